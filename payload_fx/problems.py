@@ -1,0 +1,81 @@
+"""The error value, and the one border where a refusal becomes a `Failure`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from attrs import frozen
+from returns.result import Failure, Result, Success
+
+from payload_fx.places import name_place
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@frozen
+class Problem:
+    """Why an operation failed. It names places and rules, never a payload value."""
+
+    code: str
+    message: str
+    path: str | None = None
+    details: tuple["Problem", ...] = ()
+    """The single faults, when several are reported at once. `message` already lists them."""
+
+    def __str__(self) -> str:
+        return self.message if self.path is None else f"at {name_place(self.path)}: {self.message}"
+
+    def to_json(self) -> dict[str, object]:
+        details = [detail.to_json() for detail in self.details]
+        return {"code": self.code, "message": self.message, "path": self.path, "details": details}
+
+    @staticmethod
+    def from_json(data: object) -> "Result[Problem, Problem]":
+        return total(_read_problem)(data)
+
+
+class Refusal(Exception):
+    """Carries a problem out of a deep walk, since a `Result` for each node would cost more than the walk.
+
+    It never leaves the library: `total` turns it into a `Failure`.
+    """
+
+    def __init__(
+        self, code: str, message: str, path: str | None = None, details: Sequence[Problem] = ()
+    ) -> None:
+        super().__init__(code, message, path, details)
+        self.problem = Problem(code, message, path, tuple(details))
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Refusal":
+        return cls(problem.code, problem.message, problem.path, problem.details)
+
+    @classmethod
+    def listing(cls, code: str, heading: str, faults: Sequence[Problem]) -> "Refusal":
+        """Several faults as one refusal, so that a single retry can mend them all."""
+        lines = "".join(f"\n- {fault}" for fault in faults)
+        return cls(code, f"{heading}:{lines}", details=faults)
+
+
+def total(function: Callable[P, T]) -> Callable[P, Result[T, Problem]]:
+    """Make a function that may refuse into one that returns a `Result`."""
+
+    @wraps(function)
+    def operation(*args: P.args, **kwargs: P.kwargs) -> Result[T, Problem]:
+        try:
+            return Success(function(*args, **kwargs))
+        except Refusal as refusal:
+            return Failure(refusal.problem)
+        except RecursionError:
+            return Failure(Problem("too_deep", "the data is nested deeper than Python's stack allows"))
+
+    return operation
+
+
+def _read_problem(data: object) -> Problem:
+    if isinstance(data, Mapping):
+        match data.get("code"), data.get("message"), data.get("path"), data.get("details", ()):
+            case str(code), str(message), str() | None as path, [*details]:
+                return Problem(code, message, path, tuple(map(_read_problem, details)))
+    raise Refusal("bad_record", "a problem needs a `code` and a `message`, both text")
