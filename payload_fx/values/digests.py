@@ -1,0 +1,138 @@
+"""SHA-256 Merkle digests. Ledgers store them, so the format, which docs/digest.md gives, can never change."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from hashlib import sha256
+from struct import Struct
+from typing import NamedTuple, TypeVar
+
+from payload_fx.values.absent import ABSENT
+from payload_fx.values.containers import Json, JsonList, JsonMap, Slot
+from payload_fx.values.wide import NARROW, Base, Revision
+
+T = TypeVar("T")
+
+_SHORT_TEXT = 1024
+_BRANCHES = 16
+_pack_double = Struct(">d").pack
+
+
+def digest(value: Json) -> str:
+    """64 hex digits, the same for two values exactly when they are equal."""
+    if type(value) is JsonMap:
+        return value._digest or _digest_map(value)
+    if type(value) is JsonList:
+        return value._digest or _digest_list(value)
+    return _hash("v" + _terms([value])[0])
+
+
+def token(value: Json) -> Hashable:
+    """A dictionary key that is equal for two values exactly when they are."""
+    if type(value) is JsonMap or type(value) is JsonList:
+        return (digest(value),)
+    return (value,) if type(value) is bool else value
+
+
+def _hash(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
+def _terms(values: Iterable[Json]) -> list[str]:
+    """How each value is written inside its container."""
+    terms = []
+    for value in values:
+        if type(value) is str:
+            terms.append(f"s{len(value)}:{value}" if len(value) <= _SHORT_TEXT else "#" + _hash("s" + value))
+        elif type(value) is JsonMap:
+            terms.append("#" + (value._digest or _digest_map(value)))
+        elif type(value) is int:
+            terms.append(f"i{value:x};")
+        elif type(value) is JsonList:
+            terms.append("#" + (value._digest or _digest_list(value)))
+        elif type(value) is float:
+            terms.append(f"i{int(value):x};" if value.is_integer() else "d" + _pack_double(value).hex())
+        else:
+            terms.append("n" if value is None else "t" if value else "f")
+    return terms
+
+
+def _digest_list(node: JsonList) -> str:
+    if node._shift:
+        text = "L"
+        for run in node._runs:
+            text += run._digest or _digest_list(run)
+    else:
+        text = "l" + "".join(_terms(node._items))
+    node._digest = found = _hash(text)
+    return found
+
+
+def _digest_map(node: JsonMap) -> str:
+    members = node._members
+    if type(members) is Base or type(members) is Revision:
+        revision = Revision.of(members)
+        base = revision.base
+        if base.trie is None:
+            trie = _grow(revision.copy(), 0)
+        else:
+            overlay, trie = base.trie
+            trie = _change(trie, {key: now for key, _, now in base.changes(overlay, revision.overlay)}, 0)
+        base.trie = revision.overlay, trie
+        found = trie.digest
+    else:
+        found = _digest_members(members)
+    node._digest = found
+    return found
+
+
+def _digest_members(members: Mapping[str, Json]) -> str:
+    keys = sorted(members)
+    return _hash("o" + "".join(_terms([*keys, *map(members.__getitem__, keys)])))
+
+
+class KeyTrie(NamedTuple):
+    """Some members of a wide object: a few themselves, or many in branches by the hashes of their keys."""
+
+    digest: str
+    length: int
+    members: Mapping[str, Json]
+    branches: "tuple[KeyTrie, ...]"
+
+
+_NO_MEMBERS = KeyTrie(_digest_members({}), 0, {}, ())
+
+
+def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
+    groups: dict[int, dict[str, T]] = defaultdict(dict)
+    byte, shift = level // 2, 0 if level % 2 else 4
+    for key, value in members.items():
+        groups[sha256(key.encode()).digest()[byte] >> shift & 15][key] = value
+    return groups
+
+
+def _grow(members: Mapping[str, Json], level: int) -> KeyTrie:
+    if len(members) <= NARROW:
+        return KeyTrie(_digest_members(members), len(members), members, ())
+    branches = [_NO_MEMBERS] * _BRANCHES
+    for index, group in _by_branch(members, level).items():
+        branches[index] = _grow(group, level + 1)
+    return _join(branches, len(members))
+
+
+def _join(branches: list[KeyTrie], length: int) -> KeyTrie:
+    text = "O" + "".join([branch.digest for branch in branches])
+    return KeyTrie(_hash(text), length, _NO_MEMBERS.members, tuple(branches))
+
+
+def _change(trie: KeyTrie, changes: Mapping[str, Slot], level: int) -> KeyTrie:
+    if not trie.branches:
+        merged = {**trie.members, **changes}
+        return _grow({key: value for key, value in merged.items() if value is not ABSENT}, level)
+    branches, length = list(trie.branches), trie.length
+    for index, group in _by_branch(changes, level).items():
+        length -= branches[index].length
+        branches[index] = _change(branches[index], group, level + 1)
+        length += branches[index].length
+    if length <= NARROW:
+        return _grow({key: value for branch in branches for key, value in branch.members.items()}, level)
+    return _join(branches, length)

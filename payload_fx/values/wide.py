@@ -1,0 +1,181 @@
+"""How the versions of a wide object share their members.
+
+The first version is an ordinary dict, the `Base`, so it costs no more to build or read than one. Each later
+version is a `Revision`: that base and a small persistent table of what differs from it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
+from itertools import compress, count
+from operator import is_not
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from unicodedata import normalize
+
+from payload_fx.values.absent import ABSENT
+
+if TYPE_CHECKING:
+    from payload_fx.values.containers import Json, Slot
+    from payload_fx.values.digests import KeyTrie
+
+T = TypeVar("T")
+
+NARROW = 32
+"""An object of up to this many members is copied on each change. The digest format shares the number."""
+
+Entry: TypeAlias = "tuple[Slot, int]"
+"""What a key now holds, and its rank in document order."""
+Bucket: TypeAlias = "dict[str, Entry]"
+Overlay: TypeAlias = "Sequence[Sequence[Bucket]]"
+
+_IN_PLACE = -1
+"""The rank of a key that still stands where the base has it."""
+_BITS = 5
+_MASK = (1 << _BITS) - 1
+_NO_BUCKET: Bucket = {}
+_NO_ROW = (_NO_BUCKET,) * 2**_BITS
+NO_OVERLAY: Overlay = (_NO_ROW,) * 2**_BITS
+
+
+def fold(key: str) -> str:
+    """One spelling for all keys that differ only by letter case or Unicode normalization."""
+    if key.isascii():
+        return key.lower()
+    return normalize("NFKD", normalize("NFKD", normalize("NFD", key).casefold()).casefold())
+
+
+def bucket_for(overlay: Overlay, key: str) -> Bucket:
+    """Keys are filed by their folded form, so that lookalikes are found together."""
+    code = hash(fold(key))
+    return overlay[code & _MASK][code >> _BITS & _MASK]
+
+
+def unshared(left: Sequence[object], right: Sequence[object]) -> Iterator[int]:
+    """The positions at which two sequences do not hold the very same object."""
+    return compress(count(), map(is_not, left, right))
+
+
+class Base(dict[str, "Json"]):
+    """The members of a wide object, never changed, with indexes that all its revisions use.
+
+    `trie` and `tally` describe whichever version asked last, named by its overlay. The next one to ask pays
+    for its distance from that version, and no version has to keep an index of its own alive. Each index is
+    replaced whole, so threads need no lock.
+    """
+
+    __slots__ = ("folded", "ranks", "tally", "trie")
+
+    def __init__(self, members: Mapping[str, Json]) -> None:
+        super().__init__(members)
+        self.ranks: dict[str, int] | None = None
+        self.folded: dict[str, list[str]] | None = None
+        self.trie: tuple[Overlay, KeyTrie] | None = None
+        self.tally: tuple[Overlay, Counter[int], int] | None = None
+
+    def changes(self, old: Overlay, new: Overlay) -> Iterator[tuple[str, Slot, Slot]]:
+        """Each key that holds another object in one version than in the other, in no set order."""
+        for row in unshared(old, new):
+            for column in unshared(old[row], new[row]):
+                left, right = old[row][column], new[row][column]
+                for key in left | right:
+                    was, now = left.get(key), right.get(key)
+                    if was is not now:
+                        before = was[0] if was else self.get(key, ABSENT)
+                        after = now[0] if now else self.get(key, ABSENT)
+                        if before is not after:
+                            yield key, before, after
+
+
+class Revision(Mapping[str, "Json"]):
+    """A later version of a wide object."""
+
+    __slots__ = ("base", "length", "next_rank", "overlay", "touched")
+
+    def __init__(self, base: Base, overlay: Overlay, length: int, next_rank: int, touched: int) -> None:
+        self.base = base
+        self.overlay = overlay
+        self.length = length
+        self.next_rank = next_rank
+        self.touched = touched
+
+    @staticmethod
+    def of(members: Base | Revision) -> Revision:
+        if isinstance(members, Base):
+            return Revision(members, NO_OVERLAY, len(members), len(members), 0)
+        return members
+
+    @overload
+    def get(self, key: str, /) -> Json: ...
+    @overload
+    def get(self, key: str, default: Json | T, /) -> Json | T: ...
+    def get(self, key: str, default: Json | T = None, /) -> Json | T:
+        entry = bucket_for(self.overlay, key).get(key) if isinstance(key, str) else None
+        if entry is None:
+            return self.base.get(key, default)
+        return default if entry[0] is ABSENT else entry[0]
+
+    def __getitem__(self, key: str) -> Json:
+        value = self.get(key, ABSENT)
+        if value is ABSENT:
+            raise KeyError(key)
+        return value
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and self.get(key, ABSENT) is not ABSENT
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.copy())
+
+    def items(self) -> ItemsView[str, Json]:
+        return self.copy().items()
+
+    def values(self) -> ValuesView[Json]:
+        return self.copy().values()
+
+    def copy(self) -> dict[str, Json]:
+        """The members as a new dict, in document order."""
+        members = self.base.copy()
+        added = []
+        for row in unshared(self.overlay, NO_OVERLAY):
+            for bucket in filter(None, self.overlay[row]):
+                for key, (value, rank) in bucket.items():
+                    if value is ABSENT:
+                        members.pop(key, None)
+                    elif rank == _IN_PLACE:
+                        members[key] = value
+                    else:
+                        members.pop(key, None)
+                        added.append((rank, key, value))
+        members.update((key, value) for _, key, value in sorted(added))
+        return members
+
+    def in_order(self, keys: list[str]) -> list[str]:
+        """Some of this version's keys, in document order."""
+        return sorted(keys, key=self._rank) if len(keys) > 1 else keys
+
+    def _rank(self, key: str) -> int:
+        entry = bucket_for(self.overlay, key).get(key)
+        if entry and entry[1] != _IN_PLACE:
+            return entry[1]
+        if self.base.ranks is None:
+            self.base.ranks = dict(zip(self.base, count()))
+        return self.base.ranks[key]
+
+    def changed(self, changes: Mapping[str, Slot]) -> Revision:
+        base, length, next_rank, touched = self.base, self.length, self.next_rank, self.touched
+        overlay = list(self.overlay)
+        for key, value in changes.items():
+            code = hash(fold(key))
+            row = overlay[code & _MASK] = list(overlay[code & _MASK])
+            bucket = row[code >> _BITS & _MASK] = row[code >> _BITS & _MASK].copy()
+            touched += key not in bucket
+            old, rank = bucket.get(key) or (base.get(key, ABSENT), _IN_PLACE)
+            if old is ABSENT:
+                rank, next_rank = next_rank, next_rank + 1
+            length += (old is ABSENT) - (value is ABSENT)
+            bucket[key] = value, rank
+        return Revision(base, overlay, length, next_rank, touched)
