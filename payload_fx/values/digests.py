@@ -1,13 +1,16 @@
 """SHA-256 Merkle digests. Ledgers store them, so the format, which docs/digest.md gives, can never change."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from struct import Struct
 from typing import NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from payload_fx.values.absent import ABSENT
-from payload_fx.values.containers import Json, JsonList, JsonMap, Slot
+from payload_fx.values.kinds import Json, Slot
+from payload_fx.values.lists import JsonList
+from payload_fx.values.maps import JsonMap
 from payload_fx.values.wide import NARROW, Base, Revision
 
 T = TypeVar("T")
@@ -23,7 +26,7 @@ def digest(value: Json) -> str:
         return value._digest or _digest_map(value)
     if type(value) is JsonList:
         return value._digest or _digest_list(value)
-    return _hash("v" + _terms([value])[0])
+    return _hash("v" + _terms([value], []))
 
 
 def token(value: Json) -> Hashable:
@@ -37,12 +40,32 @@ def _hash(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
-def _terms(values: Iterable[Json]) -> list[str]:
-    """How each value is written inside its container."""
+class _LongText:
+    """The digest of a long string, which cannot cache one itself.
+
+    The containers that hold the string keep this alive. So their next versions find it, and do not rehash a
+    document because a flag beside it changed, and it is forgotten with the last of them.
+    """
+
+    __slots__ = ("__weakref__", "digest")
+
+    def __init__(self, text: str) -> None:
+        self.digest = _hash("s" + text)
+
+
+_LONG_TEXTS: WeakValueDictionary[str, _LongText] = WeakValueDictionary()
+
+
+def _terms(values: Iterable[Json], texts: list[_LongText]) -> str:
+    """Values as they are written inside their container. `texts` gathers what it should keep alive."""
     terms = []
     for value in values:
         if type(value) is str:
-            terms.append(f"s{len(value)}:{value}" if len(value) <= _SHORT_TEXT else "#" + _hash("s" + value))
+            if len(value) <= _SHORT_TEXT:
+                terms.append(f"s{len(value)}:{value}")
+            else:
+                texts.append(_LONG_TEXTS.get(value) or _LONG_TEXTS.setdefault(value, _LongText(value)))
+                terms.append("#" + texts[-1].digest)
         elif type(value) is JsonMap:
             terms.append("#" + (value._digest or _digest_map(value)))
         elif type(value) is int:
@@ -53,7 +76,7 @@ def _terms(values: Iterable[Json]) -> list[str]:
             terms.append(f"i{int(value):x};" if value.is_integer() else "d" + _pack_double(value).hex())
         else:
             terms.append("n" if value is None else "t" if value else "f")
-    return terms
+    return "".join(terms)
 
 
 def _digest_list(node: JsonList) -> str:
@@ -62,7 +85,9 @@ def _digest_list(node: JsonList) -> str:
         for run in node._runs:
             text += run._digest or _digest_list(run)
     else:
-        text = "l" + "".join(_terms(node._items))
+        texts: list[_LongText] = []
+        text = "l" + _terms(node._items, texts)
+        node._texts = texts or None
     node._digest = found = _hash(text)
     return found
 
@@ -70,24 +95,35 @@ def _digest_list(node: JsonList) -> str:
 def _digest_map(node: JsonMap) -> str:
     members = node._members
     if type(members) is Base or type(members) is Revision:
-        revision = Revision.of(members)
-        base = revision.base
-        if base.trie is None:
-            trie = _grow(revision.copy(), 0)
-        else:
-            overlay, trie = base.trie
-            trie = _change(trie, {key: now for key, _, now in base.changes(overlay, revision.overlay)}, 0)
-        base.trie = revision.overlay, trie
-        found = trie.digest
+        found = _digest_wide(Revision.of(members))
     else:
-        found = _digest_members(members)
+        texts: list[_LongText] = []
+        found = _hash("o" + _terms(_keys_then_values(members), texts))
+        node._texts = texts or None
     node._digest = found
     return found
 
 
-def _digest_members(members: Mapping[str, Json]) -> str:
+def _keys_then_values(members: Mapping[str, Json]) -> list[Json]:
     keys = sorted(members)
-    return _hash("o" + "".join(_terms([*keys, *map(members.__getitem__, keys)])))
+    return [*keys, *map(members.__getitem__, keys)]
+
+
+def _digest_wide(revision: Revision) -> str:
+    base = revision.base
+    changes: Mapping[str, Slot]
+    if base.trie is None:
+        trie, changes = _NO_MEMBERS, revision.copy()
+    else:
+        overlay, trie = base.trie
+        changes = {key: now for key, _, now in base.changes(overlay, revision.overlay)}
+    # Children first, or the stack would hold a walk down the trie for every level of the payload.
+    for value in changes.values():
+        if type(value) is JsonMap or type(value) is JsonList:
+            digest(value)
+    trie = _change(trie, changes, 0)
+    base.trie = revision.overlay, trie
+    return trie.digest
 
 
 class KeyTrie(NamedTuple):
@@ -97,9 +133,10 @@ class KeyTrie(NamedTuple):
     length: int
     members: Mapping[str, Json]
     branches: "tuple[KeyTrie, ...]"
+    texts: Sequence[_LongText] = ()
 
 
-_NO_MEMBERS = KeyTrie(_digest_members({}), 0, {}, ())
+_NO_MEMBERS = KeyTrie(_hash("o"), 0, {}, ())
 
 
 def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
@@ -112,7 +149,9 @@ def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
 
 def _grow(members: Mapping[str, Json], level: int) -> KeyTrie:
     if len(members) <= NARROW:
-        return KeyTrie(_digest_members(members), len(members), members, ())
+        texts: list[_LongText] = []
+        found = _hash("o" + _terms(_keys_then_values(members), texts))
+        return KeyTrie(found, len(members), members, (), texts or ())
     branches = [_NO_MEMBERS] * _BRANCHES
     for index, group in _by_branch(members, level).items():
         branches[index] = _grow(group, level + 1)

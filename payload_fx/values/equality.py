@@ -1,10 +1,14 @@
 """JSON equality, and where two containers differ. Whatever the two sides share is skipped."""
 
+from weakref import ref
+
 from payload_fx.problems import Refusal
 from payload_fx.values import freezing
 from payload_fx.values.absent import ABSENT
-from payload_fx.values.containers import JsonList, JsonMap, Slot
+from payload_fx.values.kinds import Slot
 from payload_fx.values.limits import STORED_LIMITS
+from payload_fx.values.lists import JsonList
+from payload_fx.values.maps import JsonMap
 from payload_fx.values.wide import Base, Revision, unshared
 
 
@@ -19,32 +23,45 @@ def equal(a: Slot, b: Slot) -> bool:
     return type(a) is not bool and type(b) is not bool and a == b
 
 
+# A diff compares two containers, then the children that differ. So each container on the way to a
+# difference remembers, in `_unlike`, what it differed from, or a diff would be quadratic in the depth.
+
+
 def _equal_maps(a: JsonMap, b: JsonMap) -> bool:
     if a._digest and b._digest:
         return a._digest == b._digest
     left, right = a._members, b._members
-    if len(left) != len(right):
+    if len(left) != len(right) or ((unlike := a._unlike) and unlike() is b):
         return False
     if type(left) is not dict and (related := _related(left, right)):
         old, new = related
-        for _, before, after in old.base.changes(old.overlay, new.overlay):  # noqa: SIM110
+        for _, before, after in old.base.changes(old.overlay, new.overlay):
             if not equal(before, after):
+                a._unlike = ref(b)
                 return False
         return True
     for key, value in left.items():
         other = right.get(key, ABSENT)
-        if value is not other and not equal(value, other):
+        if value is not other and not (value == other if type(value) is str else equal(value, other)):
+            a._unlike = ref(b)
             return False
     return True
 
 
 def _equal_lists(a: JsonList, b: JsonList) -> bool:
-    if a._length != b._length:
-        return False
     if a._digest and b._digest:
         return a._digest == b._digest
-    for item, other in zip(a._runs or a._items, b._runs or b._items, strict=True):
+    if a._length != b._length or ((unlike := a._unlike) and unlike() is b):
+        return False
+    if a._shift:
+        for index in unshared(a._runs, b._runs):
+            if not _equal_lists(a._runs[index], b._runs[index]):
+                a._unlike = ref(b)
+                return False
+        return True
+    for item, other in zip(a._items, b._items, strict=True):
         if item is not other and not equal(item, other):
+            a._unlike = ref(b)
             return False
     return True
 

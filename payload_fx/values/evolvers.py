@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self, overload
 
-from payload_fx.values.containers import Json, JsonList, JsonMap
+from payload_fx.values.kinds import Json
+from payload_fx.values.lists import JsonList, make_list
+from payload_fx.values.maps import JsonMap
 
 if TYPE_CHECKING:
     from pyrsistent.typing import PMapEvolver, PVectorEvolver
@@ -68,7 +70,12 @@ class ListEvolver(_ListEvolver):
         self.set(index, val)
 
     def __delitem__(self, i: int | slice) -> None:
-        self.delete(i)
+        if isinstance(i, slice):
+            items = self._current.tolist()
+            del items[i]
+            self._current = make_list(items)
+        else:
+            self.delete(i)
 
     def set(self, i: int, val: object) -> Self:
         self._current = self._current.set(i, val)

@@ -11,9 +11,17 @@ from pyrsistent import PMap, PVector
 from payload_fx.places import Segment, format_path, printable
 from payload_fx.problems import Refusal
 from payload_fx.values import equality
-from payload_fx.values.containers import Json, JsonList, JsonMap, Plain, make_list, make_map
-from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
+from payload_fx.values.kinds import Json, Plain
+from payload_fx.values.limits import DEFAULT_LIMITS, Limits
+from payload_fx.values.lists import RUN, JsonList, list_of, make_list
+from payload_fx.values.maps import JsonMap
 from payload_fx.values.measures import PLACE, measure
+from payload_fx.values.wide import NARROW, Base
+
+_new = object.__new__
+_CYCLE = "the data contains itself"
+_SMALL = PLACE * RUN
+"""A container of scalars up to this size is frozen again sooner than it is remembered."""
 
 
 @frozen
@@ -43,7 +51,7 @@ class _Fault(Exception):
         entered = set()
         for container, segment in reversed(self.trail):
             if id(container) in entered:
-                return Refusal("not_json", "the data contains itself", format_path(tuple(at)))
+                return Refusal("not_json", _CYCLE, format_path(tuple(at)))
             entered.add(id(container))
             at.append(segment)
         return Refusal(self.code, self.message, format_path(tuple(at)))
@@ -53,8 +61,8 @@ def too_deep(limits: Limits) -> str:
     return f"the data is nested more than {limits.depth:,} levels deep (the `depth` limit)"
 
 
-def too_many_digits(limits: Limits) -> str:
-    return f"a number has more than {limits.digits:,} digits (the `digits` limit)"
+def too_many_digits(digits: int) -> str:
+    return f"a number has more than {digits:,} digits (the `digits` limit)"
 
 
 def freeze(data: object, limits: Limits = DEFAULT_LIMITS) -> Json:
@@ -76,29 +84,9 @@ def freeze_as(data: object, limits: Limits, code: str) -> Json:
         raise Refusal("too_deep", "the data is nested deeper than Python's stack allows") from None
 
 
-def admit_members(members: dict[str, object]) -> Mapping[str, Json]:
-    """Freeze what a container's own methods are given. They raise, as pyrsistent's do."""
-    frozen_members = _admit(members)
-    assert isinstance(frozen_members, JsonMap)
-    return frozen_members
-
-
-def admit_items(items: list[object]) -> JsonList:
-    frozen_items = _admit(items)
-    assert isinstance(frozen_items, JsonList)
-    return frozen_items
-
-
-def _admit(data: object) -> Json:
-    try:
-        return freeze(data, STORED_LIMITS)
-    except Refusal as refusal:
-        raise ValueError(str(refusal.problem)) from None
-
-
 @lru_cache(maxsize=8)
-def _power_of_ten(digits: int) -> int:
-    return int(10**digits)
+def _integer_range(digits: int) -> tuple[int, int]:
+    return -(10**digits), 10**digits
 
 
 def _is_unicode(text: str) -> bool:
@@ -110,35 +98,50 @@ def _is_unicode(text: str) -> bool:
 
 
 class _Freezer:
-    """One walk. `room` is how many more levels of containers may be entered."""
+    """One walk. `room` is how many more levels of containers may be entered.
+
+    A method that freezes a value leaves its measures in `height` and `size`.
+    """
 
     def __init__(self, limits: Limits, code: str) -> None:
         self.limits, self.code = limits, code
-        self.bound = _power_of_ten(limits.digits)
-        self.floor = -self.bound
+        self.largest = limits.size
+        self.floor, self.bound = _integer_range(limits.digits)
+        self.height = self.size = 0
         # A container is frozen once however often it is referred to, so the walk is as long as the data.
         self.seen: dict[int, JsonMap | JsonList] = {}
+        self.entered: set[int] = set()
         self.alive: list[object] = []
 
     def value(self, data: object, room: int) -> Json:
-        """Any value, the slow way."""
-        if data is None or data is True or data is False:
+        if type(data) is str and _is_unicode(data):
+            self.height, self.size = 0, len(data)
+            return data
+        if type(data) is dict:
+            return self.object_(data, room)
+        if type(data) is list:
+            return self.list_(data, room)
+        if type(data) is JsonMap or type(data) is JsonList:
+            return self.fitting(data, room)
+        if data is None or isinstance(data, str | int | float):
+            scalar = self.scalar(data)
+            self.height, self.size = measure(scalar)
+            return scalar
+        return self.other(data, room)
+
+    def scalar(self, data: str | float | None) -> Json:
+        """Subclasses, such as enums, become the built-in type, whatever they override."""
+        if data is None or isinstance(data, bool):
             return data
         if isinstance(data, str):
             return self.text(data, "a string")
         if isinstance(data, int):
             if not self.floor < int.__int__(data) < self.bound:
-                raise _Fault("too_large", too_many_digits(self.limits))
+                raise _Fault("too_large", too_many_digits(self.limits.digits))
             return int.__int__(data)
-        if isinstance(data, float):
-            if not isfinite(data):
-                raise _Fault(self.code, "NaN and infinity are not JSON numbers; use null or a string")
-            return float.__float__(data)
-        if isinstance(data, JsonMap | JsonList):
-            return self.fitting(data, room)
-        if type(data) is dict or type(data) is list:
-            return self.container(data, room)
-        return self.other(data, room)
+        if not isfinite(data):
+            raise _Fault(self.code, "NaN and infinity are not JSON numbers; use null or a string")
+        return float.__float__(data)
 
     def text(self, text: str, what: str) -> str:
         text = str.__str__(text)
@@ -147,10 +150,10 @@ class _Freezer:
         return text
 
     def fitting(self, node: JsonMap | JsonList, room: int) -> JsonMap | JsonList:
-        height, size = measure(node)
-        if height > room:
+        self.height, self.size = measure(node)
+        if self.height > room:
             raise _Fault("too_deep", too_deep(self.limits))
-        if size > self.limits.size:
+        if self.size > self.largest:
             raise self.too_large()
         return node
 
@@ -165,9 +168,13 @@ class _Freezer:
         """A container of another class than `dict` and `list`, or a dict with unusual keys."""
         if id(data) in self.seen:
             return self.fitting(self.seen[id(data)], room)
+        if room <= 0 and isinstance(data, RepeatedKeys):
+            raise _Fault("too_deep", too_deep(self.limits))
         if isinstance(data, Unfit):
             raise _Fault(data.code, data.message)
-        plain: object
+        if type(data) is not dict:
+            self.enter(data)
+        plain: dict[str, object] | list[object]
         try:
             if isinstance(data, RepeatedKeys):
                 plain = self.members(data.pairs, room)
@@ -182,11 +189,12 @@ class _Freezer:
                 raise _Fault(self.code, f"a value of type {printable(type(data).__name__)} is not JSON")
             # An id stands for one object only while that object lives.
             self.alive += data, plain
-            node = self.seen[id(data)] = self.container(plain, room)
+            node = self.object_(plain, room) if isinstance(plain, dict) else self.list_(plain, room)
         except _Fault as fault:
             if fault.trail:
                 fault.trail[-1] = data, fault.trail[-1][1]
             raise
+        self.seen[id(data)] = node
         return node
 
     def members(self, pairs: Iterable[tuple[object, object]], room: int) -> dict[str, object]:
@@ -207,53 +215,106 @@ class _Freezer:
                 raise
         return members
 
-    def container(self, data: Plain, room: int) -> JsonMap | JsonList:
-        """A `dict` or a `list`. All the time goes here, so the usual scalars are checked without a call."""
-        seen, identity = self.seen, id(data)
-        if identity in seen:
-            return self.fitting(seen[identity], room)
+    def enter(self, data: object) -> None:
+        """Stop a cycle at once where going round until the depth limit would be slow."""
+        if id(data) in self.entered:
+            raise _Fault("not_json", _CYCLE)
+        self.entered.add(id(data))
+
+    # All the time goes into the two loops below, so they check the usual scalars without a call. On lists of
+    # records, one loop shared by both took half as long again.
+
+    def object_(self, data: dict[Plain, Plain], room: int) -> JsonMap | JsonList:
+        if id(data) in self.seen:
+            return self.fitting(self.seen[id(data)], room)
         if room <= 0:
             raise _Fault("too_deep", too_deep(self.limits))
-        parts = data.copy()
-        size = PLACE * len(parts)
-        if is_object := type(data) is dict:
-            for key in parts:
-                if type(key) is not str:
-                    return self.other(data, room)
+        if len(data) > NARROW:
+            self.enter(data)
+        members = data.copy() if len(data) <= NARROW else Base(data)
+        tallest, size = 0, PLACE * len(data)
+        for key, item in data.items():
+            if type(key) is not str or not (key.isascii() or _is_unicode(key)):
+                return self.other(data, room)
+            kind = type(item)
+            if kind is str and item.isascii():
+                size += len(key) + len(item)
+            elif (
+                (kind is int and self.floor < item < self.bound)
+                or (kind is float and isfinite(item))
+                or kind is bool
+                or item is None
+            ):
                 size += len(key)
-                if not (key.isascii() or _is_unicode(key)):
-                    return self.other(data, room)
-        tallest = 0
-        try:
-            for at, item in parts.items() if is_object else enumerate(parts):
-                kind = type(item)
-                if kind is str:
-                    size += len(item)
-                    if not item.isascii():
-                        if size > self.limits.size:
-                            break
-                        self.text(item, "a string")
-                elif kind is dict or kind is list:
-                    parts[at] = inner = self.container(item, room - 1)
-                    size += inner._size
-                    if inner._height > tallest:
-                        tallest = inner._height
-                elif not (
-                    (kind is int and self.floor < item < self.bound)
-                    or (kind is float and isfinite(item))
-                    or kind is bool
-                    or item is None
-                ):
-                    parts[at] = value = self.value(item, room - 1)
-                    inner_height, inner_size = measure(value)
-                    size += inner_size
-                    tallest = max(tallest, inner_height)
-        except _Fault as fault:
-            fault.trail.append((data, at))
-            raise
-        if size > self.limits.size:
+            else:
+                try:
+                    members[key] = (
+                        self.object_(item, room - 1)
+                        if kind is dict
+                        else self.list_(item, room - 1)
+                        if kind is list
+                        else self.value(item, room - 1)
+                    )
+                except _Fault as fault:
+                    fault.trail.append((data, key))
+                    raise
+                size += len(key) + self.size
+                if size > self.largest:
+                    break
+                if self.height > tallest:
+                    tallest = self.height
+        if size > self.largest:
             raise self.too_large()
-        node = seen[identity] = make_map(parts) if is_object else make_list(parts)
-        node._size = size
-        node._height = tallest + 1
+        node = _new(JsonMap)
+        node._members = members
+        node._digest = node._unlike = None
+        node._size = self.size = size
+        node._height = self.height = tallest + 1
+        if tallest or size > _SMALL:
+            self.seen[id(data)] = node
+        return node
+
+    def list_(self, data: list[Plain], room: int) -> JsonMap | JsonList:
+        if id(data) in self.seen:
+            return self.fitting(self.seen[id(data)], room)
+        if room <= 0:
+            raise _Fault("too_deep", too_deep(self.limits))
+        if len(data) > RUN:
+            self.enter(data)
+        items: list[Json] = []
+        tallest, size = 0, PLACE * len(data)
+        for item in data:
+            kind = type(item)
+            if kind is str and item.isascii():
+                size += len(item)
+            elif not (
+                (kind is int and self.floor < item < self.bound)
+                or (kind is float and isfinite(item))
+                or kind is bool
+                or item is None
+            ):
+                try:
+                    item = (
+                        self.object_(item, room - 1)
+                        if kind is dict
+                        else self.list_(item, room - 1)
+                        if kind is list
+                        else self.value(item, room - 1)
+                    )
+                except _Fault as fault:
+                    fault.trail.append((data, len(items)))
+                    raise
+                size += self.size
+                if size > self.largest:
+                    break
+                if self.height > tallest:
+                    tallest = self.height
+            items.append(item)
+        if size > self.largest:
+            raise self.too_large()
+        node = list_of(tuple(items), (), 0, len(items)) if len(items) <= RUN else make_list(items)
+        node._size = self.size = size
+        node._height = self.height = tallest + 1
+        if tallest or size > _SMALL:
+            self.seen[id(data)] = node
         return node

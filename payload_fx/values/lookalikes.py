@@ -1,6 +1,6 @@
 """Keys that a reader would take for one another."""
 
-from payload_fx.values.containers import JsonMap
+from payload_fx.values.maps import JsonMap
 from payload_fx.values.wide import Base, Revision, bucket_for, fold
 
 

@@ -1,9 +1,11 @@
 """How deep and how large a value is. Containers cache both, so a new version is measured by its changes."""
 
-from collections import Counter
+from collections.abc import Iterable
 
 from payload_fx.values.absent import ABSENT
-from payload_fx.values.containers import Json, JsonList, JsonMap
+from payload_fx.values.kinds import Json
+from payload_fx.values.lists import JsonList
+from payload_fx.values.maps import JsonMap
 from payload_fx.values.wide import Base, Revision
 
 PLACE = 16
@@ -17,60 +19,63 @@ def height(value: Json) -> int:
 
 def measure(value: Json) -> tuple[int, int]:
     """The height, and the size that `Limits.size` bounds."""
-    if type(value) is JsonMap:
-        if not value._height:
-            # The height marks a container as measured, so it is stored last.
-            value._size, value._height = _measure_map(value)
-    elif type(value) is JsonList:
-        if not value._height:
-            value._size, value._height = _measure_list(value)
+    if type(value) is JsonMap or type(value) is JsonList:
+        return value._height or _measure(value), value._size
+    return 0, len(value) if type(value) is str else 0
+
+
+def _measure(node: JsonMap | JsonList) -> int:
+    """Fill in a container's caches, and return its height. One stack frame a node, for deep payloads."""
+    parts: Iterable[Json]
+    size = tallest = 0
+    own_level = 1
+    if isinstance(node, JsonList):
+        if node._shift:
+            parts, own_level = node._runs, 0
+        else:
+            parts, size = node._items, PLACE * node._length
+    elif isinstance(members := node._members, Base) or type(members) is Revision:
+        parts = ()
+        tallest, size = _measure_wide(Revision.of(members))
     else:
-        return 0, len(value) if type(value) is str else 0
-    return value._height, value._size
-
-
-def _measure_map(node: JsonMap) -> tuple[int, int]:
-    members = node._members
-    if type(members) is Base or type(members) is Revision:
-        return _measure_wide(Revision.of(members))
-    tallest, size = 0, PLACE * len(members) + len("".join(members))
-    for value in members.values():
-        if type(value) is str:
-            size += len(value)
-        elif type(value) is JsonMap or type(value) is JsonList:
-            inner_height, inner_size = measure(value)
-            size += inner_size
-            if inner_height > tallest:
-                tallest = inner_height
-    return size, tallest + 1
-
-
-def _measure_list(node: JsonList) -> tuple[int, int]:
-    tallest = size = 0
-    for part in node._runs or node._items:
-        inner_height, inner_size = measure(part)
-        size += inner_size
-        if inner_height > tallest:
-            tallest = inner_height
-    return (size, tallest) if node._shift else (size + PLACE * node._length, tallest + 1)
+        parts, size = members.values(), PLACE * len(members) + len("".join(members))
+    for part in parts:
+        if type(part) is str:
+            size += len(part)
+        elif type(part) is JsonList or type(part) is JsonMap:
+            inner = part._height or _measure(part)
+            size += part._size
+            if inner > tallest:
+                tallest = inner
+    # The height marks a container as measured, so another thread must see it last.
+    node._size = size
+    node._height = tallest + own_level
+    return tallest + own_level
 
 
 def _measure_wide(revision: Revision) -> tuple[int, int]:
-    """Members are counted by height, so that deleting the tallest one needs no search for the next."""
+    """The tallest member's height, and the size.
+
+    Members are counted by height, so that deleting the tallest one needs no search for the next.
+    """
     base = revision.base
+    heights: dict[int, int]
     if base.tally is None:
-        members = revision.copy()
-        measured = list(map(measure, members.values()))
-        heights = Counter(inner_height for inner_height, _ in measured)
-        size = PLACE * len(members) + sum(map(len, members)) + sum(size for _, size in measured)
+        heights, size, gone, come = {}, 0, {}, revision.copy()
     else:
         overlay, heights, size = base.tally
-        heights = heights.copy()
-        for key, before, after in base.changes(overlay, revision.overlay):
-            for sign, value in (-1, before), (1, after):
-                if value is not ABSENT:
-                    inner_height, inner_size = measure(value)
-                    heights[inner_height] += sign
-                    size += sign * (PLACE + len(key) + inner_size)
+        heights, changes = heights.copy(), list(base.changes(overlay, revision.overlay))
+        gone = {key: before for key, before, _ in changes if before is not ABSENT}
+        come = {key: after for key, _, after in changes if after is not ABSENT}
+    for sign, members in (-1, gone), (1, come):
+        total = PLACE * len(members) + sum(map(len, members))
+        for value in members.values():
+            if type(value) is str:
+                total += len(value)
+            elif type(value) is JsonList or type(value) is JsonMap:
+                inner = value._height or _measure(value)
+                heights[inner] = heights.get(inner, 0) + sign
+                total += value._size
+        size += sign * total
     base.tally = revision.overlay, heights, size
-    return size, max(filter(heights.get, heights)) + 1
+    return max(filter(heights.get, heights), default=0), size

@@ -3,13 +3,14 @@
 import json
 import re
 import sys
+from functools import lru_cache
 from math import isfinite
 
 from payload_fx.problems import Refusal
-from payload_fx.values.containers import Json
 from payload_fx.values.encoding import decode, line_and_column
 from payload_fx.values.freezing import RepeatedKeys, Unfit, freeze_as, too_deep, too_many_digits
 from payload_fx.values.hints import explain
+from payload_fx.values.kinds import Json
 from payload_fx.values.limits import DEFAULT_LIMITS, Limits
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
@@ -29,7 +30,7 @@ def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
     if sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
         _check_nesting(text, limits)
     try:
-        data = _parser(limits).decode(text)
+        data = _parser(limits.digits).decode(text)
     except json.JSONDecodeError as error:
         raise Refusal("bad_json", explain(error)) from None
     except RecursionError:
@@ -55,15 +56,15 @@ def _check_nesting(text: str, limits: Limits) -> None:
             ) from None
 
 
-def _parser(limits: Limits) -> json.JSONDecoder:
-    digits = limits.digits
+@lru_cache(maxsize=8)
+def _parser(digits: int) -> json.JSONDecoder:
     short = min(digits, sys.int_info.str_digits_check_threshold)
 
     def integer(literal: str) -> int | Unfit:
         if len(literal) <= short:
             return int(literal)
         if len(literal.removeprefix("-")) > digits:
-            return Unfit("too_large", too_many_digits(limits))
+            return Unfit("too_large", too_many_digits(digits))
         # `int` has a digit limit of its own, set for the whole process.
         from decimal import Decimal
 
@@ -71,7 +72,7 @@ def _parser(limits: Limits) -> json.JSONDecoder:
 
     def real(literal: str) -> float | Unfit:
         if len(literal) > digits and len(literal) - sum(map(literal.count, "+-.eE")) > digits:
-            return Unfit("too_large", too_many_digits(limits))
+            return Unfit("too_large", too_many_digits(digits))
         number = float(literal)
         return number if isfinite(number) else Unfit("bad_json", "the number is too large for a 64-bit float")
 

@@ -3,8 +3,10 @@
 import json
 
 from payload_fx.values import freezing
-from payload_fx.values.containers import JsonList, JsonMap, Plain
+from payload_fx.values.kinds import Plain
 from payload_fx.values.limits import STORED_LIMITS
+from payload_fx.values.lists import JsonList
+from payload_fx.values.maps import JsonMap
 
 
 def thaw(value: object) -> Plain:

@@ -1,21 +1,30 @@
-"""New versions of a container that share all they can with the old one. What goes in is already frozen."""
+"""New versions of a container that share all they can with the old one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
+from payload_fx.problems import Refusal
+from payload_fx.values import freezing
 from payload_fx.values.absent import ABSENT
-from payload_fx.values.containers import (
-    Json,
-    JsonList,
-    JsonMap,
-    Slot,
-    list_of,
-    make_list,
-    make_map,
-    map_of,
-    shift_for,
-)
+from payload_fx.values.kinds import Json, Slot
+from payload_fx.values.limits import STORED_LIMITS
+from payload_fx.values.lists import JsonList, list_of, make_list, shift_for
+from payload_fx.values.maps import JsonMap, make_map, map_of
 from payload_fx.values.wide import NARROW, Base, Revision
+
+Container = TypeVar("Container", JsonMap, JsonList)
+
+
+def admit(data: object, kind: type[Container]) -> Container:
+    """Freeze what a container's own methods are given. They raise, as pyrsistent's do."""
+    try:
+        value = freezing.freeze(data, STORED_LIMITS)
+    except Refusal as refusal:
+        raise ValueError(refusal.problem.message) from None
+    if not isinstance(value, kind):
+        raise TypeError(f"a {kind.__name__} cannot be made from {type(data).__name__}")
+    return value
 
 
 def with_members(node: JsonMap, changes: Mapping[str, Slot]) -> JsonMap:

@@ -6,7 +6,6 @@ version is a `Revision`: that base and a small persistent table of what differs 
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from itertools import compress, count
 from operator import is_not
@@ -16,8 +15,8 @@ from unicodedata import normalize
 from payload_fx.values.absent import ABSENT
 
 if TYPE_CHECKING:
-    from payload_fx.values.containers import Json, Slot
     from payload_fx.values.digests import KeyTrie
+    from payload_fx.values.kinds import Json, Slot
 
 T = TypeVar("T")
 
@@ -71,7 +70,7 @@ class Base(dict[str, "Json"]):
         self.ranks: dict[str, int] | None = None
         self.folded: dict[str, list[str]] | None = None
         self.trie: tuple[Overlay, KeyTrie] | None = None
-        self.tally: tuple[Overlay, Counter[int], int] | None = None
+        self.tally: tuple[Overlay, dict[int, int], int] | None = None
 
     def changes(self, old: Overlay, new: Overlay) -> Iterator[tuple[str, Slot, Slot]]:
         """Each key that holds another object in one version than in the other, in no set order."""
