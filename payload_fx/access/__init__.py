@@ -1,0 +1,1 @@
+"""Who may see and change what: the policy, the view, and the one gate."""

@@ -1,0 +1,185 @@
+"""A policy as users write it, and the checked form that the view and the gate use."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Literal, Self, TypeAlias
+
+from attrs import evolve, field, fields_dict, frozen
+from returns.result import Result
+
+from payload_fx.access.memberjunction import policy_fields
+from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.paths.matcher import Coverage, compile_patterns
+from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, matches, parse_pattern, patterns_in_json
+from payload_fx.paths.scopes import parse_scope
+from payload_fx.places import Location, quote
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.records import Record
+from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Json, JsonMap, Limits, Plain, freeze, thaw
+
+Patterns: TypeAlias = Sequence[str] | str | None
+"""A list of patterns, that list as JSON text, or one pattern. `None` is the empty list."""
+
+
+@frozen
+class _Unusable:
+    """Stands for a field that cannot be read. A constructor has no `Result`, so the first use refuses it."""
+
+    cause: str
+
+
+def _as_patterns(patterns: Patterns) -> tuple[str, ...]:
+    if patterns is None:
+        return ()
+    if isinstance(patterns, str):
+        listed = patterns_in_json(patterns) if patterns.lstrip().startswith("[") else None
+        return (patterns,) if listed is None else listed
+    return tuple(patterns) if isinstance(patterns, Sequence) else (patterns,)
+
+
+def _as_json(data: object) -> Json | _Unusable:
+    if data is None or isinstance(data, _Unusable):
+        return data
+    try:
+        # A pydantic model is known by this method, so that pydantic need not be installed.
+        describe = getattr(data, "model_json_schema", None) if isinstance(data, type) else None
+        return freeze(describe() if describe else data, STORED_LIMITS)
+    except Refusal as refusal:
+        return _Unusable(str(refusal.problem))
+    except (RuntimeError, TypeError) as error:
+        return _Unusable(f"it has no JSON form ({type(error).__name__})")
+
+
+@frozen(kw_only=True)
+class Policy(Record):
+    """What one agent may read and write. What is not granted is denied.
+
+    It is checked when it is used. `Policy.from_json` checks it at once.
+    """
+
+    agent: str | None = None
+    read: tuple[str, ...] = field(default=(), converter=_as_patterns)
+    write: tuple[str, ...] = field(default=(), converter=_as_patterns)
+    scope: str | None = None
+    keys: Json | _Unusable = field(default=None, converter=_as_json)
+    """Maps a list's pattern to the key that tells its items apart."""
+    schema: Json | _Unusable = field(default=None, converter=_as_json)
+    """A JSON Schema, or a pydantic model, that the content of the scope must keep to."""
+
+    def to_json(self) -> dict[str, Plain]:
+        optional = {"scope": self.scope, "keys": self.keys, "schema": self.schema}
+        present = {name: thaw(value) for name, value in optional.items() if value is not None}
+        return {"agent": self.agent, "read": list(self.read), "write": list(self.write), **present}
+
+    @classmethod
+    def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> Result[Self, Problem]:
+        def checked() -> Self:
+            policy = cls._from_fields(data)
+            guard_of(policy, limits)
+            return policy
+
+        return total(checked)()
+
+    @classmethod
+    def from_memberjunction(
+        cls, record: object, *, role: Literal["sub_agent", "self"] = "sub_agent"
+    ) -> Result[Self, Problem]:
+        """Read an agent's stored fields, as a sub-agent or for its own changes."""
+        return total(policy_fields)(record, role).bind(cls.from_json)
+
+    @classmethod
+    def _from_fields(cls, data: object) -> Self:
+        if isinstance(data, cls):
+            return data
+        if not isinstance(data, Mapping):
+            raise Refusal("bad_policy", 'a policy is an object, such as {"read": ["*"], "write": ["notes"]}')
+        known = fields_dict(cls)
+        for name in data:
+            if name not in known:
+                nearest = get_close_matches(str(name), known, n=1)
+                hint = f"did you mean {quote(nearest[0])}?" if nearest else f"it takes {', '.join(known)}"
+                raise Refusal("bad_policy", f"a policy has no field {quote(str(name))}; {hint}")
+        return cls(**data)
+
+
+PolicyLike: TypeAlias = Policy | Mapping[str, object] | Json
+"""A `Policy` or its JSON."""
+
+
+@frozen
+class Rules:
+    """One list of patterns, parsed and compiled."""
+
+    patterns: tuple[Pattern, ...]
+    root: Coverage
+
+
+@frozen
+class Guard:
+    """A policy that has been checked."""
+
+    policy: Policy
+    read: Rules
+    write: Rules
+    scope: tuple[str, ...]
+    keys: tuple[tuple[Pattern, str], ...]
+
+    def identity_keys(self, at: Location) -> tuple[str, ...]:
+        for pattern, key in self.keys:
+            if matches(pattern.parts, at) or matches(pattern.stem, at):
+                return (key,)
+        return USUAL_KEYS
+
+    def grants(self) -> tuple[str, ...]:
+        """What the agent may write, relative to its scope. Exclusions are the host's business."""
+        inside = (
+            str(relative)
+            for pattern in self.write.patterns
+            if not pattern.excludes
+            for relative in pattern.inside(self.scope)
+        )
+        return tuple(dict.fromkeys(inside))
+
+
+def guard_of(policy: object, limits: Limits) -> Guard:
+    """Check a `Policy` or its JSON."""
+    policy = Policy._from_fields(policy)
+    if not isinstance(policy.agent, str | None):
+        raise Refusal("bad_policy", "`agent` is a name, as text")
+    if len(policy.read) + len(policy.write) > limits.patterns:
+        raise Refusal("too_large", f"the policy has more than {limits.patterns} patterns")
+    for name, patterns in (("read", policy.read), ("write", policy.write)):
+        if not all(isinstance(pattern, str) for pattern in patterns):
+            raise Refusal("bad_pattern", f"`{name}` is a list of patterns, each of them text")
+    if isinstance(policy.schema, _Unusable):
+        raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema.cause}")
+    if not isinstance(policy.schema, JsonMap | bool | None):
+        raise Refusal("bad_policy", "`schema` is a JSON Schema object")
+    return Guard(
+        policy,
+        _rules(policy.read, limits.segments, reading=True),
+        _rules(policy.write, limits.segments, reading=False),
+        parse_scope(policy.scope, limits),
+        _identity_keys(policy.keys, limits),
+    )
+
+
+@lru_cache(maxsize=256)
+def _rules(texts: tuple[str, ...], most_parts: int, *, reading: bool) -> Rules:
+    freeze(texts)  # The policy is stored as JSON, which has no lone surrogates.
+    patterns = tuple(parse_pattern(text, most_parts) for text in texts)
+    if reading:
+        patterns = tuple(evolve(pattern, operations=EVERY_OPERATION) for pattern in patterns)
+    return Rules(patterns, compile_patterns(patterns))
+
+
+def _identity_keys(keys: Json | _Unusable, limits: Limits) -> tuple[tuple[Pattern, str], ...]:
+    if keys is None:
+        return ()
+    if not isinstance(keys, JsonMap) or not all(isinstance(key, str) for key in keys.values()):
+        raise Refusal("bad_policy", '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}')
+    parsed = tuple((parse_pattern(text, limits.segments), str(key)) for text, key in keys.items())
+    if any(pattern.excludes or pattern.operations != EVERY_OPERATION for pattern, _ in parsed):
+        raise Refusal("bad_policy", 'a pattern in `keys` names lists, so it has no "!" and no operations')
+    return parsed

@@ -1,0 +1,154 @@
+"""What an agent is shown, and what it can tell from that."""
+
+from typing import NamedTuple
+
+from attrs import frozen
+
+from payload_fx.access.policy import Guard
+from payload_fx.paths.lookup import child, deepest_present, locate, value_at
+from payload_fx.paths.matcher import Coverage
+from payload_fx.paths.syntax import as_index
+from payload_fx.places import Location, Segment, format_path
+from payload_fx.problems import Refusal
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_list, make_map
+
+
+def shown(value: Slot, readable: Coverage) -> Slot:
+    """The part of a value that may be read. It is the very same object exactly when nothing is hidden."""
+    if readable.allowed_throughout:
+        return value
+    if not readable.possible:
+        return ABSENT
+    if isinstance(value, JsonMap):
+        return _shown_members(value, readable)
+    if isinstance(value, JsonList):
+        return _shown_items(value, readable)
+    return value if readable.allowed else ABSENT
+
+
+def _shown_members(members: JsonMap, readable: Coverage) -> Slot:
+    parts: dict[str, Json] = {}
+    whole = True
+    for key, member in members.items():
+        part = shown(member, readable.child(key))
+        whole = whole and part is member
+        if part is not ABSENT:
+            parts[key] = part
+    if not (parts or readable.allowed):
+        return ABSENT
+    return members if whole else make_map(parts)
+
+
+def _shown_items(items: JsonList, readable: Coverage) -> Slot:
+    parts = [shown(item, readable.child(index)) for index, item in enumerate(items)]
+    if not readable.allowed and all(part is ABSENT for part in parts):
+        return ABSENT
+    if all(part is item for part, item in zip(parts, items, strict=True)):
+        return items
+    return make_list(EMPTY_MAP if part is ABSENT else part for part in parts)
+
+
+class Seen(NamedTuple):
+    """One place as the agent knows it. It rests on the view and the read patterns, never on hidden content."""
+
+    at: Location
+    value: Slot
+    readable: Coverage
+    blind: bool
+    """The view shows nothing here, though the payload may hold something."""
+
+    def child(self, segment: Segment) -> "Seen":
+        at, readable = (*self.at, segment), self.readable.child(segment)
+        value = child(self.value, segment)
+        if readable.allowed:
+            return Seen(at, value, readable, False)
+        if value is ABSENT:
+            # A list keeps its length in a view and a scalar has no parts, so those hide nothing further.
+            return Seen(at, value, readable, self.blind or isinstance(self.value, JsonMap))
+        is_placeholder = isinstance(value, JsonMap) and not value
+        return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder)
+
+    def vacated(self) -> "Seen":
+        """This place once all that it held is gone."""
+        return Seen(self.at, ABSENT, self.readable, False)
+
+
+@frozen
+class Sight:
+    """A payload as one policy sees it."""
+
+    guard: Guard
+    payload: Json
+    content: Slot
+    """All that the payload holds at the scope."""
+    seen: Seen
+    """What the agent knows of the scope."""
+
+    @property
+    def view(self) -> Json:
+        return EMPTY_MAP if self.seen.value is ABSENT else self.seen.value
+
+    def seen_at(self, at: Location) -> Seen:
+        seen = self.seen
+        for segment in at[len(seen.at) :]:
+            seen = seen.child(segment)
+        return seen
+
+    def name_for_agent(self, at: Location) -> tuple[str, bool]:
+        """A path relative to the scope, and whether it leads through a place that the agent cannot read.
+
+        There it stops before an index, which would give away a list's length, and where no write is possible,
+        since going on would show which hidden keys exist.
+        """
+        start = len(self.seen.at)
+        seen, writable = self.seen, self.guard.write.root.at(at[:start])
+        blind = seen.blind and len(at) <= start
+        for segment in at[start:]:
+            if (seen.blind and isinstance(segment, int)) or (blind and not writable.possible):
+                return format_path(seen.at[start:]), True
+            seen, writable = seen.child(segment), writable.child(segment)
+            blind = blind or seen.blind
+        return format_path(at[start:]), blind
+
+
+def look(payload: Json, guard: Guard, scope: Location | None = None) -> Sight:
+    """`scope` overrides the policy's, for when list items have shifted it."""
+    at, content = locate(payload, guard.scope if scope is None else scope)
+    readable = guard.read.root.at(at)
+    value = shown(content, readable)
+    return Sight(guard, payload, content, Seen(at, value, readable, value is ABSENT and not readable.allowed))
+
+
+class Lookout:
+    """Tells how an agent knows the places of its edits. It makes a view only if asked, since that can be slow."""
+
+    def __init__(self, payload: Json, guard: Guard) -> None:
+        self._payload, self._guard = payload, guard
+        self._sights: dict[Location, Sight] = {}
+
+    def name_for_agent(self, at: Location) -> tuple[str, bool]:
+        return self._sight(at).name_for_agent(at)
+
+    def hides_part_of(self, at: Location) -> bool:
+        readable, value = self._guard.read.root.at(at), value_at(self._payload, at)
+        return not readable.allowed if value is ABSENT else shown(value, readable) is not value
+
+    def _sight(self, at: Location) -> Sight:
+        # The scope is taken from the place, since other agents may have shifted a list item that it leads through.
+        scope = at[: len(self._guard.scope)]
+        if scope not in self._sights:
+            self._sights[scope] = look(self._payload, self._guard, scope)
+        return self._sights[scope]
+
+
+def require_room(sight: Sight) -> None:
+    """Refuse a scope that is missing and that no write could create."""
+    at = sight.seen.at
+    depth, obstacle = deepest_present(sight.payload, at)
+    if depth == len(at) or obstacle is None or isinstance(obstacle, JsonMap):
+        return
+    if not isinstance(obstacle, JsonList):
+        cause = "a value that is not an object is in the way"
+    else:
+        cause = "the list has no such item" if as_index(at[depth]) is not None else "a list has no keys"
+    raise Refusal("missing_scope", f"the scope cannot be created: {cause}", format_path(at[: depth + 1]))

@@ -1,0 +1,1 @@
+"""Edits that look like accidents."""

@@ -1,0 +1,72 @@
+"""A suspicious change, and the thresholds that make it one."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from payload_fx.edits.edit import Placed
+from payload_fx.places import Location
+from payload_fx.records import Record
+
+Kind: TypeAlias = Literal[
+    "content_truncation", "pattern_anomaly", "key_removal", "type_change", "unintended_overwrite"
+]
+Severity: TypeAlias = Literal["medium", "high", "critical"]
+Signal: TypeAlias = Literal[
+    "text_shortened",
+    "text_cut_off",
+    "text_elided",
+    "text_placeholder",
+    "list_shortened",
+    "root_keys_removed",
+    "keys_removed",
+    "large_key_removed",
+    "type_changed",
+    "identity_overwritten",
+]
+
+
+@frozen(kw_only=True)
+class Finding(Placed):
+    """It holds sizes, types and key names, and never a value."""
+
+    kind: Kind
+    severity: Severity
+    at: Location
+    message: str
+    signal: Signal
+    """The rule that noticed it."""
+    edits: tuple[int, ...]
+    """The edits behind it, as positions in the outcome's `edits`."""
+    size_before: int | None = None
+    """Characters of a string, items of a list, keys of an object, or characters of a deleted key's JSON."""
+    size_after: int | None = None
+    type_before: str | None = None
+    type_after: str | None = None
+    removed_keys: tuple[str, ...] = ()
+    agent_path: str = ""
+    """The place as the agent knows it, relative to its scope."""
+    touches_hidden: bool = False
+    """The agent could not read all of the place, so the message, sizes and types are for the host alone."""
+
+
+@frozen(kw_only=True)
+class Thresholds(Record):
+    """Lengths are in characters. A loss is a percentage, and counts when it is exceeded."""
+
+    long_text: int = 100
+    text_loss: float = 70
+    critical_text_loss: float = 90
+    substantial_text: int = 50
+    """A longer string is flagged when it becomes a placeholder or null."""
+    list_loss: float = 50
+    high_list_loss: float = 80
+    root_keys: int = 5
+    root_key_loss: float = 30
+    key_loss: float = 50
+    critical_key_loss: float = 80
+    large_key: int = 50
+    very_large_key: int = 500
+
+
+DEFAULT_THRESHOLDS = Thresholds()

@@ -1,0 +1,1 @@
+"""The one edit type, and the algebra on it: diff, patch, invert and rebase."""

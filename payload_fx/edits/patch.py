@@ -1,0 +1,123 @@
+"""Applying edits, and undoing them."""
+
+from collections.abc import Iterable, Iterator
+
+from payload_fx.edits.edit import Edit, change
+from payload_fx.edits.tree import EditTree, Shift, arrange, moved_from
+from payload_fx.paths.lookup import child
+from payload_fx.places import Location, Segment
+from payload_fx.problems import Refusal
+from payload_fx.values import (
+    ABSENT,
+    Json,
+    JsonList,
+    JsonMap,
+    Slot,
+    equal,
+    spliced,
+    with_items,
+    with_members,
+)
+
+
+def patch(payload: Json, edits: Iterable[Edit]) -> Json:
+    """Apply all the edits or none. The result shares every untouched subtree with the payload."""
+    patched = _patch(payload, arrange(edits))
+    assert patched is not ABSENT, "`arrange` refuses to delete the root"
+    return patched
+
+
+def invert(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """The edits that lead from the patched payload back to the original."""
+    return tuple(_invert(arrange(edits), ()))
+
+
+def _stale(edit: Edit) -> Refusal:
+    return Refusal("stale_edit", f"the payload does not hold what this {edit.op} expects", edit.path)
+
+
+def _patch(value: Slot, tree: EditTree) -> Slot:
+    if tree.own is not None:
+        if tree.children or tree.arrivals:
+            raise Refusal("bad_edit", "one edit changes this place and another lies inside it", tree.own.path)
+        if not equal(value, tree.own.before):
+            raise _stale(tree.own)
+        return tree.own.after
+    if not (tree.children or tree.arrivals):
+        return value
+    if isinstance(value, JsonList):
+        return _patch_list(value, tree)
+    if not isinstance(value, JsonMap) or tree.arrivals:
+        raise _stale(next(tree.edits()))
+    changes: dict[str, Slot] = {}
+    for key, branch in tree.children.items():
+        if not isinstance(key, str):
+            raise _stale(next(branch.edits()))
+        changes[key] = _patch(value.get(key, ABSENT), branch)
+    return with_members(value, changes)
+
+
+def _patch_list(items: JsonList, tree: EditTree) -> JsonList:
+    arriving: dict[int, list[Edit]] = {}
+    for target, edit in tree.arrivals:
+        if not 0 <= target <= len(items) or (edit.op == "move" and not _is_there(items, edit)):
+            raise _stale(edit)
+        arriving.setdefault(target, []).append(edit)
+    changes: dict[int, Json] = {}
+    leaving: set[int] = set()
+    for index, branch in tree.children.items():
+        if not isinstance(index, int):
+            raise _stale(next(branch.edits()))
+        if (item := _patch(child(items, index), branch)) is not ABSENT:
+            changes[index] = item
+        if branch.leaves:
+            leaving.add(index)
+    items = with_items(items, changes) if changes else items
+    if not (leaving or arriving):
+        return items
+    start = min((*leaving, *arriving))
+    return spliced(items, start, _rearranged(items, start, leaving, arriving))
+
+
+def _is_there(items: JsonList, move: Edit) -> bool:
+    return equal(child(items, move.at[-1]), move.before)
+
+
+def _rearranged(items: JsonList, start: int, leaving: set[int], arriving: dict[int, list[Edit]]) -> list[Json]:
+    old = list(items[start:])
+    tail: list[Json] = []
+    copied = start
+    for index in sorted(leaving | arriving.keys()):
+        tail += old[copied - start : index - start]
+        for edit in arriving.get(index, ()):
+            item = edit.after if edit.op == "add" else child(items, edit.at[-1])
+            assert item is not ABSENT, "arrivals were checked against the list"
+            tail.append(item)
+        copied = index + (index in leaving)
+    return tail + old[copied - start :]
+
+
+def _invert(tree: EditTree, at: Location) -> Iterator[Edit]:
+    """`at` is where the tree's place is after the edits."""
+    if (own := tree.own) is not None:
+        yield change(at, own.after, own.before)
+        return
+    shift = Shift.of(tree)
+    moves: dict[Segment, tuple[int, Edit]] = {}
+    for (_, edit), index in zip(tree.arrivals, shift.arrived, strict=True):
+        if (source := moved_from(edit)) is None:
+            yield Edit("delete", (*at, index), before=edit.after)
+        else:
+            moves[source] = index, edit
+    for key, branch in tree.children.items():
+        if isinstance(key, str):
+            yield from _invert(branch, (*at, key))
+    # Items that go back to one gap must do so in their old order.
+    for old in sorted(index for index in tree.children if isinstance(index, int)):
+        branch = tree.children[old]
+        if old in moves:
+            index, move = moves[old]
+            yield Edit("move", (*at, index), before=_patch(move.before, branch), to=shift.gap(old))
+        else:
+            index = shift.gap(old)
+        yield from _invert(branch, (*at, index))

@@ -1,0 +1,86 @@
+"""The longest run of items that two sequences hold in the same order."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeAlias
+
+Pairs: TypeAlias = list[tuple[int, int]]
+"""Each is an old index and a new index."""
+
+# Myers' algorithm costs the square of the number of differences. Past this many, a cheaper match is used.
+_MOST_DIFFERENCES = 200
+
+
+def common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:
+    """Of equally long answers, it prefers the one in which items keep their positions."""
+    shared = set(old) & set(new)
+    old_kept = [index for index, item in enumerate(old) if item in shared]
+    new_kept = [index for index, item in enumerate(new) if item in shared]
+    pairs = None
+    if len(old_kept) > len(shared) or len(new_kept) > len(shared):
+        found = _myers([old[index] for index in old_kept], [new[index] for index in new_kept])
+        pairs = None if found is None else [(old_kept[x], new_kept[y]) for x, y in found]
+    if pairs is None:
+        pairs = longest_in_order(pair_equal(old, new, old_kept, new_kept))
+    in_place = [(index, index) for index, (a, b) in enumerate(zip(old, new, strict=False)) if a == b]
+    return in_place if len(in_place) >= len(pairs) else pairs
+
+
+def pair_equal(
+    old: Sequence[Hashable], new: Sequence[Hashable], old_indices: Iterable[int], new_indices: Iterable[int]
+) -> Pairs:
+    """Pair the first occurrence of an item with the first, the second with the second, and so on."""
+    waiting: dict[Hashable, deque[int]] = {}
+    for index in old_indices:
+        waiting.setdefault(old[index], deque()).append(index)
+    return [(queue.popleft(), index) for index in new_indices if (queue := waiting.get(new[index]))]
+
+
+def longest_in_order(pairs: Pairs) -> Pairs:
+    """Of pairs ordered by new index, the most that are ordered by old index too."""
+    smallest_ends: list[int] = []
+    enders: list[int] = []
+    previous: list[int] = []
+    for number, (old, _) in enumerate(pairs):
+        length = bisect_left(smallest_ends, old)
+        previous.append(enders[length - 1] if length else -1)
+        smallest_ends[length : length + 1] = [old]
+        enders[length : length + 1] = [number]
+    chain: Pairs = []
+    number = enders[-1] if enders else -1
+    while number >= 0:
+        chain.append(pairs[number])
+        number = previous[number]
+    return chain[::-1]
+
+
+def _myers(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs | None:
+    """E. Myers, "An O(ND) difference algorithm and its variations", 1986."""
+    rounds: list[dict[int, int]] = [{1: 0}]
+    for differences in range(_MOST_DIFFERENCES + 1):
+        furthest: dict[int, int] = {}
+        for diagonal in range(-differences, differences + 1, 2):
+            _, x = _enter(rounds[-1], diagonal)
+            while x < len(old) and x - diagonal < len(new) and old[x] == new[x - diagonal]:
+                x += 1
+            furthest[diagonal] = x
+            if x >= len(old) and x - diagonal >= len(new):
+                return _trace(rounds, diagonal, x)
+        rounds.append(furthest)
+    return None
+
+
+def _enter(furthest: dict[int, int], diagonal: int) -> tuple[int, int]:
+    """The neighbouring diagonal that leads furthest onto this one, and the old index where it does."""
+    by_insertion, by_deletion = furthest.get(diagonal + 1, -1), furthest.get(diagonal - 1, -2) + 1
+    return (diagonal + 1, by_insertion) if by_insertion >= by_deletion else (diagonal - 1, by_deletion)
+
+
+def _trace(rounds: list[dict[int, int]], diagonal: int, end: int) -> Pairs:
+    pairs: Pairs = []
+    for furthest in reversed(rounds):
+        source, start = _enter(furthest, diagonal)
+        pairs.extend((x, x - diagonal) for x in reversed(range(start, end)))
+        diagonal, end = source, furthest[source]
+    return pairs[::-1]

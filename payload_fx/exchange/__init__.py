@@ -1,0 +1,1 @@
+"""The path from a reply to an outcome, through every layer beneath."""

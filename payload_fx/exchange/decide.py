@@ -1,0 +1,139 @@
+"""From a reply to an outcome: read, resolve, gate, rebase, gate again, patch, analyze."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+from attrs import frozen
+
+from payload_fx.access.gate import Denial, Proposal, judge
+from payload_fx.access.view import Lookout, Sight
+from payload_fx.analysis.analyzer import analyze
+from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
+from payload_fx.edits.edit import Edit
+from payload_fx.edits.patch import patch
+from payload_fx.edits.rebase import OnConflict, rebase
+from payload_fx.exchange.handoff import Handoff, sight_of
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
+from payload_fx.outcome.refused import Blocked, Conflict
+from payload_fx.places import format_path
+from payload_fx.problems import Problem, Refusal
+from payload_fx.replies.forms import Form, read_reply
+from payload_fx.replies.lookalikes import lookalike_notes
+from payload_fx.replies.notes import Note
+from payload_fx.replies.resolver import resolve
+from payload_fx.values import ABSENT, Json, Limits, Slot, height
+
+_FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
+
+
+@frozen(kw_only=True)
+class Options:
+    form: Form = "request"
+    on_conflict: OnConflict = "keep"
+    strict: bool = False
+    atomic: bool = False
+    analysis: Thresholds | None = DEFAULT_THRESHOLDS
+    ignore_stray_keys: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        require_choice("form", self.form, _FORMS)
+        require_choice("on_conflict", self.on_conflict, _ON_CONFLICT)
+        if not isinstance(self.analysis, Thresholds | None):
+            raise Refusal("bad_option", "`analysis` is a Thresholds, or None for off")
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise Refusal("bad_option", f"`{name}` is one of {', '.join(choices)}")
+
+
+def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSENT) -> Outcome:
+    """`current` is the payload as it is now, if that may differ from the one handed off."""
+    sight, limits = sight_of(handoff), handoff.limits
+    reading = read_reply(options.form, reply, sight.seen, limits, ignore_stray_keys=options.ignore_stray_keys)
+    proposals, resolved_notes = resolve(sight, reading.intent)
+    _require_shallow((proposal.edit for proposal in proposals), sight, limits)
+    edits, denials = judge(sight.payload, sight.guard, proposals)
+    notes = [*reading.notes, *_tellable(resolved_notes, sight), *lookalike_notes(edits, sight)]
+    if options.form in ("request", "operations") and not (proposals or notes):
+        notes.append(Note("no_change", sight.seen.at, "the request changed nothing", skipped=True))
+    blocked = _blocked(denials, sight)
+    conflicts: list[Conflict] = []
+    is_stale = current is not ABSENT and current is not sight.payload
+    before = sight.payload
+    if current is not ABSENT and is_stale:
+        before = current
+        edits, late_blocked, conflicts = _carry(sight, current, edits, options.on_conflict)
+        blocked += late_blocked
+    _enforce(options, sight, notes, blocked, conflicts)
+    findings = () if options.analysis is None else analyze(before, edits, sight.guard, options.analysis)
+    return Outcome(
+        payload=patch(before, edits),
+        edits=tuple(edits),
+        blocked=tuple(blocked),
+        conflicts=tuple(conflicts),
+        notes=tuple(notes),
+        findings=findings,
+        before=before,
+        handed=sight.payload if is_stale else ABSENT,
+        policy=handoff.policy,
+        form=options.form,
+        reply=reply,
+        reasoning=reading.reasoning,
+        on_conflict=options.on_conflict,
+        ignore_stray_keys=bool(options.ignore_stray_keys),
+    )
+
+
+def _carry(
+    sight: Sight, current: Json, edits: Sequence[Edit], on_conflict: OnConflict
+) -> tuple[list[Edit], list[Blocked], list[Conflict]]:
+    guard = sight.guard
+    carried, clashes = rebase(sight.payload, current, edits, guard.identity_keys, overwrite=on_conflict == "overwrite")
+    accepted, denials = judge(current, guard, [Proposal(edit) for edit in carried])
+    landed = {edit.at for edit in accepted}
+    conflicts = [
+        Conflict(
+            clash.edit,
+            clash.cause,
+            overwritten=clash.forced_at in landed,
+            agent_path=None if sight.seen_at(clash.edit.at).blind else sight.name_for_agent(clash.edit.at)[0],
+        )
+        for clash in clashes
+    ]
+    return accepted, _blocked(denials, Lookout(current, guard)), conflicts
+
+
+def _blocked(denials: Iterable[Denial], sight: Sight | Lookout) -> list[Blocked]:
+    return [Blocked(d.edit, d.reason, d.rule, *sight.name_for_agent(d.edit.at)) for d in denials]
+
+
+def _tellable(notes: Iterable[Note], sight: Sight) -> Iterable[Note]:
+    """A note on a hidden place gives away its shape. Where the agent may not write, the blocked edit says enough."""
+    writable = sight.guard.write.root
+    return (note for note in notes if writable.at(note.at).allowed or not sight.seen_at(note.at).blind)
+
+
+def _require_shallow(edits: Iterable[Edit], sight: Sight, limits: Limits) -> None:
+    for edit in edits:
+        if edit.after is not ABSENT and len(edit.at) + height(edit.after) > limits.depth:
+            cause = f"the reply would nest the payload deeper than {limits.depth} levels"
+            raise Refusal("too_deep", cause, sight.name_for_agent(edit.at)[0])
+
+
+def _enforce(
+    options: Options, sight: Sight, notes: Sequence[Note], blocked: Sequence[Blocked], conflicts: Sequence[Conflict]
+) -> None:
+    """Refuse the whole reply if an option says so, with every fault at once and in the receipt's words."""
+    faults: dict[str, list[Problem]] = {}
+    if options.atomic and blocked:
+        faults["blocked"] = [Problem("blocked", why_blocked(entry), entry.agent_path) for entry in blocked]
+    if options.on_conflict == "fail" and conflicts:
+        faults["conflict"] = [Problem("conflict", WHY_IN_CONFLICT[c.cause], c.agent_path) for c in conflicts]
+    if options.strict and notes:
+        start = len(sight.seen.at)
+        faults["strict"] = [Problem(note.code, note.message, format_path(note.at[start:])) for note in notes]
+    if faults:
+        listed = list(dict.fromkeys(fault for group in faults.values() for fault in group))
+        raise Refusal.listing(next(iter(faults)), "the reply was not applied", listed)

@@ -1,0 +1,78 @@
+"""A payload on loan to an agent."""
+
+from typing import Self
+
+from attrs import asdict, field, frozen
+from returns.result import Result
+
+from payload_fx.access.policy import Policy, guard_of
+from payload_fx.access.view import Sight, look, require_room
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.records import Record, read_record, unwrap
+from payload_fx.values import EMPTY_MAP, Json, Limits, Plain, freeze
+
+
+@frozen
+class _Stored(Record):
+    payload: Json
+    policy: Policy
+    limits: dict[str, int]
+
+
+@frozen(repr=False)
+class Handoff:
+    """For the host alone: it holds the whole payload. The agent gets `view`."""
+
+    payload: Json
+    policy: Policy
+    limits: Limits
+    _sight: Sight = field(eq=False)
+
+    @property
+    def view(self) -> Json:
+        return self._sight.view
+
+    def to_json(self) -> dict[str, Plain]:
+        return _Stored(self.payload, self.policy, asdict(self.limits)).to_json()
+
+    @classmethod
+    def from_json(cls, data: object) -> "Result[Handoff, Problem]":
+        return total(_restore)(data)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The view and the compiled patterns are made again, since they rest on shared objects.
+        return lend, (self.payload, self.policy, self.limits)
+
+    def __repr__(self) -> str:
+        return f"Handoff(agent={self.policy.agent!r})"
+
+
+def lend(payload: object, policy: object, limits: Limits) -> Handoff:
+    guard = guard_of(policy, checked_limits(limits))
+    sight = look(writable_payload(payload, limits), guard)
+    require_room(sight)
+    return Handoff(sight.payload, guard.policy, limits, sight)
+
+
+def sight_of(handoff: Handoff) -> Sight:
+    return handoff._sight
+
+
+def writable_payload(payload: object, limits: Limits) -> Json:
+    """Where there is no payload yet, writing starts from an empty object."""
+    return EMPTY_MAP if payload is None else freeze(payload, limits)
+
+
+def checked_limits(limits: object) -> Limits:
+    if not isinstance(limits, Limits):
+        raise Refusal("bad_option", "`limits` is a Limits")
+    return limits
+
+
+def _restore(data: object) -> Handoff:
+    stored = read_record(_Stored, data)
+    try:
+        limits = Limits(**stored.limits)
+    except (TypeError, ValueError):
+        raise Refusal("bad_record", "the hand-off's `limits` are not valid") from None
+    return lend(stored.payload, stored.policy, limits)

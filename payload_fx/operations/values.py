@@ -1,0 +1,63 @@
+"""The public functions on values and edits."""
+
+from collections.abc import Iterable
+
+from payload_fx import values
+from payload_fx.edits import diff as diffing
+from payload_fx.edits import patch as patching
+from payload_fx.edits.edit import Edit
+from payload_fx.exchange.handoff import checked_limits
+from payload_fx.problems import Refusal, total
+from payload_fx.records import read_record
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Slot
+
+
+@total
+def freeze(data: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
+    """Plain data as a persistent value. A frozen value passes through."""
+    return values.freeze(data, checked_limits(limits))
+
+
+@total
+def loads(text: str | bytes, *, limits: Limits = DEFAULT_LIMITS) -> Json:
+    """JSON text as a persistent value."""
+    return values.loads(text, checked_limits(limits))
+
+
+@total
+def digest(payload: object, *, limits: Limits = DEFAULT_LIMITS) -> str:
+    """A SHA-256 Merkle hash, in hex. Two values have one digest exactly when they are equal."""
+    return values.digest(values.freeze(payload, checked_limits(limits)))
+
+
+@total
+def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Edit, ...]:
+    """The edits that lead from one value to another."""
+    return diffing.diff(values.freeze(before, checked_limits(limits)), values.freeze(after, limits))
+
+
+@total
+def patch(payload: object, edits: Iterable[Edit | object], *, limits: Limits = DEFAULT_LIMITS) -> Json:
+    """Apply edits, or their JSON, all or none. No policy is asked: this is for the host."""
+    if not isinstance(edits, Iterable):
+        raise Refusal("bad_edit", "`edits` is a list of edits")
+    frozen = values.freeze(payload, checked_limits(limits))
+    return values.freeze(patching.patch(frozen, map(_checked, edits)), limits)
+
+
+def invert(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """The edits that undo those of one diff or one outcome."""
+    return patching.invert(edits)
+
+
+def _checked(edit: object) -> Edit:
+    if not isinstance(edit, Edit):
+        return read_record(Edit, edit)
+    is_located = isinstance(edit.at, tuple) and all(type(segment) in (str, int) for segment in edit.at)
+    if not (is_located and isinstance(edit.op, str) and isinstance(edit.to, int | None)):
+        raise Refusal("bad_edit", "an edit's `at` is a tuple of keys and indices, and its `to` an index")
+    return Edit(edit.op, edit.at, _frozen(edit.before), _frozen(edit.after), edit.to)
+
+
+def _frozen(slot: Slot) -> Slot:
+    return slot if slot is ABSENT else values.freeze(slot, STORED_LIMITS)

@@ -1,0 +1,1 @@
+"""What came of a reply, for the host and for the agent."""

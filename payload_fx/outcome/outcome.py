@@ -1,0 +1,69 @@
+"""All that came of one reply."""
+
+from attrs import field, frozen
+
+from payload_fx.access.policy import Policy
+from payload_fx.analysis.findings import Finding
+from payload_fx.edits.edit import Edit
+from payload_fx.edits.rebase import OnConflict
+from payload_fx.outcome.receipt import write_receipt
+from payload_fx.outcome.refused import Blocked, Conflict, Withheld
+from payload_fx.outcome.verdict import Verdict
+from payload_fx.records import Record
+from payload_fx.replies.forms import Form
+from payload_fx.replies.notes import Note
+from payload_fx.values import ABSENT, Json, Slot
+
+
+@frozen
+class Applied(Record):
+    """A subtree added or deleted is one edit, and a move is an update."""
+
+    additions: int
+    updates: int
+    deletions: int
+
+
+@frozen(kw_only=True)
+class Outcome(Record):
+    """For the host: it holds hidden values too. Only `receipt` is for the agent."""
+
+    derived = ("agent", "applied", "requires_feedback", "receipt")
+
+    payload: Json = field(repr=False)
+    edits: tuple[Edit, ...]
+    """What was accepted. Patched into `before`, they give `payload`."""
+    blocked: tuple[Blocked, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    withheld: tuple[Withheld, ...] = ()
+    notes: tuple[Note, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    """One for each finding, once the outcome is settled."""
+    before: Json = field(repr=False)
+    handed: Slot = field(default=ABSENT, repr=False)
+    """The payload that was handed off, if it is not `before`."""
+    policy: Policy = field(repr=False)
+    form: Form
+    reply: Json = field(repr=False)
+    reasoning: str | None = field(default=None, repr=False)
+    on_conflict: OnConflict = "keep"
+    ignore_stray_keys: bool = False
+
+    @property
+    def agent(self) -> str | None:
+        return self.policy.agent
+
+    @property
+    def applied(self) -> Applied:
+        ops = [edit.op for edit in self.edits]
+        return Applied(ops.count("add"), ops.count("update") + ops.count("move"), ops.count("delete"))
+
+    @property
+    def requires_feedback(self) -> bool:
+        return bool(self.findings)
+
+    @property
+    def receipt(self) -> str:
+        """What the agent is told: what did not land, why, and what it may write."""
+        return write_receipt(self.policy, self.blocked, self.conflicts, self.withheld, self.notes)

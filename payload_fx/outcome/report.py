@@ -1,0 +1,106 @@
+"""An outcome as a report for the host."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from payload_fx.access.gate import Reason
+from payload_fx.edits.edit import Edit
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.receipt import WHY_IN_CONFLICT
+from payload_fx.outcome.refused import Blocked
+from payload_fx.places import name_place, printable
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
+
+Topic: TypeAlias = Literal[
+    "Changed", "Blocked", "Conflicts", "Withheld", "Repaired", "Skipped", "Suspicious", "Verdicts"
+]
+
+_PREVIEW_CHARACTERS = 48
+_SIGNS = {"add": "+", "update": "~", "delete": "-", "move": ">"}
+_WHY_BLOCKED: dict[Reason, str] = {
+    "not_granted": "no pattern grants it",
+    "excluded": "it is excluded",
+    "holds_protected": "it holds something that may not be deleted",
+    "shifts_items": "it reaches list positions that may not change",
+    "follows_blocked_item": "an earlier item of the new list was blocked",
+    "ambiguous": "it is unclear which list item is which",
+}
+
+
+@frozen
+class Line:
+    """Every part is safe to print."""
+
+    mark: str
+    place: str
+    detail: str = ""
+
+
+def summary(outcome: Outcome) -> str:
+    applied = outcome.applied
+    counts = {
+        "blocked": outcome.blocked,
+        "in conflict": outcome.conflicts,
+        "withheld": outcome.withheld,
+        "noted": outcome.notes,
+        "suspicious": outcome.findings,
+    }
+    parts = [f"{applied.additions} added, {applied.updates} updated, {applied.deletions} deleted"]
+    parts += [f"{len(entries)} {name}" for name, entries in counts.items() if entries]
+    return (f"{printable(outcome.agent)}: " if outcome.agent else "") + "; ".join(parts)
+
+
+def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
+    """The report's lines by topic, without the topics that have none."""
+
+    def noted(skipped: bool) -> Iterable[Line]:
+        return (Line("*", name_place(n.path), n.message) for n in outcome.notes if n.skipped == skipped)
+
+    topics: dict[Topic, Iterable[Line]] = {
+        "Changed": (edit_line(edit, with_values=with_values) for edit in outcome.edits),
+        "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
+        "Conflicts": (
+            Line("!", name_place(c.path), f"{c.op}: {WHY_IN_CONFLICT[c.cause]}" + "; overwritten" * c.overwritten)
+            for c in outcome.conflicts
+        ),
+        "Withheld": (edit_line(entry.edit, with_values=with_values) for entry in outcome.withheld),
+        "Repaired": noted(False),
+        "Skipped": noted(True),
+        "Suspicious": (Line("?", name_place(f.path), f"{f.severity}: {f.message}") for f in outcome.findings),
+        "Verdicts": (
+            Line("=", name_place(v.path), f"{v.status}: {printable(v.explanation)}") for v in outcome.verdicts
+        ),
+    }
+    return {topic: lines for topic, found in topics.items() if (lines := list(found))}
+
+
+def render(outcome: Outcome, *, verbose: bool = False) -> str:
+    """The log text. It holds payload values, clipped, only when `verbose`."""
+    text = [summary(outcome)]
+    for topic, lines in sections(outcome, with_values=verbose).items():
+        text += [topic, *(f"  {line.mark} {line.place}  {line.detail}".rstrip() for line in lines)]
+    return "\n".join(text)
+
+
+def why_blocked(blocked: Blocked) -> str:
+    return _WHY_BLOCKED[blocked.reason] + (f" ({printable(blocked.rule)})" if blocked.rule else "")
+
+
+def edit_line(edit: Edit, *, with_values: bool) -> Line:
+    if edit.op == "move":
+        detail = f"moved before the old index {edit.to}"
+    else:
+        values = (edit.before, edit.after) if with_values else ()
+        detail = " -> ".join(_preview(value) for value in values if value is not ABSENT)
+    return Line(_SIGNS[edit.op], name_place(edit.path), detail)
+
+
+def _preview(value: Json) -> str:
+    text = dumps(value)
+    if len(text) <= _PREVIEW_CHARACTERS:
+        return printable(text)
+    unit = "keys" if isinstance(value, JsonMap) else "items" if isinstance(value, JsonList) else "characters"
+    size = len(value) if isinstance(value, JsonMap | JsonList | str) else len(text)
+    return f"{printable(text[:_PREVIEW_CHARACTERS])}... ({size} {unit})"

@@ -1,0 +1,1 @@
+"""Paths, scopes and patterns: the ways to name places."""

@@ -1,0 +1,141 @@
+"""The grammar that paths and patterns share."""
+
+import re
+from enum import Enum
+from typing import TypeAlias
+
+from attrs import frozen
+
+from payload_fx.places import Location, Segment, quote
+from payload_fx.problems import Refusal
+from payload_fx.values import Json, loads
+
+
+class Wildcard(Enum):
+    ANY = "*"
+    INDEX = "[*]"
+    DEEP = "**"
+
+
+@frozen
+class Digits:
+    """Digits after a dot: an index on a list and a key on an object."""
+
+    text: str
+
+
+@frozen
+class Selector:
+    """`[id="a7"]`: the list item whose field has this value."""
+
+    key: str
+    value: Json
+
+
+Step: TypeAlias = Segment | Digits | Wildcard | Selector
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_BARE = re.compile(r"[^.\[\]:]+")
+_BRACKET = re.compile(
+    rf"\[(?:(?P<index>[0-9]++)|(?P<star>\*)|(?P<key>{_STRING})"
+    rf'|(?P<field>{_STRING}|[^\[\]="]++) *+= *+(?P<value>{_STRING}|[^\[\]"]++))\]'
+)
+# No list is this long, and Python will not convert a number of any length.
+_INDEX_DIGITS = 18
+_SHOWN_CHARACTERS = 120
+
+
+def as_index(segment: Segment) -> int | None:
+    """The list index that a segment means, if it means one."""
+    if isinstance(segment, int):
+        return segment
+    if not (segment.isascii() and segment.isdigit()) or (segment[0] == "0" and segment != "0"):
+        return None
+    return int(segment[: _INDEX_DIGITS + 1])
+
+
+def malformed(code: str, text: str, offset: int, cause: str) -> Refusal:
+    shown = quote(text[:_SHOWN_CHARACTERS]) + ("..." if len(text) > _SHOWN_CHARACTERS else "")
+    return Refusal(code, f"{shown}, character {offset + 1}: {cause}")
+
+
+def read_steps(text: str, code: str, *, start: int = 0, most: int | None = None) -> tuple[list[Step], int]:
+    """Read steps up to the end or a colon. Returns them with the offset where it stopped."""
+    steps: list[Step] = []
+    offset = start
+    while offset < len(text) and text[offset] != ":":
+        if len(steps) == most:
+            raise malformed("too_deep", text, offset, f"more than {most} segments")
+        if steps and text[offset] == ".":
+            offset += 1
+        elif steps and text[offset] != "[":
+            raise malformed(code, text, offset, 'expected "." or "["')
+        read = _bracket if text.startswith("[", offset) else _bare
+        step, offset = read(text, offset, code)
+        steps.append(step)
+    return steps, offset
+
+
+def parse_selecting_path(text: str, *, most: int | None = None) -> tuple[Segment | Selector, ...]:
+    """A path in which a list item may also be picked by one of its fields."""
+    steps, end = read_steps(text, "bad_path", most=most)
+    if end < len(text):
+        raise malformed("bad_path", text, end, 'a key that holds ":" is quoted, as in ["16:9"]')
+    path: list[Segment | Selector] = []
+    for step in steps:
+        if isinstance(step, Wildcard):
+            raise malformed("bad_path", text, text.find("*"), "a path names one place, so it has no wildcard")
+        path.append(step.text if isinstance(step, Digits) else step)
+    return tuple(path)
+
+
+def parse_path(text: str, *, most: int | None = None) -> Location:
+    """Bracketed digits come back as an index, and all else as a key. `lookup.fit` adapts either to a value."""
+    steps = parse_selecting_path(text, most=most)
+    at = tuple(step for step in steps if not isinstance(step, Selector))
+    if len(at) < len(steps):
+        raise malformed("bad_path", text, text.find("="), "an item is named by its index here")
+    return at
+
+
+def _bare(text: str, offset: int, code: str) -> tuple[Step, int]:
+    found = _BARE.match(text, offset)
+    if found is None:
+        raise malformed(code, text, offset, "expected a key")
+    key, end = found.group(), found.end()
+    if text.startswith(":", end):
+        key = key.rstrip()
+    if not key or key != key.strip():
+        raise malformed(code, text, offset, 'a key that starts or ends with a space is quoted, as in ["a "]')
+    if key in ("*", "**"):
+        return Wildcard(key), end
+    if "*" in key:
+        cause = '"*" stands for a whole key; a key that holds one is quoted, as in ["a*"]'
+        raise malformed(code, text, offset + key.index("*"), cause)
+    return (Digits(key) if _is_small_index(key) else key), end
+
+
+def _bracket(text: str, offset: int, code: str) -> tuple[Step, int]:
+    found = _BRACKET.match(text, offset)
+    if found is None:
+        raise malformed(code, text, offset, 'expected [0], [*] or ["key"]')
+    try:
+        return _bracket_step(found), found.end()
+    except Refusal:
+        raise malformed(code, text, offset, "the text in these brackets is not valid JSON") from None
+
+
+def _bracket_step(found: re.Match[str]) -> Step:
+    if found["index"]:
+        digits = found["index"].lstrip("0") or "0"
+        return int(digits) if _is_small_index(digits) else digits
+    if found["star"]:
+        return Wildcard.INDEX
+    if found["key"]:
+        return str(loads(found["key"]))
+    field = found["field"].strip()
+    return Selector(str(loads(field)) if field.startswith('"') else field, loads(found["value"]))
+
+
+def _is_small_index(text: str) -> bool:
+    return len(text) <= _INDEX_DIGITS and as_index(text) is not None

@@ -1,0 +1,140 @@
+"""Frozen records that travel as plain JSON."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, get_args, get_origin
+
+import attrs
+from returns.result import Failure, Result
+
+from payload_fx.paths.syntax import parse_path
+from payload_fx.places import Location, format_path
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, Plain, Slot, freeze, thaw
+
+if TYPE_CHECKING:
+    from cattrs import Converter
+
+T = TypeVar("T")
+
+
+class Record:
+    """Gives an attrs class `to_json` and `from_json`, field by field.
+
+    A field named `at` is written as `path`, in printed form. A field that is `ABSENT` is left out.
+    A class with another shape overrides both methods, and keeps that shape inside other records.
+    """
+
+    __slots__ = ()
+    derived: ClassVar[tuple[str, ...]] = ()
+    """Properties that are written for the reader's convenience, and ignored when read back."""
+
+    def to_json(self) -> dict[str, Plain]:
+        data: dict[str, Plain] = _converter().unstructure(self)
+        return data
+
+    @classmethod
+    def from_json(cls, data: object) -> Result[Self, Problem]:
+        return total(read_record)(cls, data)
+
+
+def read_record(kind: type[T], data: object) -> T:
+    from cattrs import transform_error
+
+    plain = thaw(freeze(data, STORED_LIMITS)) if not isinstance(data, dict) else data
+    if not isinstance(plain, dict):
+        raise Refusal("bad_record", f"the JSON of {kind.__name__} is an object")
+    try:
+        return _converter().structure(plain, kind)
+    except ExceptionGroup as faults:
+        causes = transform_error(faults, format_exception=_cause)
+        raise Refusal("bad_record", f"not the JSON of {kind.__name__}: {'; '.join(causes[:10])}") from None
+
+
+def unwrap(result: Result[T, Problem]) -> T:
+    """Go back from a `Result` to the way that inner code refuses."""
+    if isinstance(result, Failure):
+        raise Refusal.of(result.failure())
+    return result.unwrap()
+
+
+def _cause(error: BaseException, _: type | None) -> str:
+    # cattrs' own wording can quote the value.
+    if isinstance(error, Refusal):
+        return error.problem.message
+    return "missing" if isinstance(error, KeyError) else "not a value that this field takes"
+
+
+def _exactly(*kinds: type[T]) -> Callable[[object, object], T]:
+    """cattrs would coerce, and read "no" as true."""
+
+    def check(value: object, _: object) -> T:
+        if isinstance(value, kinds) and type(value) in kinds:
+            return value
+        raise Refusal("bad_record", f"expected {kinds[0].__name__}")
+
+    return check
+
+
+def _read_time(text: object, _: object) -> datetime:
+    time = datetime.fromisoformat(_exactly(str)(text, str))
+    if time.utcoffset() is None:
+        raise Refusal("bad_record", "the time has no time zone")
+    return time
+
+
+def _has_own_shape(kind: object) -> bool:
+    return isinstance(kind, type) and getattr(kind, "to_json", Record.to_json) is not Record.to_json
+
+
+def _is_plain_record(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Record) and not _has_own_shape(kind)
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+    from cattrs.gen import AttributeOverride, make_dict_structure_fn, make_dict_unstructure_fn, override
+
+    converter = Converter(unstruct_collection_overrides={tuple: list})
+
+    def overrides(kind: type) -> dict[str, AttributeOverride]:
+        return {
+            field.name: override(rename="path" if field.name == "at" else None, omit_if_default=is_slot)
+            for field in attrs.fields(kind)
+            if (is_slot := field.default is ABSENT) or field.name == "at"
+        }
+
+    def writer(kind: type[Record]) -> Callable[[Record], dict[str, Plain]]:
+        options: dict[str, Plain] = dict(overrides(kind))
+        write_fields = make_dict_unstructure_fn(kind, converter, **options)
+        return lambda record: write_fields(record) | {name: derive(record, name) for name in kind.derived}
+
+    def derive(record: Record, name: str) -> Plain:
+        return converter.unstructure(getattr(record, name))
+
+    def reader(kind: type[Record]) -> Callable[[object, type], Record]:
+        options: dict[str, Plain] = dict(overrides(kind))
+        read_fields = make_dict_structure_fn(kind, converter, **options)
+        return lambda data, _: read_fields(_exactly(dict)(data, dict), kind)
+
+    def tuple_reader(kind: type) -> Callable[[object, type], tuple[object, ...]]:
+        items = list.__class_getitem__(get_args(kind)[0])
+        return lambda data, _: tuple(converter.structure(_exactly(list, tuple)(data, list), items))
+
+    for kinds in ((str,), (int,), (bool,), (float, int)):
+        converter.register_structure_hook(kinds[0], _exactly(*kinds))
+    converter.register_unstructure_hook(datetime, datetime.isoformat)
+    converter.register_structure_hook(datetime, _read_time)
+    converter.register_structure_hook_factory(lambda kind: get_origin(kind) is tuple, tuple_reader)
+    converter.register_unstructure_hook_func(lambda kind: kind == Location, format_path)
+    converter.register_structure_hook_func(lambda kind: kind == Location, lambda text, _: parse_path(text))
+    for value_kind in (Json, Slot):
+        converter.register_unstructure_hook(value_kind, thaw)
+        converter.register_structure_hook(value_kind, lambda data, _: freeze(data, STORED_LIMITS))
+    converter.register_unstructure_hook_factory(_is_plain_record, writer)
+    converter.register_structure_hook_factory(_is_plain_record, reader)
+    converter.register_unstructure_hook_func(_has_own_shape, lambda record: record.to_json())
+    converter.register_structure_hook_func(_has_own_shape, lambda data, kind: unwrap(kind.from_json(data)))
+    return converter

@@ -1,0 +1,1 @@
+"""Each reply form read into intents, and the one step from intents to edits."""

@@ -1,0 +1,22 @@
+"""The table of reply forms."""
+
+from typing import Literal, TypeAlias
+
+from payload_fx.access.view import Seen
+from payload_fx.problems import Refusal
+from payload_fx.replies.documents import read_document
+from payload_fx.replies.intents import Reading
+from payload_fx.replies.request_reader import read_request
+from payload_fx.values import Json, Limits
+
+Form: TypeAlias = Literal["request", "whole", "partial", "operations", "json-patch", "merge-patch"]
+
+
+def read_reply(form: Form, reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
+    """Read a reply against the view. Reading it against the payload would let an agent probe what is hidden."""
+    match form:
+        case "request":
+            return read_request(reply, seen, limits, ignore_stray_keys=ignore_stray_keys)
+        case "whole" | "partial":
+            return read_document(reply, seen, limits, keeps_omitted=form == "partial")
+    raise Refusal("bad_option", "this form cannot be read")
