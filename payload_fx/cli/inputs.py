@@ -1,0 +1,100 @@
+"""Reading the files that a command is given. `-` is standard input."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias
+
+import typer
+
+from payload_fx.access.policy import Policy
+from payload_fx.cli.output import STANDARD_STREAM, BadInput, about
+from payload_fx.cli.policy_files import pick_policy, policies_in
+from payload_fx.problems import Refusal
+from payload_fx.records import unwrap
+from payload_fx.values import DEFAULT_LIMITS, Json, loads
+
+PolicyOption: TypeAlias = Annotated[
+    str | None, typer.Option("--policy", metavar="FILE", help="The policy, in JSON, TOML or YAML.")
+]
+AgentOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option("--agent", metavar="NAME", help="The agent. It picks one from a file that holds several."),
+]
+ReadOption: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--read", metavar="PATTERN", help="What the agent may read, in place of --policy. Repeatable."
+    ),
+]
+WriteOption: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--write", metavar="PATTERN", help="What the agent may write, in place of --policy. Repeatable."
+    ),
+]
+ScopeOption: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        "--scope", metavar="POINTER", help="The place that the agent works in, in place of --policy."
+    ),
+]
+
+
+def require_one_stdin(*files: str | None) -> None:
+    if files.count(STANDARD_STREAM) > 1:
+        raise BadInput("standard input can be read only once; give `-` for one file at most")
+
+
+def read_bytes(file: str) -> bytes:
+    limit = DEFAULT_LIMITS.text_bytes
+    with about(file):
+        if file != STANDARD_STREAM:
+            with open(file, "rb") as stream:
+                data = stream.read(limit + 1)
+        elif sys.stdin is None:
+            raise Refusal("bad_option", "it is closed")
+        else:
+            data = sys.stdin.buffer.read(limit + 1)
+        if len(data) > limit:
+            raise Refusal("too_large", f"it is longer than {limit:,} bytes")
+    return data
+
+
+def read_json(file: str) -> Json:
+    with about(file):
+        return loads(read_bytes(file))
+
+
+def read_policies(file: str) -> tuple[Policy, ...]:
+    """Every policy in a file, checked."""
+    with about(file):
+        return policies_in(read_bytes(file), file)
+
+
+def read_policy(
+    file: str | None,
+    agent: str | None = None,
+    read: Sequence[str] | None = None,
+    write: Sequence[str] | None = None,
+    scope: str | None = None,
+) -> Policy:
+    """The one policy that a command's options name, from a file or from the options themselves."""
+    is_inline = bool(read or write) or scope is not None
+    if file is not None and is_inline:
+        raise BadInput("give either --policy, or --read, --write and --scope, not both")
+    if file is not None:
+        with about(file):
+            return pick_policy(read_policies(file), agent)
+    if not is_inline:
+        raise BadInput("no policy was given; give --policy FILE, or --read and --write")
+    given = {"agent": agent, "read": _listed(read), "write": _listed(write), "scope": scope}
+    for name, value in given.items():
+        with about(f"--{name}"):
+            unwrap(Policy.from_json({name: value}))
+    with about("--read and --write"):
+        return unwrap(Policy.from_json(given))
+
+
+def _listed(options: Sequence[str] | None) -> list[str]:
+    """Each option is one pattern, or a JSON list of them."""
+    return [pattern for option in options or () for pattern in Policy(read=option).read]

@@ -1,0 +1,112 @@
+"""Printing, and the way that a command ends."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO, TypeVar
+
+from returns.result import Result
+from rich.console import Console
+from rich.text import Text
+
+from payload_fx.places import printable
+from payload_fx.problems import Problem, Refusal
+from payload_fx.records import unwrap
+from payload_fx.values import STORED_LIMITS, dumps, freeze
+
+T = TypeVar("T")
+
+FOUND_FAULTS = 1
+BAD_INPUT = 2
+STANDARD_STREAM = "-"
+
+
+class BadInput(Exception):
+    """Ends the command with one message and exit status 2."""
+
+
+def name_file(file: str) -> str:
+    return "standard input" if file == STANDARD_STREAM else printable(file) or '""'
+
+
+@contextmanager
+def about(file: str) -> Iterator[None]:
+    """Put a file's name on whatever is refused inside, by the library or by the system."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise BadInput(f"{name_file(file)}: {refusal.problem}") from None
+    except OSError as error:
+        raise BadInput(f"{name_file(file)}: {_cause(error)}") from None
+
+
+def checked(result: Result[T, Problem], file: str) -> T:
+    """The value of a result, or the end of the command with the blame on a file."""
+    with about(file):
+        return unwrap(result)
+
+
+def show(lines: Iterable[str | Text], *, aside: bool = False) -> None:
+    """Print lines, with their styles on a terminal only. An aside goes to standard error.
+
+    A `str` is never read as markup, and nothing in a line can act on the terminal.
+    """
+    stream = sys.stderr if aside else sys.stdout
+    console = Console(file=stream, soft_wrap=True)
+    if not console.is_terminal:
+        _write(stream, "".join(_harmless(str(line)) + "\n" for line in lines))
+        return
+    with console.capture() as styled:
+        for line in lines:
+            safe = _harmless(str(line))
+            console.print(line if isinstance(line, Text) and safe == line.plain else Text(safe))
+    _write(stream, styled.get())
+
+
+def show_json(data: object) -> None:
+    """Print one JSON document, which reads back the same whatever the locale."""
+    text = _harmless(json_text(data))
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not text.isascii() and encoding.lower().replace("-", "") != "utf8":
+        text = "".join(char if char.isascii() else _json_escape(char) for char in text)
+    _write(sys.stdout, text)
+
+
+def json_text(data: object) -> str:
+    return dumps(freeze(data, STORED_LIMITS), indent=2) + "\n"
+
+
+def complain(message: str) -> None:
+    with suppress(BadInput):
+        show([f"payload-fx: {message}"], aside=True)
+
+
+def _harmless(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def _json_escape(char: str) -> str:
+    units = char.encode("utf-16-be").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:
+        return
+    encoding = stream.encoding or "utf-8"
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, and would report the same fault with a traceback.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        # A reader that has seen enough, as `head` does, changes neither the work nor the exit status.
+        if not isinstance(error, BrokenPipeError):
+            raise BadInput(f"standard output: {_cause(error)}") from None
+
+
+def _cause(error: OSError) -> str:
+    cause = error.strerror or str(error) or type(error).__name__
+    return cause[0].lower() + cause[1:]

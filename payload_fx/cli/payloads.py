@@ -1,0 +1,51 @@
+"""`view` and `diff`."""
+
+from typing import Annotated
+
+import typer
+
+from payload_fx.cli.inputs import (
+    AgentOption,
+    PolicyOption,
+    ReadOption,
+    ScopeOption,
+    WriteOption,
+    read_json,
+    read_policy,
+    require_one_stdin,
+)
+from payload_fx.cli.output import checked, show, show_json
+from payload_fx.cli.terminal import aligned
+from payload_fx.operations import values
+from payload_fx.operations.exchange import hand_off
+from payload_fx.outcome.report import edit_line
+
+
+def view(
+    payload: Annotated[str, typer.Argument(metavar="PAYLOAD", help="The payload, as JSON.")],
+    policy: PolicyOption = None,
+    agent: AgentOption = None,
+    read: ReadOption = None,
+    write: WriteOption = None,
+    scope: ScopeOption = None,
+) -> None:
+    """Print what an agent would be shown."""
+    require_one_stdin(payload, policy)
+    rules = read_policy(policy, agent, read, write, scope)
+    show_json(checked(hand_off(read_json(payload), rules), payload).view)
+
+
+def diff(
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The older document.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="The newer document.")],
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the edits as JSON, with whole values.")
+    ] = False,
+) -> None:
+    """Print the edits that lead from one JSON document to another."""
+    require_one_stdin(before, after)
+    edits = checked(values.diff(read_json(before), read_json(after)), after)
+    if as_json:
+        show_json([edit.to_json() for edit in edits])
+    else:
+        show(aligned([edit_line(edit, with_values=True) for edit in edits]) if edits else ["No differences."])
