@@ -1,0 +1,157 @@
+"""What a decider may give back, and the checked form of it."""
+
+from collections.abc import Collection, Mapping, Sequence, Set
+from contextlib import suppress
+from decimal import Decimal
+from math import isfinite
+from numbers import Real
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+from returns.result import Failure, Success
+
+from payload_fx.feedback.questions import Question, clip
+from payload_fx.places import printable
+from payload_fx.problems import Problem, Refusal
+from payload_fx.records import Record
+from payload_fx.values import Json, freeze
+
+Reason: TypeAlias = Literal[
+    "no_user", "decider_failed", "cancelled", "timeout", "no_answer", "bad_answer", "over_limit"
+]
+Probabilities: TypeAlias = Sequence[float | None] | Mapping[str, float | None]
+"""In the order of the questions, or by their ids. `None` leaves a question unanswered."""
+
+_LONGEST_CAUSE = 500
+
+
+@frozen
+class Answer:
+    """A decider's probabilities, with what they cost."""
+
+    probabilities: Probabilities
+    model: str | None = field(default=None, kw_only=True)
+    usage: Mapping[str, object] | None = field(default=None, kw_only=True)
+    cost: float | Decimal | None = field(default=None, kw_only=True)
+
+
+@frozen
+class Likelihood(Record):
+    """The probability that one change was meant, or why there is none."""
+
+    question_id: str
+    probability: float | None = None
+    reason: Reason | None = None
+    cause: str | None = None
+
+
+@frozen(kw_only=True)
+class DecisionResult(Record):
+    likelihoods: tuple[Likelihood, ...]
+    model: str | None = None
+    usage: Json = None
+    cost: float | None = None
+    duration: float | None = None
+    """Seconds by the handler's clock. `None` when no decision was asked for."""
+    failure: Problem | None = None
+    """Why the call as a whole gave nothing."""
+
+
+def unanswered(questions: Sequence[Question], reason: Reason, cause: str) -> tuple[Likelihood, ...]:
+    return tuple(Likelihood(question.id, None, reason, cause) for question in questions)
+
+
+def failed(questions: Sequence[Question], reason: Reason, cause: str) -> DecisionResult:
+    return DecisionResult(likelihoods=unanswered(questions, reason, cause), failure=Problem(reason, cause))
+
+
+def timed_out(questions: Sequence[Question], timeout: float) -> DecisionResult:
+    return failed(questions, "timeout", f"the decider did not answer within {timeout:g} s")
+
+
+def crashed(questions: Sequence[Question], error: object) -> DecisionResult:
+    """`error` is what the decider raised, or what its Failure held."""
+    cause = type(error).__name__
+    with suppress(Exception):
+        text = printable(clip(str(error), _LONGEST_CAUSE))
+        cause = f"{cause}: {text}" if text and isinstance(error, BaseException) else text or cause
+    return failed(questions, "decider_failed", f"the decider failed: {cause}")
+
+
+def read_answer(questions: Sequence[Question], given: object) -> DecisionResult:
+    """Anything at all may come back from a decider, and none of it may break a review."""
+    try:
+        return _read_answer(questions, given.unwrap() if isinstance(given, Success) else given)
+    except Exception as error:
+        return crashed(questions, error)
+
+
+def _read_answer(questions: Sequence[Question], given: object) -> DecisionResult:
+    if isinstance(given, Failure):
+        return crashed(questions, given.failure())
+    if isinstance(given, DecisionResult):
+        return given
+    record = _as_record(given)
+    values = values_for(questions, record.get("probabilities"))
+    cause = "the answer is neither a list of probabilities nor a mapping by question id"
+    model, cost = record.get("model"), as_number(record.get("cost"))
+    return DecisionResult(
+        likelihoods=(
+            unanswered(questions, "bad_answer", cause)
+            if values is None
+            else tuple(map(read_likelihood, questions, values))
+        ),
+        model=clip(model, _LONGEST_CAUSE) if isinstance(model, str) else None,
+        usage=_read_usage(record.get("usage")),
+        cost=cost,
+        failure=Problem("bad_answer", cause) if values is None else None,
+    )
+
+
+def _as_record(given: object) -> Mapping[str, object]:
+    if isinstance(given, Mapping) and "probabilities" in given:
+        return given
+    if hasattr(given, "probabilities"):
+        return {name: getattr(given, name, None) for name in ("probabilities", "model", "usage", "cost")}
+    return {"probabilities": given}
+
+
+def values_for(questions: Sequence[Question], given: object) -> list[object] | None:
+    """What was given for each question, unchecked. `None` if the whole has no usable shape."""
+    if given is None:
+        return [None] * len(questions)
+    if isinstance(given, Mapping):
+        return [given.get(question.id) for question in questions]
+    # Not `Sequence`, which would leave out a NumPy array.
+    if isinstance(given, Collection) and not isinstance(given, str | bytes | bytearray | Set):
+        values = iter(given)
+        return [next(values, None) for _ in questions]
+    return None
+
+
+def read_likelihood(question: Question, value: object) -> Likelihood:
+    if value is None:
+        return Likelihood(question.id, None, "no_answer", "no answer was given to this question")
+    if (probability := as_probability(value)) is None:
+        return Likelihood(question.id, None, "bad_answer", "the answer is not a number from 0 to 1")
+    return Likelihood(question.id, probability)
+
+
+def as_probability(value: object) -> float | None:
+    number = as_number(value)
+    return number if number is not None and 0 <= number <= 1 else None
+
+
+def as_number(value: object) -> float | None:
+    """A finite number. A boolean is none."""
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        with suppress(OverflowError, ValueError):
+            return number if isfinite(number := float(value)) else None
+    return None
+
+
+def _read_usage(usage: object) -> Json:
+    # Bookkeeping in the wrong shape is no reason to lose the verdicts.
+    with suppress(Refusal):
+        return freeze(usage)
+    return f"a {type(usage).__name__} with no JSON form"

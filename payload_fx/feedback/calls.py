@@ -1,0 +1,126 @@
+"""Calling a decider with a way out: an async one is cancelled, and a blocking one is left behind."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
+from inspect import isawaitable, iscoroutinefunction
+from threading import Event, Thread
+from typing import ParamSpec, Protocol, TypeVar
+
+from payload_fx.feedback.answers import DecisionResult, crashed, failed, read_answer
+from payload_fx.feedback.effects import Decision
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# An injected clock and a cancel flag cannot wake anyone, so they are looked at this often, in seconds.
+_GLANCE = 0.02
+# How long a cancelled call may take to close its connections before it is left behind.
+_GRACE = 0.1
+
+
+class Watch(Protocol):
+    def cancellation(self) -> DecisionResult | None: ...
+    def interruption(self) -> DecisionResult | None: ...
+
+
+def call(decide: Callable[[Decision], object], decision: Decision, watch: Watch) -> DecisionResult:
+    given_up, is_async = Event(), Event()
+
+    async def finish(pending: Awaitable[object]) -> DecisionResult:
+        asyncio.get_running_loop().set_default_executor(_Daemons())
+        task = asyncio.ensure_future(_awaited(pending, decision))
+        while not task.done() and not given_up.is_set():
+            await asyncio.wait([task], timeout=_GLANCE)
+        task.cancel()
+        return await task
+
+    def work() -> DecisionResult:
+        given = _called(decide, decision)
+        if not isawaitable(given):
+            return read_answer(decision.questions, given)
+        is_async.set()
+        return asyncio.run(finish(given))
+
+    future = in_daemon_thread(work)
+    try:
+        while not wait([future], timeout=_GLANCE).done:
+            if interruption := watch.interruption():
+                return interruption
+        return watch.cancellation() or future.result()
+    finally:
+        given_up.set()
+        if is_async.is_set():
+            wait([future], timeout=_GRACE)
+
+
+async def call_async(
+    decide: Callable[[Decision], object], decision: Decision, watch: Watch
+) -> DecisionResult:
+    async def work() -> DecisionResult:
+        if iscoroutinefunction(decide) or iscoroutinefunction(type(decide).__call__):
+            given = _called(decide, decision)
+        else:
+            given = await asyncio.wrap_future(in_daemon_thread(_called, decide, decision))
+        return (
+            await _awaited(given, decision) if isawaitable(given) else read_answer(decision.questions, given)
+        )
+
+    task = asyncio.ensure_future(work())
+    try:
+        while not (await asyncio.wait([task], timeout=_GLANCE))[0]:
+            if interruption := watch.interruption():
+                return interruption
+        return watch.cancellation() or (
+            _broke(decision, asyncio.CancelledError()) if task.cancelled() else task.result()
+        )
+    finally:
+        if task.cancel():
+            await asyncio.wait([task], timeout=_GRACE)
+
+
+def _called(decide: Callable[[Decision], object], decision: Decision) -> object:
+    try:
+        return decide(decision)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return _broke(decision, error)
+
+
+async def _awaited(pending: Awaitable[object], decision: Decision) -> DecisionResult:
+    try:
+        return read_answer(decision.questions, await pending)
+    except (KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:
+        return _broke(decision, error)
+
+
+def _broke(decision: Decision, error: BaseException) -> DecisionResult:
+    if isinstance(error, asyncio.CancelledError):
+        return failed(decision.questions, "cancelled", "the decider's call was cancelled")
+    return crashed(decision.questions, error)
+
+
+def in_daemon_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    """A pool's threads are joined when Python exits, so one stalled call would keep the process alive."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*args, **kwargs))
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=(work,), name="payload-fx decider", daemon=True).start()
+    return future
+
+
+class _Daemons(ThreadPoolExecutor):
+    """For the blocking work of an async decider, such as a DNS lookup, on a loop that `call` owns."""
+
+    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return in_daemon_thread(function, *args, **kwargs)

@@ -1,0 +1,161 @@
+"""From likelihoods to verdicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypeAlias, get_args
+
+from attrs import frozen
+
+from payload_fx.edits.edit import Edit
+from payload_fx.feedback.answers import (
+    DecisionResult,
+    Likelihood,
+    as_probability,
+    read_likelihood,
+    values_for,
+)
+from payload_fx.feedback.questions import Question, generate_questions
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.verdict import Verdict
+from payload_fx.places import Location, quote
+from payload_fx.problems import Refusal, total
+from payload_fx.records import Record
+from payload_fx.values import ABSENT, STORED_LIMITS, Slot, digest, freeze
+
+OnUnanswered: TypeAlias = Literal["accept", "reject"]
+
+DEFAULT_THRESHOLD = 0.5
+
+
+@frozen(kw_only=True)
+class Review(Record):
+    questions: tuple[Question, ...]
+    verdicts: tuple[Verdict, ...]
+    """One for each question, in order."""
+    threshold: float
+    on_unanswered: OnUnanswered
+    decision: DecisionResult | None
+    """`None` when there was nothing to ask, or the host brought the answers."""
+    outcome_digest: str
+    """Ties the review to the outcome that it is about."""
+
+
+@total
+def review_from_answers(
+    outcome: Outcome,
+    answers: object,
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    on_unanswered: OnUnanswered = "accept",
+) -> Review:
+    """Build a review from answers that the host gathered, in order or by question id.
+
+    An answer is a probability, `True` for intended, `False` for unintended, or `None`.
+    `answers` may also be the result of `query_agent`.
+    """
+    check_request(outcome, on_unanswered)
+    questions = generate_questions(outcome)
+    if isinstance(answers, DecisionResult):
+        return conclude(outcome, answers.likelihoods, answers, threshold, on_unanswered)
+    values = values_for(questions, answers)
+    if values is None:
+        raise Refusal("bad_answer", "`answers` is a list in the order of the questions, or an object by id")
+    _require_asked(questions, answers)
+    numbers = (float(value) if isinstance(value, bool) else value for value in values)
+    return conclude(outcome, tuple(map(read_likelihood, questions, numbers)), None, threshold, on_unanswered)
+
+
+def _require_asked(questions: Sequence[Question], answers: object) -> None:
+    """A mistyped id would otherwise turn a person's "no" into an accepted change."""
+    if isinstance(answers, Mapping):
+        known = {question.id for question in questions}
+        for name in answers:
+            if name not in known:
+                raise Refusal("bad_answer", f"there is no question with the id {quote(str(name))}")
+    elif isinstance(answers, Sequence) and len(answers) > len(questions):
+        raise Refusal(
+            "bad_answer", f"there are more answers ({len(answers)}) than questions ({len(questions)})"
+        )
+
+
+def require_outcome(outcome: object) -> None:
+    if not isinstance(outcome, Outcome):
+        raise Refusal("bad_option", "`outcome` is an Outcome, taken out of its Result")
+
+
+def check_request(outcome: object, on_unanswered: object) -> None:
+    require_outcome(outcome)
+    if not isinstance(on_unanswered, str) or on_unanswered not in get_args(OnUnanswered):
+        raise Refusal("bad_option", "`on_unanswered` is one of accept, reject")
+
+
+def conclude(
+    outcome: Outcome,
+    likelihoods: Sequence[Likelihood],
+    decision: DecisionResult | None,
+    threshold: object,
+    on_unanswered: OnUnanswered,
+) -> Review:
+    questions = generate_questions(outcome)
+    if [entry.question_id for entry in likelihoods] != [question.id for question in questions]:
+        raise Refusal("bad_answer", "the decision's result is about other questions")
+    bar = DEFAULT_THRESHOLD if (given := as_probability(threshold)) is None else given
+    return Review(
+        questions=questions,
+        verdicts=tuple(
+            _verdict(finding.at, likelihood, bar, on_unanswered)
+            for finding, likelihood in zip(outcome.findings, likelihoods, strict=True)
+        ),
+        threshold=bar,
+        on_unanswered=on_unanswered,
+        decision=decision,
+        outcome_digest=outcome_digest(outcome),
+    )
+
+
+def _verdict(at: Location, likelihood: Likelihood, threshold: float, on_unanswered: OnUnanswered) -> Verdict:
+    probability = as_probability(likelihood.probability)
+    if probability is None:
+        return Verdict(
+            question_id=likelihood.question_id,
+            at=at,
+            status="unanswered",
+            probability=None,
+            explanation=f"{likelihood.cause or 'there is no usable answer'}; {on_unanswered}ed by default",
+            accepted=on_unanswered == "accept",
+            reason=likelihood.reason or "bad_answer",
+        )
+    intended = probability >= threshold
+    shown = _beside(probability, threshold)
+    relation = "reaches" if intended else "is below"
+    return Verdict(
+        question_id=likelihood.question_id,
+        at=at,
+        status="intended" if intended else "unintended",
+        probability=probability,
+        explanation=f"the probability that it was meant, {shown}, {relation} the threshold of {threshold}",
+        accepted=intended,
+    )
+
+
+def _beside(probability: float, threshold: float) -> str:
+    """Two decimals, unless rounding would put the figure on the wrong side of the threshold."""
+    is_faithful = (round(probability, 2) >= threshold) == (probability >= threshold)
+    return f"{probability:.2f}" if is_faithful else repr(probability)
+
+
+def outcome_digest(outcome: Outcome) -> str:
+    """It covers what a review rests on, and is the same before and after settling."""
+    edits = (*outcome.edits, *(entry.edit for entry in outcome.withheld))
+    facts = [
+        outcome.agent and quote(outcome.agent),
+        outcome.reasoning,
+        digest(outcome.before),
+        sorted(map(_edit_facts, edits)),
+        [[finding.path, finding.signal] for finding in outcome.findings],
+    ]
+    return digest(freeze(facts, STORED_LIMITS))
+
+
+def _edit_facts(edit: Edit) -> list[str]:
+    after: Slot = edit.after
+    return [edit.op, edit.path, str(edit.to), "" if after is ABSENT else digest(after)]
