@@ -1,0 +1,98 @@
+"""The ledger as a persistent value."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from attrs import field, frozen
+from pyrsistent import PVector, pvector
+from returns.result import Result
+
+from payload_fx.edits.patch import patch
+from payload_fx.ledger.chain import checked_steps
+from payload_fx.ledger.entry import Entry, Head, read_entry
+from payload_fx.ledger.lines import Key
+from payload_fx.ledger.writing import Step, entry_after, first_step, next_step
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.values import Json, JsonList, JsonMap, Plain
+
+
+@frozen(repr=False)
+class Ledger:
+    """For the host alone: it holds the whole payload, and all that it ever held."""
+
+    entries: PVector[Entry]
+    payload: Json = field(eq=False)
+    """What the entries lead to."""
+
+    @property
+    def head(self) -> Head:
+        return self.entries[-1].head
+
+    def to_json(self) -> dict[str, Plain]:
+        return {"entries": [entry.line for entry in self.entries]}
+
+    @staticmethod
+    def from_json(data: object) -> "Result[Ledger, Problem]":
+        """It takes a bare list of entries too. The chain is checked and replayed."""
+        return total(lambda: gather(checked_steps(lines_in(data))))()
+
+    def __repr__(self) -> str:
+        return f"Ledger({self.head})"
+
+
+@total
+def start_ledger(payload: object, *, at: datetime | str, key: Key = None) -> Ledger:
+    """A ledger whose entry 0 holds the payload. With a key, every entry carries an HMAC."""
+    return gather([first_step(payload, at, key)])
+
+
+@total
+def record(ledger: Ledger, outcome: Outcome, *, at: datetime | str, key: Key = None) -> Ledger:
+    """The ledger with one more entry. The outcome must have been made from its current payload."""
+    return extend(checked_ledger(ledger), outcome, at, key)
+
+
+@total
+def next_entry(last: object, outcome: Outcome, *, at: datetime | str, key: Key = None) -> Entry:
+    """The entry that `record` would add, made from the last entry alone: an `Entry`, its JSON or its line."""
+    return entry_after(last if isinstance(last, Entry) else read_entry(last), outcome, at, key).entry
+
+
+def extend(ledger: Ledger, outcome: Outcome, at: object, key: object, reverts: int | None = None) -> Ledger:
+    entry, payload = next_step(Step(ledger.entries[-1], ledger.payload), outcome, at, key, reverts)
+    return Ledger(ledger.entries.append(entry), payload)
+
+
+def gather(steps: Iterable[Step]) -> Ledger:
+    entries = []
+    payload = None
+    for step in steps:
+        entries.append(step.entry)
+        payload = step.payload
+    return Ledger(pvector(entries), payload)
+
+
+def steps_of(ledger: Ledger) -> Iterator[Step]:
+    """A ledger was checked as it was made, so this only patches."""
+    payload = ledger.entries[0].content["payload"]
+    for entry in ledger.entries:
+        payload = patch(payload, entry.edits)
+        yield Step(entry, payload)
+
+
+def checked_ledger(ledger: object) -> Ledger:
+    if not isinstance(ledger, Ledger):
+        raise Refusal("bad_option", "`ledger` is a Ledger, taken out of its Result")
+    return ledger
+
+
+def lines_in(data: object) -> Iterable[object]:
+    lines = data.get("entries") if isinstance(data, dict | JsonMap) else data
+    if isinstance(lines, str | bytes | Result) or not isinstance(lines, Iterable | JsonList):
+        raise Refusal("bad_record", "expected a Ledger, its JSON, or a list of its entries")
+    return lines
+
+
+def no_such_entry(length: int) -> Refusal:
+    return Refusal("missing_entry", f"there is no such entry: they are numbered from 0 to {length - 1}")

@@ -1,0 +1,86 @@
+"""Whether a recorded change is one that its policy allowed and its reply asked for.
+
+Only what got in is compared. Notes, findings and reasons may be worded otherwise by another release.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar, get_args
+
+from payload_fx.access.gate import Proposal, judge
+from payload_fx.access.policy import Policy, guard_of
+from payload_fx.edits.edit import Edit
+from payload_fx.edits.patch import patch
+from payload_fx.exchange.decide import Options, decide
+from payload_fx.exchange.handoff import lend
+from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.fields import bad_field, read_edits, read_policy
+from payload_fx.ledger.writing import without_null_root
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Refusal
+from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal
+from payload_fx.replies.forms import Form
+from payload_fx.edits.rebase import OnConflict
+
+T = TypeVar("T")
+
+
+def require_allowed(entry: Entry, before: Json, after: Json) -> None:
+    policy = read_policy(entry.content)
+    if policy.agent != entry.agent:
+        raise Refusal("not_allowed", "its policy is another agent's")
+    if not entry.edits:
+        return
+    if entry.kind == "revert":
+        _require_granted(entry.edits, before, policy)
+        return
+    outcome = _decide_again(entry, before, policy)
+    if equal(outcome.payload, after):
+        return
+    # A review may have withheld some of what the gate let in.
+    if (extra := next(_unmatched(entry.edits, without_null_root(outcome.edits)), None)) is not None:
+        _require_granted(entry.edits, before, policy)
+        raise Refusal("not_allowed", f"its reply does not lead to this {extra.op}", extra.path)
+
+
+def _decide_again(entry: Entry, before: Json, policy: Policy) -> Outcome:
+    fields = entry.content
+    try:
+        options = Options(
+            form=_choice(fields, "form", get_args(Form)),
+            on_conflict=_choice(fields, "on_conflict", get_args(OnConflict)),
+            ignore_stray_keys=bool(fields["ignore_stray_keys"]),
+            analysis=None,
+        )
+        handed = patch(before, read_edits(fields, "handed"))
+        return decide(lend(handed, policy, STORED_LIMITS), fields["reply"], options, before)
+    except Refusal as refusal:
+        raise Refusal("not_allowed", f"its reply is refused: {refusal.problem}") from None
+
+
+def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:
+    for choice in choices:
+        if choice == fields[name]:
+            return choice
+    raise bad_field(name)
+
+
+def _require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> None:
+    _, denials = judge(before, guard_of(policy, STORED_LIMITS), [Proposal(edit) for edit in edits])
+    if denials:
+        edit = denials[0].edit
+        raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)
+
+
+def _unmatched(recorded: Iterable[Edit], allowed: Sequence[Edit]) -> Iterator[Edit]:
+    """Order counts only among items that arrive at one index. Elsewhere it follows key order, which may differ."""
+    by_place: dict[Hashable, list[Edit]] = {}
+    for edit in allowed:
+        by_place.setdefault(_landing(edit), []).append(edit)
+    waiting = {place: iter(edits) for place, edits in by_place.items()}
+    return (edit for edit in recorded if edit not in waiting.get(_landing(edit), ()))
+
+
+def _landing(edit: Edit) -> Hashable:
+    if edit.op == "move":
+        return "add", (*edit.at[:-1], edit.to)
+    return edit.op, edit.at

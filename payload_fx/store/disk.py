@@ -1,0 +1,105 @@
+"""Locking and writing, so that what was acknowledged survives a crash."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from payload_fx.places import printable
+from payload_fx.problems import Refusal
+
+_OWNER_ONLY = 0o600
+_POLL_SECONDS = 0.005
+
+
+@contextmanager
+def refusing(verb: str, path: Path) -> Iterator[None]:
+    """Turn the system's errors into refusals."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or type(error).__name__
+        code = "missing_ledger" if verb == "read" and isinstance(error, FileNotFoundError) else "io_error"
+        raise Refusal(code, f"cannot {verb} {printable(str(path))}: {cause}") from None
+
+
+@contextmanager
+def locked(path: Path, timeout: float) -> Iterator[None]:
+    """The system lets go of the lock when its holder dies."""
+    # A lock object for each use, so that threads exclude each other as processes do.
+    lock = FileLock(_beside(path, ".lock"), mode=_OWNER_ONLY, thread_local=False)
+    with refusing("lock", path):
+        path.parent.stat()  # filelock would create a mistyped folder.
+        try:
+            lock.acquire(timeout=timeout, poll_interval=_POLL_SECONDS)
+        except Timeout:
+            cause = f"another writer has held {printable(str(path))} for more than {timeout:g} seconds"
+            raise Refusal("ledger_busy", cause) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def create(path: Path, data: bytes) -> None:
+    """The file appears whole or not at all. The caller holds the lock."""
+    draft = _beside(path, ".new")
+    draft.unlink(missing_ok=True)
+    _write_new(draft, data)
+    draft.replace(path)
+    _sync_folder(path.parent)
+
+
+def append(path: Path, size: int, data: bytes) -> None:
+    """Write at the end of a file of this size, or leave it as it was."""
+    with open(path, "r+b", buffering=0) as file:
+        try:
+            file.seek(size)
+            _write_all(file.fileno(), data)
+        except BaseException:
+            # If this fails too, the next writer finds a torn line.
+            with suppress(OSError):
+                file.truncate(size)
+            raise
+
+
+def set_aside(path: Path, offset: int, torn: bytes) -> Path:
+    """Move a torn last line to a file of its own. It is safe there before the ledger loses it."""
+    aside = next(name for n in count(1) if not os.path.lexists(name := _beside(path, f".torn-{n}")))
+    _write_new(aside, torn)
+    _sync_folder(path.parent)
+    os.truncate(path, offset)
+    return aside
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name + suffix)
+
+
+def _write_new(path: Path, data: bytes) -> None:
+    with open(path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
+        try:
+            _write_all(file.fileno(), data)
+        except BaseException:
+            file.close()
+            path.unlink()
+            raise
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+    os.fsync(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,201 @@
+"""A ledger kept in a file."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeAlias
+
+from returns.result import Failure, Result, Success
+
+from payload_fx.access.policy import PolicyLike
+from payload_fx.edits.rebase import OnConflict
+from payload_fx.ledger.audit import last_of, step_numbered
+from payload_fx.ledger.chain import checked_steps
+from payload_fx.ledger.entry import Entry, Head, read_head
+from payload_fx.ledger.ledger import Ledger, gather
+from payload_fx.ledger.lines import Key, secret_of
+from payload_fx.ledger.undo import undoing
+from payload_fx.ledger.writing import Step, first_step, require_key
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.places import printable
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.records import unwrap
+from payload_fx.store.disk import locked
+from payload_fx.store.journal import End, Journal, log
+from payload_fx.store.snapshot import Snapshot, snapshot_of
+from payload_fx.store.transaction import Transaction
+from payload_fx.values import ABSENT, Json
+
+Progress: TypeAlias = Callable[[int, int], object]
+"""Is told the bytes read so far, and the bytes in all."""
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+class LedgerFile:
+    """It holds no open file, and threads may share it. Keep it, since it remembers how far it has read.
+
+    With a `key`, new entries are signed and every entry read is checked against it.
+    `timeout` is the seconds to wait for another writer.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        key: Key = None,
+        timeout: float = 60,
+        clock: Callable[[], datetime] = _now,
+    ) -> None:
+        # Two names of one file must meet at one lock.
+        self.path = Path(os.path.realpath(path))
+        self._key, self._timeout, self._clock = key, timeout, clock
+        self._journal = Journal(self.path)
+
+    def __repr__(self) -> str:
+        return f"LedgerFile({str(self.path)!r})"
+
+    @total
+    def start(self, payload: object, *, exist_ok: bool = False) -> Json:
+        """Begin the ledger with a payload. Gives the current payload, which with `exist_ok` may be another."""
+        with locked(self.path, self._timeout):
+            if self._journal.is_unstarted:
+                return self._journal.create(first_step(payload, self._clock(), self._key)).step.payload
+            if not exist_ok:
+                raise Refusal("ledger_exists", f"{printable(str(self.path))} exists already")
+            return self._journal.catch_up(secret_of(self._key)).step.payload
+
+    @contextmanager
+    def transaction(self, *, start: object = ABSENT) -> Iterator[Result[Transaction, Problem]]:
+        """Hold the lock. If there is no ledger yet, it begins from `start` when something is recorded."""
+        with ExitStack() as stack:
+            yield total(stack.enter_context)(self._transaction(start))
+
+    @total
+    def append(
+        self, decide: Callable[[Json], Result[Outcome, Problem]], *, start: object = ABSENT
+    ) -> tuple[Entry, Outcome]:
+        """Under the lock, give `decide` the current payload, and record the outcome that it returns."""
+        with self._transaction(start) as transaction:
+            decided = decide(transaction.payload) if callable(decide) else None
+            if not isinstance(decided, Result):
+                raise Refusal("bad_option", "`decide` takes the current payload, and returns a Result")
+            outcome = unwrap(decided)
+            return transaction._record(outcome), outcome
+
+    @total
+    def revert(
+        self,
+        number: int,
+        *,
+        agent: str | None = None,
+        reasoning: str | None = None,
+        policy: PolicyLike | None = None,
+        on_conflict: OnConflict = "keep",
+    ) -> tuple[Entry, Outcome]:
+        """Undo an entry and keep the later ones, as `payload_fx.revert` does."""
+        with self._transaction(ABSENT) as transaction, snapshot_of(self.path) as snapshot:
+            steps = checked_steps(line for line, _ in snapshot.lines())
+            outcome = undoing(steps, number, agent, reasoning, policy, on_conflict)
+            return transaction._record(outcome, reverts=number), outcome
+
+    @total
+    def payload(self, number: int | None = None) -> Json:
+        """The current payload, or the payload as one entry left it."""
+        if number is not None:
+            return step_numbered(self._steps(), number).payload
+        end = self._journal.catch_up(secret_of(self._key))
+        if problem := self._torn_line(end.step, end.size, end.torn):
+            log.warning("%s", problem)
+        return end.step.payload
+
+    @total
+    def read(self, *, progress: Progress | None = None) -> Ledger:
+        """The whole ledger, checked, in memory."""
+        return gather(self._steps(progress=progress))
+
+    @total
+    def verify(
+        self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
+    ) -> Head:
+        """As `payload_fx.verify`, holding one entry at a time. A torn last line is a failure too."""
+        return last_of(self._steps(head, rejudge, progress, refuses_torn=True)).entry.head
+
+    def replay(
+        self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
+    ) -> Iterator[Result[Step, Problem]]:
+        """Each sound entry with the payload that it leaves, and then the failure of `verify`, if it has one."""
+        steps = self._steps(head, rejudge, progress, refuses_torn=True)
+        advance = total(lambda: next(steps, None))
+        while not isinstance(result := advance(), Failure):
+            if (step := result.unwrap()) is None:
+                return
+            yield Success(step)
+        yield Failure(result.failure())
+
+    @contextmanager
+    def _transaction(self, start: object) -> Iterator[Transaction]:
+        secret = secret_of(self._key)
+        if start is ABSENT:
+            with snapshot_of(self.path):  # A mistyped name is refused before it gets a lock file.
+                pass
+        with locked(self.path, self._timeout):
+            if start is not ABSENT and self._journal.is_unstarted:
+                end = End(first_step(start, self._clock(), secret), size=0)
+            else:
+                end = self._journal.catch_up(secret)
+            require_key(end.step.entry, secret)
+            transaction = Transaction(self._journal, end, secret, self._clock)
+            try:
+                yield transaction
+            finally:
+                transaction._close()
+
+    def _steps(
+        self,
+        head: Head | str | None = None,
+        rejudge: bool = False,
+        progress: Progress | None = None,
+        *,
+        refuses_torn: bool = False,
+    ) -> Iterator[Step]:
+        kept, secret = None if head is None else read_head(head), secret_of(self._key)
+        with snapshot_of(self.path) as snapshot:
+            for step in checked_steps(_lines(snapshot, progress), secret=secret, rejudge=rejudge, head=kept):
+                yield step
+        if problem := self._torn_line(step, snapshot.size, snapshot.torn):
+            if refuses_torn:
+                raise Refusal.of(problem)
+            log.warning("%s", problem)
+
+    def _torn_line(self, last: Step, size: int, torn: bytes) -> Problem | None:
+        if not torn or self._is_being_written(size, torn):
+            return None
+        cause = (
+            f"its line is torn after {len(torn)} bytes, as when a writer is interrupted; "
+            "the entries before it are sound, and the next append will set it aside"
+        )
+        return Problem("torn_line", f"entry {last.entry.number + 1}: {cause}")
+
+    def _is_being_written(self, size: int, torn: bytes) -> bool:
+        """A reader takes no lock, so it can meet a line that a live writer has yet to finish."""
+        try:
+            with locked(self.path, min(self._timeout, 1)):
+                pass
+        except Refusal:
+            pass  # A reader may be unable to lock. A line that was being written has grown all the same.
+        with snapshot_of(self.path) as now:
+            return (now.size, now.torn) != (size, torn)
+
+
+def _lines(snapshot: Snapshot, progress: Progress | None) -> Iterator[bytes]:
+    for line, offset in snapshot.lines():
+        yield line
+        if progress is not None:
+            progress(offset, snapshot.size)
+    if progress is not None:
+        progress(snapshot.size, snapshot.size)

@@ -1,0 +1,51 @@
+"""A turn at the end of a ledger file."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from returns.result import Result
+
+from payload_fx.ledger.entry import Entry, Head
+from payload_fx.ledger.writing import next_step
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.store.journal import End, Journal
+from payload_fx.values import Json
+
+
+class Transaction:
+    """While it is open no one else can append, so `payload` stays current."""
+
+    def __init__(self, journal: Journal, end: End, secret: bytes | None, clock: Callable[[], datetime]) -> None:
+        self._journal, self._end, self._secret, self._clock = journal, end, secret, clock
+        self._is_open = True
+        self.set_aside: Path | None = None
+        """Where a torn last line was moved, if `record` met one."""
+
+    @property
+    def payload(self) -> Json:
+        return self._end.step.payload
+
+    @property
+    def head(self) -> Head:
+        return self._end.step.entry.head
+
+    def record(self, outcome: Outcome) -> Result[Entry, Problem]:
+        """Append an outcome that was made from `payload`. On success it is on the disk."""
+        return total(self._record)(outcome)
+
+    def _record(self, outcome: Outcome, reverts: int | None = None) -> Entry:
+        if not self._is_open:
+            raise Refusal("bad_option", "the transaction has ended; record inside its `with` block")
+        step = next_step(self._end.step, outcome, self._clock(), self._secret, reverts)
+        if not self._end.size:
+            self._end = self._journal.create(self._end.step)
+        if self._end.torn:
+            self.set_aside = self._journal.set_aside(self._end)
+            self._end = self._end._replace(torn=b"")
+        self._end = self._journal.append(self._end, step)
+        return step.entry
+
+    def _close(self) -> None:
+        self._is_open = False
