@@ -14,11 +14,15 @@ from payload_fx.values import Json, digest
 
 @total
 def verify(
-    ledger: Ledger | Iterable[object], *, head: Head | str | None = None, key: Key = None, rejudge: bool = False
+    ledger: Ledger | Iterable[object],
+    *,
+    head: Head | str | None = None,
+    key: Key = None,
+    rejudge: bool = False,
 ) -> Head:
     """Check every hash and link, and replay every edit. A failure's message starts with the first bad entry.
 
-    It takes a `Ledger`, its JSON, or any stream of entries. `head` may be one from when the ledger was shorter.
+    It takes a `Ledger`, its JSON, or any stream of entries. `head` may be an earlier one.
     """
     lines = ledger.entries if isinstance(ledger, Ledger) else lines_in(ledger)
     kept = None if head is None else read_head(head)

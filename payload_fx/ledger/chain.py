@@ -55,7 +55,9 @@ def _check_link(last: Entry | None, entry: Entry, secret: bytes | None) -> None:
         cause = f"entry {entry.number} stands in its place, so entries were dropped, repeated or reordered"
         raise Refusal("broken_chain", cause)
     if entry.previous != previous:
-        raise Refusal("broken_chain", "it does not follow the entry before it, so one of the two was replaced")
+        raise Refusal(
+            "broken_chain", "it does not follow the entry before it, so one of the two was replaced"
+        )
     if (entry.kind == "start") != (last is None):
         raise Refusal("broken_chain", "the first entry, and no other, starts the ledger")
     if entry.reverts is not None and not 0 < entry.reverts < number:

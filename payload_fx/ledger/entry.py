@@ -97,7 +97,7 @@ class Entry:
         return Head(self.number + 1, self.hash)
 
     def outcome(self, before: object) -> Result[Outcome, Problem]:
-        """The outcome that was recorded, given the payload that the entry found. A revert's reply is `None`."""
+        """The recorded outcome, given the payload that the entry found. A revert's reply is `None`."""
         return total(_restore_outcome)(self, before)
 
     def to_json(self) -> dict[str, Plain]:
@@ -160,7 +160,7 @@ def _restore_outcome(entry: Entry, before: object) -> Outcome:
     fields = entry.content
     names = (*REMARKS, "form", "reasoning", "on_conflict", "ignore_stray_keys")
     stored = {name: thaw(fields[name]) for name in names if name in fields}
-    blanks = {"payload": None, "before": None, "reply": None, "edits": [], "policy": {}, "form": "request"}
+    blanks = dict.fromkeys(("payload", "before", "reply")) | {"edits": (), "policy": {}, "form": "request"}
     way_back = read_edits(fields, "handed")
     return evolve(
         read_record(Outcome, blanks | stored),

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import get_args
 
 from payload_fx.access.policy import Policy
 from payload_fx.edits.diff import diff
-from payload_fx.edits.edit import Edit
+from payload_fx.edits.edit import Edit, Op
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import Segment
 from payload_fx.problems import Refusal
@@ -15,6 +16,7 @@ from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonList, JsonMap, Sl
 REMARKS = ("blocked", "conflicts", "withheld", "notes", "findings", "verdicts")
 """The fields that are for people. Verifying never reads them, so their wording is free to change."""
 
+_OPS: dict[str, Op] = {op: op for op in get_args(Op)}
 _NULL = type(None)
 _EVERY_ENTRY: dict[str, tuple[type, ...]] = {
     "number": (int,),
@@ -130,11 +132,15 @@ def _write_edits(edits: Iterable[Edit]) -> list[dict[str, object]]:
 
 def _read_edit(edit: Json, name: str) -> Edit:
     if isinstance(edit, JsonMap):
-        match edit.get("op"), edit.get("at"), edit.get("to"):
-            case ("add" | "update" | "delete" | "move") as op, JsonList() as at, (int() | None) as to:
-                if not isinstance(to, bool):
-                    place = tuple(_read_segment(segment, name) for segment in at)
-                    return Edit(op, place, edit.get("before", ABSENT), edit.get("after", ABSENT), to)
+        op, at, to = edit.get("op"), edit.get("at"), edit.get("to")
+        if (
+            isinstance(op, str)
+            and op in _OPS
+            and isinstance(at, JsonList)
+            and (to is None or type(to) is int)
+        ):
+            place = tuple(_read_segment(segment, name) for segment in at)
+            return Edit(_OPS[op], place, edit.get("before", ABSENT), edit.get("after", ABSENT), to)
     raise bad_field(name)
 
 

@@ -47,7 +47,9 @@ def _changes(ledger: Ledger, path: object) -> Iterator[Change]:
         is_known = True
         yield change
     if not is_known:
-        raise Refusal("missing_path", "the payload has nothing here, and no entry wrote it", format_path(asked))
+        raise Refusal(
+            "missing_path", "the payload has nothing here, and no entry wrote it", format_path(asked)
+        )
 
 
 def _latest_first(ledger: Ledger, at: Location) -> Iterator[Change]:
@@ -66,7 +68,7 @@ def _latest_first(ledger: Ledger, at: Location) -> Iterator[Change]:
 
 
 def _trace(tree: EditTree, at: Location) -> tuple[Location | None, list[Edit]]:
-    """Where a place was before some edits, and those that changed it. A list item has no past before it came."""
+    """Where a place was before some edits, and those that changed it. A new list item was nowhere."""
     earlier: list[Segment] = []
     moves: list[Edit] = []
     for depth, segment in enumerate(at):

@@ -10,6 +10,7 @@ from payload_fx.access.gate import Proposal, judge
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
+from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.decide import Options, decide
 from payload_fx.exchange.handoff import lend
 from payload_fx.ledger.entry import Entry
@@ -17,9 +18,8 @@ from payload_fx.ledger.fields import bad_field, read_edits, read_policy
 from payload_fx.ledger.writing import without_null_root
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal
-from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal
 from payload_fx.replies.forms import Form
-from payload_fx.edits.rebase import OnConflict
+from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ def _require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> Non
 
 
 def _unmatched(recorded: Iterable[Edit], allowed: Sequence[Edit]) -> Iterator[Edit]:
-    """Order counts only among items that arrive at one index. Elsewhere it follows key order, which may differ."""
+    """Order counts only among items that arrive at one index. Elsewhere it follows key order."""
     by_place: dict[Hashable, list[Edit]] = {}
     for edit in allowed:
         by_place.setdefault(_landing(edit), []).append(edit)

@@ -101,7 +101,9 @@ def _policy_for(target: Step, agent: str | None, given: PolicyLike | None) -> Po
     if given is not None:
         guard = guard_of(given, STORED_LIMITS)
         if guard.scope or guard.policy.schema is not None:
-            raise Refusal("bad_policy", "a revert works on the whole payload: its policy has no scope or schema")
+            raise Refusal(
+                "bad_policy", "a revert works on the whole payload: its policy has no scope or schema"
+            )
         policy = guard.policy
     keys = read_policy(target.entry.content).keys if policy.keys is None else policy.keys
     return evolve(policy, agent=policy.agent if agent is None else agent, keys=keys)

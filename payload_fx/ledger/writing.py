@@ -53,13 +53,17 @@ def entry_after(last: Entry, outcome: object, at: object, key: object, reverts: 
     if outcome.payload is None:
         outcome = evolve(outcome, payload=EMPTY_MAP, edits=without_null_root(outcome.edits))
     kind, source = ("reply", write_reply(outcome)) if reverts is None else ("revert", {"reverts": reverts})
-    entry = _link(last, kind, outcome.agent, digest(outcome.payload), source | write_change(outcome), at, secret)
+    entry = _link(
+        last, kind, outcome.agent, digest(outcome.payload), source | write_change(outcome), at, secret
+    )
     return Step(entry, outcome.payload)
 
 
 def without_null_root(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """A null payload counts as `{}` at the next write, so that is what the ledger holds."""
-    return tuple(edit if edit.at or edit.after is not None else evolve(edit, after=EMPTY_MAP) for edit in edits)
+    return tuple(
+        edit if edit.at or edit.after is not None else evolve(edit, after=EMPTY_MAP) for edit in edits
+    )
 
 
 def require_key(entry: Entry, secret: bytes | None) -> None:

@@ -61,7 +61,7 @@ class LedgerFile:
 
     @total
     def start(self, payload: object, *, exist_ok: bool = False) -> Json:
-        """Begin the ledger with a payload. Gives the current payload, which with `exist_ok` may be another."""
+        """Begin the ledger with a payload. Gives the current payload: with `exist_ok`, maybe another."""
         with locked(self.path, self._timeout):
             if self._journal.is_unstarted:
                 return self._journal.create(first_step(payload, self._clock(), self._key)).step.payload
@@ -128,7 +128,7 @@ class LedgerFile:
     def replay(
         self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
     ) -> Iterator[Result[Step, Problem]]:
-        """Each sound entry with the payload that it leaves, and then the failure of `verify`, if it has one."""
+        """Each sound entry with the payload that it leaves, and then the failure of `verify`, if any."""
         steps = self._steps(head, rejudge, progress, refuses_torn=True)
         advance = total(lambda: next(steps, None))
         while not isinstance(result := advance(), Failure):

@@ -17,7 +17,9 @@ from payload_fx.values import Json
 class Transaction:
     """While it is open no one else can append, so `payload` stays current."""
 
-    def __init__(self, journal: Journal, end: End, secret: bytes | None, clock: Callable[[], datetime]) -> None:
+    def __init__(
+        self, journal: Journal, end: End, secret: bytes | None, clock: Callable[[], datetime]
+    ) -> None:
         self._journal, self._end, self._secret, self._clock = journal, end, secret, clock
         self._is_open = True
         self.set_aside: Path | None = None
