@@ -79,7 +79,9 @@ def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: i
 class _Gate:
     def __init__(self, payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> None:
         self._payload, self._guard, self._writable = payload, guard, guard.write.root
-        self._added = Counter(edit.at[:-1] for edit, _, _ in proposals if edit.op == "add" and edit.is_on_item)
+        self._added = Counter(
+            edit.at[:-1] for edit, _, _ in proposals if edit.op == "add" and edit.is_on_item
+        )
         self._last_fixed: dict[tuple[Location, int], int] = {}
 
     def rule_on(self, proposal: Proposal) -> _Ruling:

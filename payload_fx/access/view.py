@@ -5,6 +5,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from payload_fx.access.policy import Guard
+from payload_fx.edits.identity import IdentityKeys, usual_keys
 from payload_fx.paths.lookup import child, deepest_present, locate, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.syntax import as_index
@@ -56,21 +57,24 @@ class Seen(NamedTuple):
     readable: Coverage
     blind: bool
     """The view shows nothing here, though the payload may hold something."""
+    identity_keys: IdentityKeys = usual_keys
 
     def child(self, segment: Segment) -> "Seen":
         at, readable = (*self.at, segment), self.readable.child(segment)
         value = child(self.value, segment)
         if readable.allowed:
-            return Seen(at, value, readable, False)
+            return Seen(at, value, readable, False, self.identity_keys)
         if value is ABSENT:
             # A list keeps its length in a view and a scalar has no parts, so those hide nothing further.
-            return Seen(at, value, readable, self.blind or isinstance(self.value, JsonMap))
+            return Seen(
+                at, value, readable, self.blind or isinstance(self.value, JsonMap), self.identity_keys
+            )
         is_placeholder = isinstance(value, JsonMap) and not value
-        return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder)
+        return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder, self.identity_keys)
 
     def vacated(self) -> "Seen":
         """This place once all that it held is gone."""
-        return Seen(self.at, ABSENT, self.readable, False)
+        return Seen(self.at, ABSENT, self.readable, False, self.identity_keys)
 
 
 @frozen
@@ -116,7 +120,8 @@ def look(payload: Json, guard: Guard, scope: Location | None = None) -> Sight:
     at, content = locate(payload, guard.scope if scope is None else scope)
     readable = guard.read.root.at(at)
     value = shown(content, readable)
-    return Sight(guard, payload, content, Seen(at, value, readable, value is ABSENT and not readable.allowed))
+    blind = value is ABSENT and not readable.allowed
+    return Sight(guard, payload, content, Seen(at, value, readable, blind, guard.identity_keys))
 
 
 class Lookout:

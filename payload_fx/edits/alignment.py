@@ -7,7 +7,7 @@ from attrs import frozen
 
 from payload_fx.edits.identity import find_identity, index_by, keeps_identity
 from payload_fx.edits.subsequence import Pairs, common_subsequence, longest_in_order, pair_equal
-from payload_fx.values import Json, JsonList, differing_indices, equal, token
+from payload_fx.values import JsonList, differing_indices, equal, token
 
 
 @frozen
@@ -35,7 +35,7 @@ def align(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
     differing = differing_indices(old, new)
     if not differing and len(new) >= len(old):
         return Alignment(arrivals=[Arrival(len(old), index) for index in range(len(old), len(new))])
-    if len(old) == len(new) and _changed_in_place(old, new, differing, keys):
+    if len(old) == len(new) and changed_in_place(old, new, differing, keys):
         return Alignment(changed=[(index, index) for index in differing])
     pairs = pair_by_identity(old, new, keys)
     if pairs is None:
@@ -57,10 +57,7 @@ def pair_by_identity(old: JsonList, new: JsonList, keys: Sequence[str]) -> Pairs
 
 def align_by_content(old: JsonList, new: JsonList) -> Alignment:
     before, after = _tokens(old, new)
-    anchors = _anchors(before, after)
-    old_left = sorted(set(range(len(before))).difference(i for i, _ in anchors))
-    new_left = sorted(set(range(len(after))).difference(j for _, j in anchors))
-    moved = pair_equal(before, after, old_left, new_left)
+    anchors, moved = _match_equal(before, after)
     runs = list(_changed_runs(anchors, moved, len(before), len(after)))
     changed = [pair for olds, news in runs for pair in zip(olds, news, strict=False)]
     staying = sorted(anchors + changed)
@@ -74,17 +71,32 @@ def align_by_content(old: JsonList, new: JsonList) -> Alignment:
     return Alignment(changed, dropped, arrivals, guessed)
 
 
-def _changed_in_place(old: JsonList, new: JsonList, differing: list[int], keys: Sequence[str]) -> bool:
+def equal_pairs(old: JsonList, new: JsonList) -> Pairs:
+    anchors, moved = _match_equal(*_tokens(old, new))
+    return anchors + moved
+
+
+def changed_in_place(old: JsonList, new: JsonList, differing: list[int], keys: Sequence[str]) -> bool:
     """Whether both ways of aligning would pair by position. It looks only at the items that differ."""
     if not all(keeps_identity(old[index], new[index], keys) for index in differing):
         return False
-    return len(differing) == 1 or {token(old[i]) for i in differing}.isdisjoint(token(new[i]) for i in differing)
+    return len(differing) == 1 or {token(old[i]) for i in differing}.isdisjoint(
+        token(new[i]) for i in differing
+    )
 
 
-def _tokens(*lists: Sequence[Json] | JsonList) -> list[list[int]]:
+def _tokens(*lists: JsonList) -> list[list[int]]:
     """Small integers, since the search compares items many times."""
     numbers: dict[Hashable, int] = {}
     return [[numbers.setdefault(token(item), len(numbers)) for item in items] for items in lists]
+
+
+def _match_equal(old: list[int], new: list[int]) -> tuple[Pairs, Pairs]:
+    """The equal items that kept their order, and those that did not."""
+    anchors = _anchors(old, new)
+    old_left = sorted(set(range(len(old))).difference(i for i, _ in anchors))
+    new_left = sorted(set(range(len(new))).difference(j for _, j in anchors))
+    return anchors, pair_equal(old, new, old_left, new_left)
 
 
 def _anchors(old: list[int], new: list[int]) -> Pairs:

@@ -83,7 +83,9 @@ def _is_there(items: JsonList, move: Edit) -> bool:
     return equal(child(items, move.at[-1]), move.before)
 
 
-def _rearranged(items: JsonList, start: int, leaving: set[int], arriving: dict[int, list[Edit]]) -> list[Json]:
+def _rearranged(
+    items: JsonList, start: int, leaving: set[int], arriving: dict[int, list[Edit]]
+) -> list[Json]:
     old = list(items[start:])
     tail: list[Json] = []
     copied = start

@@ -90,7 +90,9 @@ def _carry(
     sight: Sight, current: Json, edits: Sequence[Edit], on_conflict: OnConflict
 ) -> tuple[list[Edit], list[Blocked], list[Conflict]]:
     guard = sight.guard
-    carried, clashes = rebase(sight.payload, current, edits, guard.identity_keys, overwrite=on_conflict == "overwrite")
+    carried, clashes = rebase(
+        sight.payload, current, edits, guard.identity_keys, overwrite=on_conflict == "overwrite"
+    )
     accepted, denials = judge(current, guard, [Proposal(edit) for edit in carried])
     landed = {edit.at for edit in accepted}
     conflicts = [
@@ -123,7 +125,11 @@ def _require_shallow(edits: Iterable[Edit], sight: Sight, limits: Limits) -> Non
 
 
 def _enforce(
-    options: Options, sight: Sight, notes: Sequence[Note], blocked: Sequence[Blocked], conflicts: Sequence[Conflict]
+    options: Options,
+    sight: Sight,
+    notes: Sequence[Note],
+    blocked: Sequence[Blocked],
+    conflicts: Sequence[Conflict],
 ) -> None:
     """Refuse the whole reply if an option says so, with every fault at once and in the receipt's words."""
     faults: dict[str, list[Problem]] = {}

@@ -1,6 +1,5 @@
 """A payload on loan to an agent."""
 
-from typing import Self
 
 from attrs import asdict, field, frozen
 from returns.result import Result
@@ -8,7 +7,7 @@ from returns.result import Result
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.access.view import Sight, look, require_room
 from payload_fx.problems import Problem, Refusal, total
-from payload_fx.records import Record, read_record, unwrap
+from payload_fx.records import Record, read_record
 from payload_fx.values import EMPTY_MAP, Json, Limits, Plain, freeze
 
 

@@ -17,7 +17,7 @@ from payload_fx.places import format_path
 from payload_fx.problems import Refusal, total
 from payload_fx.replies.envelopes import receive
 from payload_fx.replies.request import ChangeRequest, parse_request
-from payload_fx.replies.request_keys import prefix_keys
+from payload_fx.replies.request_scope import prefix_keys
 from payload_fx.replies.strays import adopt_strays
 from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, JsonMap, Limits, Slot, freeze, with_members
 
@@ -49,7 +49,9 @@ def merge_upstream_payload(
     options = Options(
         form="partial" if omitted == "keep" else "whole", strict=strict, atomic=atomic, analysis=analysis
     )
-    return take_reply(lend(parent, Policy(agent=agent, read=_EVERYTHING, write=paths), limits), returned, options)
+    return take_reply(
+        lend(parent, Policy(agent=agent, read=_EVERYTHING, write=paths), limits), returned, options
+    )
 
 
 @total
@@ -66,7 +68,9 @@ def apply_agent_change_request(
     limits: Limits = DEFAULT_LIMITS,
 ) -> Outcome:
     """Apply an agent's own change request. `allowed_paths=None` is the absence of a guard."""
-    policy = Policy(agent=agent, read=_EVERYTHING, write=_EVERYTHING if allowed_paths is None else allowed_paths)
+    policy = Policy(
+        agent=agent, read=_EVERYTHING, write=_EVERYTHING if allowed_paths is None else allowed_paths
+    )
     options = Options(strict=strict, atomic=atomic, analysis=analysis, ignore_stray_keys=ignore_stray_keys)
     return take_reply(lend(payload, policy, limits), request, options)
 
@@ -86,7 +90,9 @@ def apply_sub_agent_change_request(
 ) -> Outcome:
     """Apply a sub-agent's change request. `paths=None` grants nothing."""
     options = Options(strict=strict, atomic=atomic, analysis=analysis, ignore_stray_keys=ignore_stray_keys)
-    return take_reply(lend(parent, Policy(agent=agent, read=_EVERYTHING, write=paths), limits), request, options)
+    return take_reply(
+        lend(parent, Policy(agent=agent, read=_EVERYTHING, write=paths), limits), request, options
+    )
 
 
 @total
@@ -112,7 +118,7 @@ def transform_change_request_paths(
 ) -> ChangeRequest:
     """A request that was made inside a scope, as one against the whole payload."""
     parsed = _parse(request, limits)
-    return prefix_keys(parsed, parse_scope(scope, limits), ignore_stray_keys=ignore_stray_keys)
+    return prefix_keys(parsed, parse_scope(scope, limits), limits, ignore_stray_keys=ignore_stray_keys)
 
 
 @total

@@ -29,7 +29,11 @@ WHY_IN_CONFLICT: dict[Cause, str] = {
 
 def why_blocked(blocked: Blocked) -> str:
     # At a place that the agent cannot read, even the operation would tell whether something is there.
-    return "you may not make this change" if blocked.blind else _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
+    return (
+        "you may not make this change"
+        if blocked.blind
+        else _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
+    )
 
 
 def write_receipt(
@@ -51,7 +55,9 @@ def write_receipt(
             if conflict.agent_path is not None and conflict.overwritten == overwritten
         ]
 
-    unconfirmed = "this looked like an accident and was not confirmed; if you meant it, say so and send it again"
+    unconfirmed = (
+        "this looked like an accident and was not confirmed; if you meant it, say so and send it again"
+    )
     lines = [
         *_section("Blocked", ((entry.agent_path, why_blocked(entry)) for entry in blocked)),
         *_section("In conflict, not applied", in_conflict(False)),

@@ -62,7 +62,11 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
         "Changed": (edit_line(edit, with_values=with_values) for edit in outcome.edits),
         "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
         "Conflicts": (
-            Line("!", name_place(c.path), f"{c.op}: {WHY_IN_CONFLICT[c.cause]}" + "; overwritten" * c.overwritten)
+            Line(
+                "!",
+                name_place(c.path),
+                f"{c.op}: {WHY_IN_CONFLICT[c.cause]}" + "; overwritten" * c.overwritten,
+            )
             for c in outcome.conflicts
         ),
         "Withheld": (edit_line(entry.edit, with_values=with_values) for entry in outcome.withheld),

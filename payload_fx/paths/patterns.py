@@ -46,7 +46,9 @@ class Pattern:
             return (Pattern((Wildcard.ANY,), self.operations, self.excludes),)
         positions = _positions(self.stem, at)
         # What follows a `**` is covered by the pattern that still starts with it.
-        kept = [p for p in sorted(positions) if not (p - 1 in positions and self.stem[p - 1] is Wildcard.DEEP)]
+        kept = [
+            p for p in sorted(positions) if not (p - 1 in positions and self.stem[p - 1] is Wildcard.DEEP)
+        ]
         return tuple(Pattern(self.parts[p:], self.operations, self.excludes) for p in kept)
 
 
@@ -73,7 +75,9 @@ def parse_pattern(written: str, most_parts: int = DEFAULT_LIMITS.segments) -> Pa
     parts: list[Part] = []
     for step in steps:
         if isinstance(step, Selector):
-            raise malformed("bad_pattern", text, text.find("="), "a pattern cannot pick items by their content")
+            raise malformed(
+                "bad_pattern", text, text.find("="), "a pattern cannot pick items by their content"
+            )
         parts.append(int(step.text) if isinstance(step, Digits) else step)
     return Pattern(tuple(parts), _operations(text, end), excludes)
 

@@ -1,0 +1,191 @@
+"""What each bucket of a request says about one place, and how that spreads to the places inside it."""
+
+from typing import NamedTuple
+
+from payload_fx.access.view import Seen
+from payload_fx.edits.alignment import align_by_content
+from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
+from payload_fx.paths.lookup import child, fit
+from payload_fx.paths.syntax import as_index
+from payload_fx.places import Location, Segment
+from payload_fx.replies.intents import Insert, Move
+from payload_fx.replies.markers import MARKER, SHORT_MARKER, without_markers
+from payload_fx.replies.notes import Note
+from payload_fx.replies.request import NEW, REMOVE, REPLACE, UPDATE
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap
+
+MARKERS = (MARKER, SHORT_MARKER)
+
+
+class Claim(NamedTuple):
+    bucket: str
+    value: Json
+    rest: Location = ()
+    """The path that is still to go before the value's own place."""
+
+    @property
+    def deletes(self) -> bool:
+        if self.rest or self.bucket == NEW:
+            return False
+        return is_marker(self.value) or (self.bucket == REMOVE and self.value is True)
+
+
+def is_marker(value: Json) -> bool:
+    return isinstance(value, str) and value in MARKERS
+
+
+def addresses_items(value: Json) -> bool:
+    return isinstance(value, JsonMap) and all(as_index(key) is not None for key in value)
+
+
+class Spread:
+    """The claims on one container, turned into claims on its parts and items that arrive in it."""
+
+    def __init__(self, seen: Seen, notes: list[Note]) -> None:
+        self._seen, self._notes = seen, notes
+        self.children: dict[Segment, list[Claim]] = {}
+        self.arrivals: list[Insert | Move] = []
+        self.is_list: bool | None = None
+        """What the first claim that takes effect takes the place for."""
+        self.overwrites = False
+
+    def add(self, claim: Claim) -> None:
+        bucket, value, rest = claim
+        if rest:
+            self._expect(isinstance(rest[0], int))
+            self._claim(rest[0], Claim(bucket, value, rest[1:]))
+        elif bucket == REMOVE:
+            self._remove(value)
+        elif isinstance(self._seen.value, JsonList):
+            self._on_list(bucket, value, self._seen.value)
+        elif isinstance(value, JsonMap):
+            self._expect(False, overwrites=True)
+            for key, member in value.items():
+                self._claim(key, Claim(bucket, member))
+        elif isinstance(self._seen.value, JsonMap):
+            self._skip("wrong_shape", f"this is an object, not a list; to replace it, use {REPLACE}")
+        elif isinstance(value, JsonList):
+            self._expect(True, overwrites=True)
+            for index, item in enumerate(value):
+                if not (self._seen.blind and bucket == NEW and item == EMPTY_MAP):
+                    self._append(item, index, unless_present=self._seen.blind and bucket != NEW)
+
+    def _expect(self, is_list: bool, *, overwrites: bool = False) -> None:
+        if self.is_list is None or (overwrites and not self.overwrites):
+            self.is_list = is_list
+        self.overwrites |= overwrites
+
+    def _claim(self, segment: Segment, claim: Claim) -> None:
+        fitted = fit(self._seen.value, segment)
+        # Where the view shows no container, `a[0]` and `a.0` must still meet.
+        key = fitted if isinstance(self._seen.value, JsonList) else str(fitted)
+        self.children.setdefault(key, []).append(claim)
+
+    def _append(self, item: Json, index: int, *, unless_present: bool = False) -> None:
+        content = without_markers(item, MARKERS, (*self._seen.at, index), self._notes)
+        if content is not ABSENT:
+            self.arrivals.append(Insert(content, unless_present=unless_present))
+
+    def _remove(self, value: Json) -> None:
+        shown = self._seen.value
+        if isinstance(value, JsonMap):
+            for key, member in value.items():
+                if member != EMPTY_MAP:
+                    self._claim(key, Claim(REMOVE, member))
+        elif not isinstance(value, JsonList):
+            self._skip("not_a_delete", f'in {REMOVE}, only "{MARKER}" deletes')
+        elif not isinstance(shown, JsonList) and names_keys(value):
+            self._note("removed_by_name", "the names in this list were taken as keys to delete")
+            for name in value:
+                self._claim(str(name), Claim(REMOVE, MARKER))
+        elif isinstance(shown, JsonMap):
+            self._skip("not_a_delete", f'this is an object; in {REMOVE}, give each of its keys "{MARKER}"')
+        else:
+            for index, item in enumerate(value):
+                if item != EMPTY_MAP:
+                    self._claim(index, Claim(REMOVE, item))
+
+    def _on_list(self, bucket: str, value: Json, items: JsonList) -> None:
+        if isinstance(value, JsonMap) and addresses_items(value):
+            entries = {index: item for key, item in value.items() if (index := as_index(key)) is not None}
+            self._address(bucket, entries, items, appends=False)
+        elif bucket == NEW:
+            if not isinstance(value, JsonList):
+                self._note("appended_as_item", "this was appended to the list as one item")
+            added = [item for item in value if item != EMPTY_MAP] if isinstance(value, JsonList) else [value]
+            for index, item in enumerate(added, start=len(items)):
+                self._append(item, index)
+        elif not isinstance(value, JsonList):
+            self._skip("wrong_shape", f"this is a list, not an object; to replace it, use {REPLACE}")
+        elif items and not value:
+            self._skip(
+                "empty_update", f"[] in {UPDATE} changes nothing; to clear the list, put [] in {REPLACE}"
+            )
+        elif len(value) < len(items) and _picks_from(value, items):
+            self._note(
+                "shorter_list", "this shorter list only repeats items, so it was taken as the new list"
+            )
+            self._become(value, items)
+        else:
+            if len(value) < len(items) and all(map(_is_plain_scalar, value)):
+                self._note(
+                    "tail_kept",
+                    f"this was applied by position, and the rest of the list stayed; see {REPLACE}",
+                )
+            self._address(bucket, dict(enumerate(value)), items, appends=True)
+
+    def _become(self, picked: JsonList, items: JsonList) -> None:
+        alignment = align_by_content(items, picked)
+        for index in alignment.dropped:
+            self._claim(index, Claim(UPDATE, MARKER))
+        self.arrivals += (Move(move.old, move.target) for move in alignment.arrivals if move.old is not None)
+
+    def _address(self, bucket: str, entries: dict[int, Json], items: JsonList, *, appends: bool) -> None:
+        entries = {index: item for index, item in entries.items() if item != EMPTY_MAP}
+        owners = self._owners(entries, items) if bucket == UPDATE else {}
+        taken = entries.keys() - owners.keys()
+        for index, item in entries.items():
+            at = (*self._seen.at, index)
+            if (owner := owners.get(index)) is None:
+                if appends and index >= len(items):
+                    self._append(item, index)
+                else:
+                    self._claim(index, Claim(bucket, item))
+            elif owner in taken:
+                cause = f"this carries the identity of item {owner}, which another entry already addresses"
+                self._notes.append(Note("other_identity", at, cause, skipped=True))
+            else:
+                taken.add(owner)
+                cause = f"this carries the identity of item {owner}, and was applied to that item"
+                self._notes.append(Note("other_identity", at, cause))
+                self._claim(owner, Claim(bucket, item))
+
+    def _owners(self, entries: dict[int, Json], items: JsonList) -> dict[int, int]:
+        """For each entry that carries another item's identity, that item's index."""
+        keys = self._seen.identity_keys(self._seen.at)
+        if all(keeps_identity(item, child(items, index), keys) for index, item in entries.items()):
+            return {}
+        key, indices = find_identity(items, keys) or ("", {})
+        owners = {index: indices.get(identity_of(item, key), index) for index, item in entries.items()}
+        return {index: owner for index, owner in owners.items() if owner != index}
+
+    def _note(self, code: str, message: str) -> None:
+        self._notes.append(Note(code, self._seen.at, message))
+
+    def _skip(self, code: str, message: str) -> None:
+        self._notes.append(Note(code, self._seen.at, message, skipped=True))
+
+
+def names_keys(value: JsonList) -> bool:
+    return len(value) > 0 and all(isinstance(name, str) and not is_marker(name) for name in value)
+
+
+def _is_plain_scalar(value: Json) -> bool:
+    return not (isinstance(value, JsonMap | JsonList) or is_marker(value))
+
+
+def _picks_from(picked: JsonList, items: JsonList) -> bool:
+    if not (names_keys(picked) and all(isinstance(item, str) for item in items)):
+        return False
+    names, chosen = set(items), set(picked)
+    return len(names) == len(items) and len(chosen) == len(picked) and chosen <= names

@@ -1,0 +1,162 @@
+"""The edits that make a place look like a value, as far as the agent saw it."""
+
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from payload_fx.edits.alignment import Alignment, align, pair_by_identity
+from payload_fx.edits.edit import Edit
+from payload_fx.replies.intents import Insert, Put
+from payload_fx.replies.markers import MARKER, without_markers
+from payload_fx.replies.notes import Note
+from payload_fx.replies.proposing import Proposer, Site
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Slot,
+    differing_keys,
+    equal,
+    make_list,
+    token,
+)
+
+
+def put(proposer: Proposer, site: Site, value: Json, how: Put) -> None:
+    shown, proposed = site.seen.value, len(proposer.proposals)
+    if value is shown:
+        return
+    if how.obeys_markers and value == MARKER and shown != MARKER:
+        proposer.delete(site)
+    elif isinstance(site.value, JsonMap) and isinstance(value, JsonMap):
+        _put_members(proposer, site, value, how)
+    elif isinstance(site.value, JsonList) and site.seen.blind:
+        _put_unseen_list(proposer, site, value, how)
+    elif isinstance(shown, JsonList) and isinstance(value, JsonList):
+        _put_items(proposer, site, shown, value, how)
+    else:
+        proposer.write(site, new_content(proposer, site, value, how))
+    proposer.answer_no_guess(site, proposed)
+
+
+def new_content(proposer: Proposer, site: Site, value: Json, how: Put) -> Slot:
+    return without_markers(value, (MARKER,), site.at, proposer.notes) if how.obeys_markers else value
+
+
+def insert(proposer: Proposer, site: Site, items: JsonList, inserts: Sequence[Insert]) -> None:
+    present = {token(item) for item in items} if any(entry.unless_present for entry in inserts) else set()
+    for entry in inserts:
+        target = len(items) if entry.target is None else entry.target
+        if target > len(items):
+            proposer.skip(site.at, "past_the_end", "an index is past the end of this list")
+        else:
+            is_there = entry.unless_present and token(entry.value) in present
+            proposer.propose(Edit("add", (*site.at, target), after=entry.value), idle=is_there)
+
+
+def offer(proposer: Proposer, site: Site, items: JsonList, offered: Iterable[Json]) -> None:
+    """A list that the agent could not see is never replaced."""
+    cause = (
+        "you could not see this list, so it keeps its items, and those of yours that it lacks are appended"
+    )
+    proposer.notes.append(Note("unseen_list", site.at, cause))
+    insert(
+        proposer, site, items, [Insert(item, unless_present=True) for item in offered if item != EMPTY_MAP]
+    )
+
+
+def _put_members(proposer: Proposer, site: Site, value: JsonMap, how: Put) -> None:
+    shown = site.seen.value
+    if not isinstance(shown, JsonMap):
+        keys = list(value)
+    elif how.keeps_omitted and len(value) < len(shown):
+        keys = [key for key, member in value.items() if not equal(shown.get(key, ABSENT), member)]
+    else:
+        keys = differing_keys(shown, value)
+    for key in keys:
+        member = value.get(key, ABSENT)
+        if member is not ABSENT:
+            put(proposer, site.child(key), member, how)
+        elif not how.keeps_omitted:
+            proposer.omit(site.child(key))
+
+
+def _put_unseen_list(proposer: Proposer, site: Site, value: Json, how: Put) -> None:
+    content = new_content(proposer, site, value, how)
+    if isinstance(content, JsonList) and isinstance(site.value, JsonList):
+        offer(proposer, site, site.value, content)
+    else:
+        proposer.skip(
+            site.at, "unseen_list", "a list that you cannot see is never replaced; send a list to append"
+        )
+
+
+def _put_items(proposer: Proposer, site: Site, shown: JsonList, value: JsonList, how: Put) -> None:
+    keys = proposer.identity_keys(site.at)
+    if how.obeys_markers and (marked := _marked(shown, value)):
+        unmarked = make_list(item for index, item in enumerate(value) if index not in marked)
+        if len(value) == len(shown) and pair_by_identity(shown, unmarked, keys) is None:
+            # The markers hold their items' places, which says more than the contents could.
+            _put_around_markers(proposer, site, shown, value, marked, how)
+            return
+        value = unmarked
+    _put_aligned(proposer, site, shown, value, range(len(shown) + 1), how)
+
+
+def _marked(shown: JsonList, value: JsonList) -> set[int]:
+    marked = {index for index, item in enumerate(value) if isinstance(item, str) and item == MARKER}
+    if marked and MARKER in shown:
+        was_marked = {index for index, item in enumerate(shown) if item == MARKER}
+        return marked - was_marked if len(value) == len(shown) and marked >= was_marked else set()
+    return marked
+
+
+def _put_around_markers(
+    proposer: Proposer, site: Site, shown: JsonList, value: JsonList, marked: set[int], how: Put
+) -> None:
+    for index in sorted(marked):
+        proposer.delete(site.child(index))
+    kept = [index for index in range(len(shown)) if index not in marked]
+    old, new = (make_list(items[index] for index in kept) for items in (shown, value))
+    _put_aligned(proposer, site, old, new, [*kept, len(shown)], how)
+
+
+def _put_aligned(
+    proposer: Proposer, site: Site, old: JsonList, new: JsonList, positions: Sequence[int], how: Put
+) -> None:
+    """`positions` gives the real index of each index of `old`, and of its end."""
+    keys, proposed = proposer.identity_keys(site.at), len(proposer.proposals)
+    alignment = align(old, new, keys)
+    item_how = how
+    if how.keeps_omitted and alignment.changed and pair_by_identity(old, new, keys) is None:
+        item_how = evolve(how, keeps_omitted=False)
+    for old_index, new_index in alignment.changed:
+        put(proposer, site.child(positions[old_index]), new[new_index], item_how)
+    for old_index in alignment.dropped:
+        _drop(proposer, site.child(positions[old_index]))
+    _arrive(proposer, site, new, alignment, positions, how)
+    if alignment.guessed:
+        proposer.proposals[proposed:] = [
+            p._replace(guessed_list=site.at) for p in proposer.proposals[proposed:]
+        ]
+
+
+def _drop(proposer: Proposer, item: Site) -> None:
+    if item.seen.blind:
+        proposer.skip(item.at, "hidden_parts_kept", "this item was left out, but stays: it was not shown")
+    else:
+        proposer.delete(item)
+
+
+def _arrive(
+    proposer: Proposer, site: Site, new: JsonList, alignment: Alignment, positions: Sequence[int], how: Put
+) -> None:
+    for arrival in alignment.arrivals:
+        target = positions[arrival.target]
+        if arrival.old is not None:
+            item = site.child(positions[arrival.old])
+            proposer.propose(Edit("move", item.at, before=item.value, to=target))
+        elif (content := new_content(proposer, site.child(arrival.new), new[arrival.new], how)) is not ABSENT:
+            proposer.propose(Edit("add", (*site.at, target), after=content))

@@ -1,0 +1,78 @@
+"""Keys that a model put beside the buckets, when it meant them to go in one."""
+
+from collections.abc import Callable
+
+from payload_fx.access.view import Seen
+from payload_fx.paths.lookup import locate
+from payload_fx.places import Location
+from payload_fx.replies.notes import Note
+from payload_fx.replies.request import NEW, UPDATE, ChangeRequest
+from payload_fx.replies.request_keys import KeyReader
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonMap, Limits, Slot, make_map, with_members
+
+
+def adopt_strays(request: ChangeRequest, seen: Seen, limits: Limits, *, ignore: bool) -> ChangeRequest:
+    keys = KeyReader(seen, limits)
+
+    def home(key: str) -> tuple[str, Location]:
+        at, value = locate(seen.value, keys.read(key)[0])
+        return NEW if value is ABSENT else UPDATE, at
+
+    return move_strays(request, home, ignore=ignore)
+
+
+def move_strays(
+    request: ChangeRequest, home: Callable[[str], tuple[str, Location]], *, ignore: bool
+) -> ChangeRequest:
+    """`home` gives a key's bucket, and its place in the view."""
+    if not request.strays:
+        return request
+    buckets = dict(request.buckets.items())
+    notes = list(request.notes)
+    adopted: dict[str, dict[str, Slot]] = {}
+    for key, stray in request.strays.items():
+        name, at = home(key)
+        bucket, gaps = buckets.get(name, EMPTY_MAP), _gaps(stray, key, request.buckets)
+        if ignore or not isinstance(bucket, JsonMap):
+            notes.append(Note("stray_key", at, "this key stands outside the buckets", skipped=True))
+        elif gaps is ABSENT:
+            cause = "this key stands outside the buckets, and its entry in a bucket wins"
+            notes.append(Note("stray_key", at, cause, skipped=True))
+        else:
+            adopted.setdefault(name, {})[key] = _filled(bucket.get(key, ABSENT), gaps)
+            wins = "" if gaps is stray else ", where explicit entries win"
+            notes.append(
+                Note("stray_key", at, f"this key stood outside the buckets, and went into `{name}`{wins}")
+            )
+    for name, entries in adopted.items():
+        if isinstance(bucket := buckets.get(name, EMPTY_MAP), JsonMap):
+            buckets[name] = with_members(bucket, entries)
+    return ChangeRequest(make_map(buckets), request.reasoning, notes=tuple(notes))
+
+
+def _gaps(stray: Json, key: str, buckets: JsonMap) -> Slot:
+    """What no bucket's explicit entry speaks of."""
+    gaps: Slot = stray
+    for bucket in buckets.values():
+        if isinstance(bucket, JsonMap):
+            gaps = _without(gaps, bucket.get(key, ABSENT))
+    return gaps
+
+
+def _without(stray: Slot, explicit: Slot) -> Slot:
+    if explicit is ABSENT:
+        return stray
+    if not (isinstance(stray, JsonMap) and isinstance(explicit, JsonMap)):
+        return ABSENT
+    rest = with_members(
+        stray, {key: _without(stray[key], part) for key, part in explicit.items() if key in stray}
+    )
+    return rest or ABSENT
+
+
+def _filled(explicit: Slot, gaps: Json) -> Json:
+    if not (isinstance(explicit, JsonMap) and isinstance(gaps, JsonMap)):
+        return gaps
+    return with_members(
+        explicit, {key: _filled(explicit.get(key, ABSENT), part) for key, part in gaps.items()}
+    )
