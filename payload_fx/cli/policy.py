@@ -1,0 +1,168 @@
+"""`payload-fx policy`: questions about policies."""
+
+from collections.abc import Sequence
+from typing import Annotated, TypeAlias, get_args
+
+import typer
+from attrs import evolve
+
+from payload_fx.access.policy import Policy
+from payload_fx.cli.inputs import (
+    AgentOption,
+    PolicyOption,
+    ReadOption,
+    ScopeOption,
+    WriteOption,
+    read_json,
+    read_policies,
+    read_policy,
+    require_one_stdin,
+)
+from payload_fx.cli.output import FOUND_FAULTS, BadInput, show, show_json
+from payload_fx.places import printable, quote
+from payload_fx.policy_tools import access_table, check_policies, explain, narrow, widening
+from payload_fx.policy_tools.checking import Kind
+from payload_fx.policy_tools.explaining import Operation
+from payload_fx.policy_tools.reach import DEFAULT_STEPS
+from payload_fx.records import unwrap
+
+app = typer.Typer(help="Explain, check and compare policies.", no_args_is_help=True, rich_markup_mode=None)
+
+_Sample: TypeAlias = Annotated[str, typer.Argument(metavar="PAYLOAD", help="A sample payload.")]
+_Policies: TypeAlias = Annotated[
+    list[str], typer.Argument(metavar="POLICY...", help="Files, each with one policy or several.")
+]
+_AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+_MaxSteps: TypeAlias = Annotated[
+    int, typer.Option("--max-steps", metavar="N", min=1, help="Give up after this much work.")
+]
+
+
+@app.command("explain")
+def explain_path(
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A path from the payload root.")],
+    operation: Annotated[
+        Operation | None,
+        typer.Argument(metavar="[OPERATION]", help="read, add, update or delete. Default: all."),
+    ] = None,
+    policy: PolicyOption = None,
+    agent: AgentOption = None,
+    read: ReadOption = None,
+    write: WriteOption = None,
+    scope: ScopeOption = None,
+    payload: Annotated[
+        str | None, typer.Option("--payload", metavar="FILE", help="Tells an index from a key of digits.")
+    ] = None,
+    as_json: _AsJson = False,
+) -> None:
+    """Give the verdict on a place, and the pattern that decided it."""
+    require_one_stdin(policy, payload)
+    chosen = read_policy(policy, agent, read, write, scope)
+    sample = None if payload is None else read_json(payload)
+    operations = get_args(Operation) if operation is None else (operation,)
+    explanations = [unwrap(explain(chosen, path, each, payload=sample)) for each in operations]
+    if as_json:
+        show_json([explanation.to_json() for explanation in explanations])
+    else:
+        show(map(str, explanations))
+
+
+@app.command()
+def check(
+    payload: _Sample,
+    policies: _Policies,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option("--ignore", metavar="KIND", help="Leave out one kind of issue. Repeatable."),
+    ] = None,
+    max_steps: _MaxSteps = DEFAULT_STEPS,
+    as_json: _AsJson = False,
+) -> None:
+    """List likely mistakes. Exit 1 if there are any."""
+    require_one_stdin(payload, *policies)
+    ignored = set(ignore or ())
+    if not ignored <= set(get_args(Kind)):
+        raise BadInput(f"--ignore takes one of {', '.join(get_args(Kind))}")
+    found = unwrap(check_policies(read_json(payload), _read_all(policies), max_steps=max_steps))
+    issues = [issue for issue in found if issue.kind not in ignored]
+    if as_json:
+        show_json([issue.to_json() for issue in issues])
+    else:
+        show([f"{issue} ({issue.kind})" for issue in issues] or ["No issues."])
+    if issues:
+        raise typer.Exit(FOUND_FAULTS)
+
+
+@app.command()
+def table(
+    payload: _Sample,
+    policies: _Policies,
+    depth: Annotated[int | None, typer.Option("--depth", metavar="N", min=1, help="Go no deeper.")] = None,
+    as_json: _AsJson = False,
+) -> None:
+    """Show who can read and write what."""
+    require_one_stdin(payload, *policies)
+    access = unwrap(access_table(read_json(payload), _read_all(policies), depth=depth))
+    if as_json:
+        show_json(access.to_json())
+    else:
+        show([str(access)])
+
+
+@app.command("narrow")
+def narrow_policy(
+    policy: Annotated[str, typer.Argument(metavar="POLICY", help="What the delegate asks for.")],
+    parent: Annotated[str, typer.Argument(metavar="PARENT", help="The policy that it may not exceed.")],
+    agent: AgentOption = None,
+    parent_agent: Annotated[
+        str | None, typer.Option("--parent-agent", metavar="NAME", help="Picks the parent from several.")
+    ] = None,
+    max_steps: _MaxSteps = DEFAULT_STEPS,
+) -> None:
+    """Print a policy cut down to what its parent allows."""
+    require_one_stdin(policy, parent)
+    narrowed = narrow(read_policy(policy, agent), read_policy(parent, parent_agent), max_steps=max_steps)
+    show_json(unwrap(narrowed).to_json())
+
+
+@app.command()
+def compare(
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The policies after a change.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The policies before it.")],
+    max_steps: _MaxSteps = DEFAULT_STEPS,
+    as_json: _AsJson = False,
+) -> None:
+    """Say whether NEW allows anything that OLD does not, for any payload. Exit 1 if it does."""
+    require_one_stdin(new, old)
+    found = [
+        (policy.agent, example)
+        for policy, baseline in _paired(read_policies(new), read_policies(old))
+        for example in unwrap(widening(policy, baseline, max_steps=max_steps))
+    ]
+    if as_json:
+        show_json([{"agent": agent, **example.to_json()} for agent, example in found])
+    else:
+        lines = [f"{printable(agent or 'The policy')} now {example}" for agent, example in found]
+        show(lines or ["Nothing is allowed that was not before."])
+    if found:
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _read_all(files: Sequence[str]) -> list[Policy]:
+    """A lone policy with no agent goes by its file's name."""
+    return [
+        evolve(policy, agent=printable(file)) if policy.agent is None and len(policies) == 1 else policy
+        for file, policies in ((file, read_policies(file)) for file in files)
+        for policy in policies
+    ]
+
+
+def _paired(new: Sequence[Policy], old: Sequence[Policy]) -> list[tuple[Policy, Policy]]:
+    """Several policies pair by agent, and a new agent had no access before."""
+    if len(new) == len(old) == 1:
+        return [(new[0], old[0])]
+    baselines: dict[str | None, Policy] = {}
+    for policy in old:
+        if baselines.setdefault(policy.agent, policy) != policy:
+            raise BadInput(f"OLD has several policies for the agent {quote(policy.agent or '')}")
+    return [(policy, baselines.get(policy.agent, Policy())) for policy in new]
