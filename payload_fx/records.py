@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
+from types import GenericAlias
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, get_args, get_origin
 
 import attrs
@@ -84,6 +85,10 @@ def _read_time(text: object, _: object) -> datetime:
     return time
 
 
+def _is_tuple(kind: object) -> bool:
+    return get_origin(kind) is tuple
+
+
 def _has_own_shape(kind: object) -> bool:
     return isinstance(kind, type) and getattr(kind, "to_json", Record.to_json) is not Record.to_json
 
@@ -95,11 +100,11 @@ def _is_plain_record(kind: object) -> bool:
 @cache
 def _converter() -> "Converter":
     from cattrs import Converter
-    from cattrs.gen import AttributeOverride, make_dict_structure_fn, make_dict_unstructure_fn, override
+    from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
     converter = Converter(unstruct_collection_overrides={tuple: list})
 
-    def overrides(kind: type) -> dict[str, AttributeOverride]:
+    def overrides(kind: type) -> dict[str, Plain]:
         return {
             field.name: override(rename="path" if field.name == "at" else None, omit_if_default=is_slot)
             for field in attrs.fields(kind)
@@ -107,27 +112,25 @@ def _converter() -> "Converter":
         }
 
     def writer(kind: type[Record]) -> Callable[[Record], dict[str, Plain]]:
-        options: dict[str, Plain] = dict(overrides(kind))
-        write_fields = make_dict_unstructure_fn(kind, converter, **options)
+        write_fields = make_dict_unstructure_fn(kind, converter, **overrides(kind))
         return lambda record: write_fields(record) | {name: derive(record, name) for name in kind.derived}
 
     def derive(record: Record, name: str) -> Plain:
         return converter.unstructure(getattr(record, name))
 
     def reader(kind: type[Record]) -> Callable[[object, type], Record]:
-        options: dict[str, Plain] = dict(overrides(kind))
-        read_fields = make_dict_structure_fn(kind, converter, **options)
+        read_fields = make_dict_structure_fn(kind, converter, **overrides(kind))
         return lambda data, _: read_fields(_exactly(dict)(data, dict), kind)
 
     def tuple_reader(kind: type) -> Callable[[object, type], tuple[object, ...]]:
-        items = list.__class_getitem__(get_args(kind)[0])
-        return lambda data, _: tuple(converter.structure(_exactly(list, tuple)(data, list), items))
+        items = converter.get_structure_hook(GenericAlias(list, get_args(kind)[0]))
+        return lambda data, _: tuple(items(_exactly(list, tuple)(data, list), list))
 
     for kinds in ((str,), (int,), (bool,), (float, int)):
         converter.register_structure_hook(kinds[0], _exactly(*kinds))
     converter.register_unstructure_hook(datetime, datetime.isoformat)
     converter.register_structure_hook(datetime, _read_time)
-    converter.register_structure_hook_factory(lambda kind: get_origin(kind) is tuple, tuple_reader)
+    converter.register_structure_hook_factory(_is_tuple, tuple_reader)
     converter.register_unstructure_hook_func(lambda kind: kind == Location, format_path)
     converter.register_structure_hook_func(lambda kind: kind == Location, lambda text, _: parse_path(text))
     for value_kind in (Json, Slot):

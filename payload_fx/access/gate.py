@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from attrs import evolve, frozen
 
 from payload_fx.access.policy import Guard
-from payload_fx.access.view import shown
+from payload_fx.access.showing import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import value_at
 from payload_fx.paths.matcher import Coverage

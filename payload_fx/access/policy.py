@@ -73,18 +73,13 @@ class Policy(Record):
         return {"agent": self.agent, "read": list(self.read), "write": list(self.write), **present}
 
     @classmethod
-    def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> Result[Self, Problem]:
-        def checked() -> Self:
-            policy = cls._from_fields(data)
-            guard_of(policy, limits)
-            return policy
-
-        return total(checked)()
+    def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> "Result[Policy, Problem]":
+        return total(guard_of)(data, limits).map(lambda guard: guard.policy)
 
     @classmethod
     def from_memberjunction(
         cls, record: object, *, role: Literal["sub_agent", "self"] = "sub_agent"
-    ) -> Result[Self, Problem]:
+    ) -> "Result[Policy, Problem]":
         """Read an agent's stored fields, as a sub-agent or for its own changes."""
         return total(policy_fields)(record, role).bind(cls.from_json)
 

@@ -5,52 +5,18 @@ from typing import NamedTuple
 from attrs import frozen
 
 from payload_fx.access.policy import Guard
+from payload_fx.access.showing import shown
 from payload_fx.edits.identity import IdentityKeys, usual_keys
 from payload_fx.paths.lookup import child, deepest_present, locate, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.syntax import as_index
 from payload_fx.places import Location, Segment, format_path
 from payload_fx.problems import Refusal
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_list, make_map
-
-
-def shown(value: Slot, readable: Coverage) -> Slot:
-    """The part of a value that may be read. It is the very same object exactly when nothing is hidden."""
-    if readable.allowed_throughout:
-        return value
-    if not readable.possible:
-        return ABSENT
-    if isinstance(value, JsonMap):
-        return _shown_members(value, readable)
-    if isinstance(value, JsonList):
-        return _shown_items(value, readable)
-    return value if readable.allowed else ABSENT
-
-
-def _shown_members(members: JsonMap, readable: Coverage) -> Slot:
-    parts: dict[str, Json] = {}
-    whole = True
-    for key, member in members.items():
-        part = shown(member, readable.child(key))
-        whole = whole and part is member
-        if part is not ABSENT:
-            parts[key] = part
-    if not (parts or readable.allowed):
-        return ABSENT
-    return members if whole else make_map(parts)
-
-
-def _shown_items(items: JsonList, readable: Coverage) -> Slot:
-    parts = [shown(item, readable.child(index)) for index, item in enumerate(items)]
-    if not readable.allowed and all(part is ABSENT for part in parts):
-        return ABSENT
-    if all(part is item for part, item in zip(parts, items, strict=True)):
-        return items
-    return make_list(EMPTY_MAP if part is ABSENT else part for part in parts)
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot
 
 
 class Seen(NamedTuple):
-    """One place as the agent knows it. It rests on the view and the read patterns, never on hidden content."""
+    """One place as the agent knows it. It rests on the view and the policy, never on hidden content."""
 
     at: Location
     value: Slot
@@ -125,7 +91,7 @@ def look(payload: Json, guard: Guard, scope: Location | None = None) -> Sight:
 
 
 class Lookout:
-    """Tells how an agent knows the places of its edits. It makes a view only if asked, since that can be slow."""
+    """How an agent knows the places of its edits. It makes a view only if asked, since that can be slow."""
 
     def __init__(self, payload: Json, guard: Guard) -> None:
         self._payload, self._guard = payload, guard
@@ -139,7 +105,7 @@ class Lookout:
         return not readable.allowed if value is ABSENT else shown(value, readable) is not value
 
     def _sight(self, at: Location) -> Sight:
-        # The scope is taken from the place, since other agents may have shifted a list item that it leads through.
+        # The scope is taken from the place, since others may have shifted a list item that it leads through.
         scope = at[: len(self._guard.scope)]
         if scope not in self._sights:
             self._sights[scope] = look(self._payload, self._guard, scope)

@@ -1,4 +1,4 @@
-"""From accepted edits to findings. Reading edits, not positions, keeps a deleted item's neighbours blameless."""
+"""From accepted edits to findings. Reading edits keeps a deleted item's neighbours blameless."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

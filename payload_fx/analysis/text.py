@@ -9,12 +9,14 @@ _GAP = r"[^\S\n]{1,3}"
 _PART = r"(?:rest|remainder|remaining|existing|previous|original|other|everything else)"
 _SAME = r"(?:unchanged|omitted|the same|as before|as is|as above|goes here)"
 _DOTS = r"(?:\.\.\.|…)"
+_OPENING = rf"(?:[\[(<]|{_DOTS}|//|/\*|#|<!--)"
+_OLD = r"(?:existing|rest of|remaining|previous)"
 _WORDS = r"[\w ']{0,40}?"
 _ELISION = re.compile(
     "|".join(
         (
-            rf"(?:[\[(<]|{_DOTS}|//|/\*|#|<!--) {{0,3}}(?:{_DOTS} {{0,3}})?(?:the )?{_PART}\b{_WORDS}\b{_SAME}\b",
-            rf"(?:{_DOTS}|[\[<]) {{0,3}}\(?(?:the )?(?:existing|rest of|remaining|previous)\b{_WORDS} ?(?:{_DOTS}|[\]>])",
+            rf"{_OPENING} {{0,3}}(?:{_DOTS} {{0,3}})?(?:the )?{_PART}\b{_WORDS}\b{_SAME}\b",
+            rf"(?:{_DOTS}|[\[<]) {{0,3}}\(?(?:the )?{_OLD}\b{_WORDS} ?(?:{_DOTS}|[\]>])",
             rf"{_DOTS} {{0,3}}\(?(?:the )?rest of (?:the )?(?:code|file|text|content|document)\b",
             rf"\b(?:omitted|truncated|removed|shortened|elided|skipped){_GAP}for{_GAP}(?:brevity|length|space)\b",
             rf"[\[(<](?:{_DOTS} ?)?(?:\w{{1,20}} ){{0,3}}(?:unchanged|omitted)(?: ?{_DOTS})?\]",

@@ -11,19 +11,19 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, differing_indices
 
 
 class Trace(NamedTuple):
-    index: int | None
+    now: int | None
     """Where the item is. With `is_sure` false, only what stands in its place."""
     is_sure: bool
-    """With no index, whether the item is known to have been deleted."""
+    """With no place, whether the item is known to have been deleted."""
 
 
 class Following:
-    """By identity, else by equal content, else by position if the list kept its length and the item some field."""
+    """By identity, else by content, else by position if the list kept its length and the item a field."""
 
     def __init__(self, old: JsonList, new: JsonList, keys: Sequence[str]) -> None:
         self._old, self._new, self._keys = old, new, keys
         self._found: dict[int, int] | None = None
-        """`None` when every item kept its position, which is known without a look at those that are unchanged."""
+        """`None` when every item kept its position, which the changed items alone can show."""
         self._by_identity = self._absence_is_sure = False
         differing = differing_indices(old, new)
         only_grew = len(new) >= len(old) and not differing
@@ -54,8 +54,8 @@ class Following:
         if self._found is None:
             return target
         place = self.trace(target)
-        if place.index is not None and target not in self.moved:
-            return place.index
+        if place.now is not None and target not in self.moved:
+            return place.now
         return self._next_staying(target)
 
     def added_before(self, target: int) -> list[Json]:

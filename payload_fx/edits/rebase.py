@@ -90,7 +90,7 @@ class _Carrier:
         self._arrivals(tree, base, current, at, following)
 
     def _unless_already_made(self, tree: EditTree, base: Json, stand_in: Json) -> None:
-        """The item in this place may be another, so it is left alone; but the same change twice is no conflict."""
+        """The item here may be another, so it is left alone. But the same change twice is no conflict."""
         trial = _Carrier(self._identity_keys, overwrite=False)
         trial.carry(tree, base, stand_in, ())
         if trial.carried or trial.clashes:

@@ -47,7 +47,7 @@ class EditTree:
 
 
 class Shift:
-    """Where the items of a list end up, given the old indices that leave and the places where items arrive."""
+    """Where the items of a list end up, given the old indices that leave and where items arrive."""
 
     def __init__(self, leaving: Iterable[int], arrivals: Iterable[tuple[int, int | None]]) -> None:
         """An arrival is the old index that it goes before, and its own old index if it was moved."""

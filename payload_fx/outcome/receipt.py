@@ -18,7 +18,7 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "holds_protected": "this would remove something inside it that you may not delete",
     "shifts_items": "you may not {op} an item here, since it reaches list positions that you may not change",
     "follows_blocked_item": "an earlier item of this new list was blocked",
-    "ambiguous": "it is unclear which item is which; keep the list's order and length, or address items by index",
+    "ambiguous": "it is unclear which item is which; keep the list's order and length, or go by index",
 }
 WHY_IN_CONFLICT: dict[Cause, str] = {
     "changed": "someone else has changed this",

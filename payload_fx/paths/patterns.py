@@ -110,7 +110,7 @@ def _operations(text: str, colon: int) -> int:
 def _format_part(part: Part) -> str:
     if not isinstance(part, Wildcard):
         return format_segment(part)
-    return part.value if part is Wildcard.INDEX else "." + part.value
+    return "[*]" if part is Wildcard.INDEX else f".{part.value}"
 
 
 def _positions(parts: Sequence[Part], at: Location) -> set[int]:

@@ -90,7 +90,7 @@ def parse_selecting_path(text: str, *, most: int | None = None) -> tuple[Segment
 
 
 def parse_path(text: str, *, most: int | None = None) -> Location:
-    """Bracketed digits come back as an index, and all else as a key. `lookup.fit` adapts either to a value."""
+    """Bracketed digits come back as an index and all else as a key. `lookup.fit` adapts them to a value."""
     steps = parse_selecting_path(text, most=most)
     at = tuple(step for step in steps if not isinstance(step, Selector))
     if len(at) < len(steps):

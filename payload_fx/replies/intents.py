@@ -64,7 +64,7 @@ class Rebuild:
 
 @frozen
 class ItemOr:
-    """For a place that the agent cannot see: append the item if it is a list, else follow the other intent."""
+    """Where the agent cannot see: append the item if the place is a list, else follow the other intent."""
 
     item: Json
     otherwise: "Intent"

@@ -69,7 +69,7 @@ class Proposer:
         self.notes.append(Note(code, at, message, skipped=True))
 
     def answer_no_guess(self, site: Site, proposed_before: int) -> None:
-        """A write to a hidden place goes to the gate even if it changed nothing, so that guesses get no answer."""
+        """A write to a hidden place goes to the gate even if it changed nothing."""
         if site.seen.blind and len(self.proposals) == proposed_before:
             value = None if site.value is ABSENT else site.value
             self.propose(Edit("update", site.at, value, value), idle=True)
