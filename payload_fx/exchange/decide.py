@@ -6,6 +6,7 @@ from typing import get_args
 from attrs import frozen
 
 from payload_fx.access.gate import Denial, Proposal, judge
+from payload_fx.access.transfers import hold_back
 from payload_fx.access.view import Lookout, Sight
 from payload_fx.analysis.analyzer import analyze
 from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
@@ -13,6 +14,7 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict, rebase
 from payload_fx.exchange.handoff import Handoff, sight_of
+from payload_fx.exchange.schema import require_schema
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
 from payload_fx.outcome.refused import Blocked, Conflict
@@ -55,21 +57,30 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
     proposals, resolved_notes = resolve(sight, reading.intent)
     _require_shallow((proposal.edit for proposal in proposals), sight, limits)
     edits, denials = judge(sight.payload, sight.guard, proposals)
+    skipped = [note.at for note in resolved_notes if note.skipped]
+    edits, held = hold_back(reading.transfers, edits, [*skipped, *(denial.edit.at for denial in denials)])
     notes = [*reading.notes, *_tellable(resolved_notes, sight), *lookalike_notes(edits, sight)]
     if options.form in ("request", "operations") and not (proposals or notes):
         notes.append(Note("no_change", sight.seen.at, "the request changed nothing", skipped=True))
-    blocked = _blocked(denials, sight)
+    blocked = _blocked([*denials, *held], sight)
     conflicts: list[Conflict] = []
     is_stale = current is not ABSENT and current is not sight.payload
     before = sight.payload
     if current is not ABSENT and is_stale:
         before = current
-        edits, late_blocked, conflicts = _carry(sight, current, edits, options.on_conflict)
-        blocked += late_blocked
+        carried, late_blocked, conflicts = _carry(sight, current, edits, options.on_conflict)
+        stopped = [*(b.edit.at for b in late_blocked), *(c.edit.at for c in conflicts if not c.overwritten)]
+        edits, held = hold_back(reading.transfers, edits, stopped)
+        if held:
+            carried, late_blocked, _ = _carry(sight, current, edits, options.on_conflict)
+        edits = carried
+        blocked += [*_blocked(held, sight), *late_blocked]
     _enforce(options, sight, notes, blocked, conflicts)
+    after = patch(before, edits)
+    require_schema(before, edits, after, sight.guard)
     findings = () if options.analysis is None else analyze(before, edits, sight.guard, options.analysis)
     return Outcome(
-        payload=patch(before, edits),
+        payload=after,
         edits=tuple(edits),
         blocked=tuple(blocked),
         conflicts=tuple(conflicts),

@@ -19,6 +19,7 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "shifts_items": "you may not {op} an item here, since it reaches list positions that you may not change",
     "follows_blocked_item": "an earlier item of this new list was blocked",
     "ambiguous": "it is unclear which item is which; keep the list's order and length, or go by index",
+    "move_incomplete": "this stays, since it could not be written where you moved it",
 }
 WHY_IN_CONFLICT: dict[Cause, str] = {
     "changed": "someone else has changed this",

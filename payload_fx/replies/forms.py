@@ -3,9 +3,11 @@
 from typing import Literal, TypeAlias
 
 from payload_fx.access.view import Seen
-from payload_fx.problems import Refusal
 from payload_fx.replies.documents import read_document
 from payload_fx.replies.intents import Reading
+from payload_fx.replies.json_patch import read_json_patch
+from payload_fx.replies.merge_patch import read_merge_patch
+from payload_fx.replies.operations import read_operations
 from payload_fx.replies.request_reader import read_request
 from payload_fx.values import Json, Limits
 
@@ -13,10 +15,15 @@ Form: TypeAlias = Literal["request", "whole", "partial", "operations", "json-pat
 
 
 def read_reply(form: Form, reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
-    """Read a reply against the view. Reading it against the payload would let an agent probe what is hidden."""
+    """Read a reply against the view. The payload would let an agent probe what is hidden."""
     match form:
         case "request":
             return read_request(reply, seen, limits, ignore_stray_keys=ignore_stray_keys)
         case "whole" | "partial":
             return read_document(reply, seen, limits, keeps_omitted=form == "partial")
-    raise Refusal("bad_option", "this form cannot be read")
+        case "operations":
+            return read_operations(reply, seen, limits)
+        case "json-patch":
+            return read_json_patch(reply, seen, limits)
+        case "merge-patch":
+            return read_merge_patch(reply, seen, limits)

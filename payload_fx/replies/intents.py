@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
+from payload_fx.access.transfers import Transfer
 from payload_fx.places import Segment
 from payload_fx.replies.notes import Note
 from payload_fx.values import Json
@@ -80,3 +81,4 @@ class Reading:
     intent: Intent | None
     notes: Sequence[Note] = ()
     reasoning: str | None = None
+    transfers: Sequence[Transfer] = ()

@@ -1,0 +1,107 @@
+"""What a finished draft asks for."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from payload_fx.access.transfers import Transfer
+from payload_fx.access.view import Seen
+from payload_fx.edits.subsequence import longest_in_order
+from payload_fx.paths.syntax import as_index
+from payload_fx.places import Location, Segment
+from payload_fx.replies.drafts import Draft
+from payload_fx.replies.intents import Delete, Insert, Intent, Merge, Move, Omit, Put
+from payload_fx.values import ABSENT, JsonList, JsonMap
+
+
+class Asked(NamedTuple):
+    intent: Intent | None
+    transfers: list[Transfer]
+
+
+def asked_by(draft: Draft, seen: Seen, *, moved_from: Collection[Location] = ()) -> Asked:
+    """`moved_from` holds the places that were vacated by a move. What is hidden in them stays."""
+    reader = _Reader(moved_from)
+    return Asked(reader.intent(draft, seen), reader.transfers)
+
+
+class _Reader:
+    def __init__(self, moved_from: Collection[Location]) -> None:
+        self._moved_from = moved_from
+        self.transfers: list[Transfer] = []
+
+    def intent(self, draft: Draft, seen: Seen) -> Intent | None:
+        if draft.origin is not None and draft.origin.at == seen.at:
+            return self._inside(draft, seen)
+        value = draft.value()
+        if value is not ABSENT:
+            self.transfers += _transfers(draft, seen.at)
+            return Put(value)
+        if seen.value is ABSENT and not seen.blind:
+            return None
+        return Omit() if seen.at in self._moved_from else Delete()
+
+    def _inside(self, draft: Draft, seen: Seen) -> Intent | None:
+        merge = self._items(draft, seen) if draft.items is not None else self._members(draft, seen)
+        return merge if merge.children or merge.arrivals else None
+
+    def _members(self, draft: Draft, seen: Seen) -> Merge:
+        children: dict[Segment, Intent] = {}
+        for key, member in draft.members.items():
+            if (intent := self.intent(member, seen.child(key))) is not None:
+                index = as_index(key) if draft.indexed else None
+                children[key if index is None else index] = intent
+        arrivals = [
+            insert for target, item in draft.unseen_arrivals for insert in self._insert(item, seen, target)
+        ]
+        return Merge(children, arrivals, is_list=draft.indexed)
+
+    def _items(self, draft: Draft, seen: Seen) -> Merge:
+        entries = draft.opened()
+        olds = [entry if isinstance(entry, int) else _old_index(entry, seen) for entry in entries]
+        kept = [(old, new) for new, old in enumerate(olds) if old is not None]
+        staying = {old for old, _ in (kept if kept == sorted(kept) else longest_in_order(kept))}
+        length = len(draft.base) if isinstance(draft.base, JsonList) else 0
+        children: dict[Segment, Intent] = dict.fromkeys(sorted(set(range(length)).difference(olds)), Delete())
+        arrivals: list[Insert | Move] = []
+        targets = iter(sorted(staying))
+        target = next(targets, None)
+        for entry, old in zip(entries, olds, strict=True):
+            if old is None:
+                assert isinstance(entry, Draft), "an untouched item is its old index"
+                arrivals += self._insert(entry, seen, target)
+                continue
+            if isinstance(entry, Draft) and (intent := self.intent(entry, seen.child(old))) is not None:
+                children[old] = intent
+            if old in staying:
+                target = next(targets, None)
+            else:
+                arrivals.append(Move(old, length if target is None else target))
+        return Merge(children, arrivals, is_list=True)
+
+    def _insert(self, item: Draft, seen: Seen, target: int | None) -> list[Insert]:
+        value = item.value()
+        if value is ABSENT:
+            return []
+        end = (len(seen.value),) if isinstance(seen.value, JsonList) else ()
+        self.transfers += _transfers(item, (*seen.at, *(end if target is None else (target,))))
+        return [Insert(value, target)]
+
+
+def _old_index(item: Draft, seen: Seen) -> int | None:
+    if item.home is None or item.home.at[:-1] != seen.at or len(item.home.at) <= len(seen.at):
+        return None
+    index = item.home.at[-1]
+    return index if isinstance(index, int) else None
+
+
+def _transfers(draft: Draft, at: Location, *, is_exact: bool = True) -> Iterator[Transfer]:
+    """The content of the view that a newly written value took from elsewhere."""
+    if draft.home is not None and not (is_exact and draft.home.at == at):
+        yield Transfer(draft.home.at, at)
+    if is_exact and isinstance(draft.base, JsonMap):
+        for key, member in draft.members.items():
+            yield from _transfers(member, (*at, key))
+    else:
+        # Where an item of a new list lands is not known yet, so the whole list stands for it.
+        for part in draft.parts():
+            yield from _transfers(part, at, is_exact=False)

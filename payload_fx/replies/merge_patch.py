@@ -1,0 +1,48 @@
+"""The `merge-patch` form: RFC 7396, read against the view."""
+
+from payload_fx.access.view import Seen
+from payload_fx.places import Segment
+from payload_fx.replies.intents import Delete, Intent, Merge, Put, Reading
+from payload_fx.replies.notes import Note
+from payload_fx.replies.steps import read_json
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, make_map
+
+_SIGNS_OF_JSON = ("{", "[", "```")
+
+
+def read_merge_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
+    notes: list[Note] = []
+    if isinstance(reply, str) and any(sign in reply for sign in _SIGNS_OF_JSON):
+        reply, notes = read_json(reply, seen, limits)
+    elif isinstance(reply, str) and (seen.value is ABSENT or isinstance(seen.value, JsonMap | JsonList)):
+        notes.append(
+            Note("not_json", seen.at, "the reply is no JSON object, so it was taken as the new value")
+        )
+    if seen.value is ABSENT and isinstance(reply, JsonMap):
+        # The agent was shown `{}`, so a patch that leaves `{}` must not create the scope.
+        intent = _merge(reply, seen)
+        return Reading(intent if intent.children else None, notes)
+    return Reading(_intent(reply, seen), notes)
+
+
+def _intent(patch: Json, seen: Seen) -> Intent:
+    if isinstance(patch, JsonMap) and (seen.blind or isinstance(seen.value, JsonMap)):
+        return _merge(patch, seen)
+    return Put(_without_nulls(patch))
+
+
+def _merge(patch: JsonMap, seen: Seen) -> Merge:
+    children: dict[Segment, Intent] = {}
+    for key, value in patch.items():
+        member = seen.child(key)
+        if value is not None:
+            children[key] = _intent(value, member)
+        elif member.blind or member.value is not ABSENT:
+            children[key] = Delete()
+    return Merge(children, overwrites=True)
+
+
+def _without_nulls(patch: Json) -> Json:
+    if not isinstance(patch, JsonMap):
+        return patch
+    return make_map({key: _without_nulls(value) for key, value in patch.items() if value is not None})

@@ -1,0 +1,273 @@
+"""The `operations` form: a flat list of set, append and delete, which strict tool calling can carry."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeAlias, TypeVar
+
+from attrs import frozen
+
+from payload_fx.access.view import Seen
+from payload_fx.edits.identity import identity_of
+from payload_fx.paths.lookup import child
+from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
+from payload_fx.places import Location, Segment
+from payload_fx.problems import Problem, Refusal
+from payload_fx.replies.draft_intents import asked_by
+from payload_fx.replies.drafts import Draft
+from payload_fx.replies.envelopes import reply_limits
+from payload_fx.replies.intents import Reading
+from payload_fx.replies.markers import MARKER
+from payload_fx.replies.notes import Note
+from payload_fx.replies.steps import read_steps, unknown_fields
+from payload_fx.values import (
+    ABSENT,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    Slot,
+    equal,
+    loads,
+    make_list,
+    make_map,
+    token,
+)
+
+T = TypeVar("T")
+_Path: TypeAlias = Sequence[Segment | Selector]
+
+_OPS = ("set", "append", "delete")
+
+
+@frozen
+class _Operation:
+    number: int
+    op: str
+    path: _Path
+    value: Json
+    was_text: bool
+
+
+class _Skip(Exception):
+    """The operation cannot be carried out. It holds the note's code and message."""
+
+
+def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
+    sent = read_steps(reply, seen, limits, "operations", is_bare=False)
+    faults = list(sent.faults)
+    parsed = [_operation(number, step, limits, faults) for number, step in enumerate(sent.steps, start=1)]
+    if faults:
+        raise Refusal.listing("bad_reply", "the reply was not applied", faults)
+    run = _Run(seen)
+    for operation in filter(None, parsed):
+        run.apply(operation)
+    intent, _ = asked_by(run.root, seen)
+    return Reading(intent, [*sent.notes, *run.notes], sent.reasoning)
+
+
+def _operation(number: int, step: Json, limits: Limits, faults: list[Problem]) -> _Operation | None:
+    """Read one operation, and add each of its faults to the list."""
+
+    def fault(cause: str, code: str = "bad_reply") -> None:
+        faults.append(Problem(code, f"operation {number}: {cause}"))
+
+    def attempt(read: Callable[[], T], field: str, otherwise: T) -> T:
+        try:
+            return read()
+        except Refusal as refusal:
+            fault(f"{field}: {refusal.problem.message}", refusal.problem.code)
+            return otherwise
+
+    if not isinstance(step, JsonMap):
+        fault('an operation is an object with "op", "path" and "value_json"')
+        return None
+    for cause in unknown_fields(step, ("op", "path", "value_json")):
+        fault(cause)
+    op, text, sent = step.get("op"), step.get("path"), step.get("value_json")
+    if op not in _OPS:
+        fault(f'"op" is one of {", ".join(_OPS)}')
+    path: _Path = ()
+    if isinstance(text, str):
+        path = attempt(lambda: parse_selecting_path(text, most=limits.depth), '"path"', ())
+    else:
+        fault('"path" is text, such as items[0].price')
+    value = sent
+    if op == "delete":
+        value = _value_if_any(sent, limits)
+    elif isinstance(sent, str):
+        field = '"value_json" is JSON text, in which a string has its own quotes'
+        value = attempt(lambda: loads(sent, reply_limits(limits)), field, None)
+    elif sent is None:
+        fault('"value_json" is the value as JSON text; for null, send "null"')
+    return _Operation(number, str(op), path, value, isinstance(sent, str))
+
+
+def _value_if_any(sent: Json, limits: Limits) -> Json:
+    """Strict tool calling makes a model fill this field even for a delete, so anything passes."""
+    try:
+        return loads(sent, reply_limits(limits)) if isinstance(sent, str) else sent
+    except Refusal:
+        return sent or None
+
+
+class _Run:
+    """Nothing shifts here: a deleted item stays in its draft as a gap, and appended ones follow the last."""
+
+    def __init__(self, seen: Seen) -> None:
+        self.root = Draft(seen.value, seen)
+        self.notes: list[Note] = []
+        self._scope = seen.at
+        self._at: Location = seen.at
+        """How far the current operation's path has been followed."""
+        self._number = 0
+        self._indices: dict[tuple[Draft, str], tuple[JsonList, dict[Hashable, list[int]]]] = {}
+
+    def apply(self, operation: _Operation) -> None:
+        self._at, self._number = self._scope, operation.number
+        try:
+            draft, rest = self._follow(operation.path)
+            is_marker = operation.value == MARKER and operation.op == "set"
+            if operation.op == "delete" or (is_marker and (rest or draft.base != MARKER)):
+                self._delete(draft, rest, operation)
+            else:
+                self._write(draft, rest, operation)
+        except _Skip as skip:
+            code, message = skip.args
+            self._note(code, message, skipped=True)
+
+    def _note(self, code: str, message: str, skipped: bool = False) -> None:
+        self.notes.append(Note(code, self._at, f"operation {self._number}: {message}", skipped))
+
+    def _follow(self, path: _Path) -> tuple[Draft, _Path]:
+        """Go as far as there are containers. Returns the draft there, and the rest of the path."""
+        draft = self.root
+        for depth, step in enumerate(path):
+            if isinstance(draft.base, JsonList):
+                index = self._select(draft, step) if isinstance(step, Selector) else as_index(step)
+                if index is None:
+                    raise _Skip("wrong_kind", "this is a list, so it has no keys")
+                if index >= len(draft.opened()):
+                    return draft, (index, *path[depth + 1 :])
+                draft, self._at = draft.item(index), (*self._at, index)
+            elif isinstance(step, Selector):
+                raise _no_match()
+            elif draft.is_blind or isinstance(draft.base, JsonMap):
+                draft.indexed = draft.indexed or (draft.is_blind and isinstance(step, int))
+                draft, self._at = draft.member(str(step)), (*self._at, str(step))
+            else:
+                return draft, path[depth:]
+        return draft, ()
+
+    def _select(self, draft: Draft, selector: Selector) -> int:
+        """Among the items as they were seen or, failing that, as this reply has left them."""
+        wanted = token(selector.value)
+        found = self._indices_by(draft, selector.key).get(wanted) or [
+            index
+            for index, entry in enumerate(draft.opened())
+            if isinstance(entry, Draft) and identity_of(entry.value(), selector.key) == wanted
+        ]
+        if len(found) > 1:
+            raise _Skip("ambiguous_item", "several items have that value; name one by its index")
+        if not found:
+            raise _no_match()
+        return found[0]
+
+    def _indices_by(self, draft: Draft, key: str) -> dict[Hashable, list[int]]:
+        assert isinstance(draft.base, JsonList), "only a list has items to pick from"
+        items, indices = self._indices.get((draft, key), (None, {}))
+        if items is not draft.base:
+            indices = {}
+            for index, item in enumerate(draft.base):
+                indices.setdefault(identity_of(item, key), []).append(index)
+            self._indices[draft, key] = draft.base, indices
+        return indices
+
+    def _delete(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
+        if not operation.path:
+            raise _Skip("root_delete", "the whole document cannot be deleted")
+        if rest or (draft.base is ABSENT and not draft.is_blind):
+            raise _Skip("nothing_to_delete", "there is nothing to delete")
+        items, value = draft.base, operation.value
+        if operation.op == "set":
+            self._note("marker", f'"{MARKER}" was taken as a delete')
+        elif value is not None and isinstance(items, JsonList) and any(equal(value, item) for item in items):
+            raise _Skip(
+                "unclear_delete", 'name an item by its index, or send "null" to delete the whole list'
+            )
+        self._rewrite(draft, ABSENT)
+
+    def _write(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
+        value, appends = operation.value, operation.op == "append"
+        if appends and value == MARKER:
+            raise _Skip("marker", f'"{MARKER}" is never stored')
+        cleaned = _without_markers(value, ABSENT if rest or appends else draft.base)
+        if rest or appends:
+            self._create(draft, rest, cleaned, appends)
+        else:
+            self._rewrite(draft, cleaned)
+        if cleaned is not value:
+            self._note("marker", f'"{MARKER}" is never stored, so it was left out of the value')
+        if not operation.was_text:
+            self._note("not_text", '"value_json" was not text, so it was taken as the value itself')
+
+    def _create(self, draft: Draft, rest: _Path, value: Json, appends: bool) -> None:
+        if draft.is_blind:
+            draft.indexed = True
+            draft.unseen_arrivals.append((None, Draft(value)))
+        elif isinstance(draft.base, JsonList):
+            items = draft.opened()
+            if rest and rest[0] != len(items):
+                raise _past_the_end()
+            items.append(Draft(_nested(rest[1:], value, appends) if rest else value))
+        elif draft.base is ABSENT or draft.base is None:
+            draft.rewrite(_nested(rest, value, appends))
+        else:
+            cause = "this is neither an object nor a list" if rest else "this is not a list; use set"
+            raise _Skip("wrong_kind", cause)
+
+    def _rewrite(self, draft: Draft, value: Slot) -> None:
+        if _holds_writes(draft) and not equal(draft.value(), value):
+            self._note("overridden", "it takes the place of what an earlier operation wrote here")
+        draft.rewrite(value)
+
+
+def _holds_writes(draft: Draft) -> bool:
+    return draft.base is not ABSENT if draft.origin is None else any(map(_holds_writes, draft.parts()))
+
+
+def _nested(path: _Path, value: Json, appends: bool) -> Json:
+    """The value inside the containers that a path calls for."""
+    value = make_list([value]) if appends else value
+    for step in reversed(path):
+        if isinstance(step, Selector):
+            raise _no_match()
+        if isinstance(step, int) and step > 0:
+            raise _past_the_end()
+        value = make_list([value]) if isinstance(step, int) else make_map({step: value})
+    return value
+
+
+def _without_markers(value: Json, shown: Slot) -> Json:
+    """The very same object if it holds no marker. One that the view already holds there is a value."""
+    if not isinstance(value, JsonMap | JsonList):
+        return value
+    parts: list[tuple[Segment, Json]] = list(
+        value.items() if isinstance(value, JsonMap) else enumerate(value)
+    )
+    kept = {
+        segment: _without_markers(part, child(shown, segment))
+        for segment, part in parts
+        if part != MARKER or child(shown, segment) == MARKER
+    }
+    if all(kept.get(segment, ABSENT) is part for segment, part in parts):
+        return value
+    if isinstance(value, JsonList):
+        return make_list(kept.values())
+    return make_map({str(key): part for key, part in kept.items()})
+
+
+def _no_match() -> _Skip:
+    return _Skip("no_such_item", "no item that you were shown has that value")
+
+
+def _past_the_end() -> _Skip:
+    return _Skip("past_the_end", "the list has no such item; use append to add one")
