@@ -1,12 +1,13 @@
 """The policy in a MemberJunction agent's stored fields."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
 from payload_fx.paths.patterns import parse_pattern, patterns_in_json
 from payload_fx.paths.scopes import parse_scope
 from payload_fx.paths.syntax import as_index
+from payload_fx.places import quote
 from payload_fx.problems import Refusal
 from payload_fx.values import DEFAULT_LIMITS
 
@@ -15,6 +16,7 @@ _FIELDS = {
     "self": ("PayloadSelfReadPaths", "PayloadSelfWritePaths"),
 }
 _KNOWN = {"Name", "PayloadScope", *_FIELDS["sub_agent"], *_FIELDS["self"]}
+_BY_LETTERS = {name.lower(): name for name in _KNOWN - {"Name"}}
 
 
 def policy_fields(record: object, role: object) -> dict[str, object]:
@@ -23,11 +25,20 @@ def policy_fields(record: object, role: object) -> dict[str, object]:
     # A missing field grants everything, so the wrong kind of object must not pass for a record.
     if not isinstance(record, Mapping) or _KNOWN.isdisjoint(record):
         raise Refusal("bad_policy", "an agent's record is an object with `Name` or its Payload... fields")
+    _require_spelling(record)
     scope = record.get("PayloadScope")
     # An agent's own paths govern the payload as it has it, which is already scoped.
     prefix = parse_scope(scope, DEFAULT_LIMITS) if role == "self" else ()
     read, write = (_patterns(name, record.get(name), prefix) for name in _FIELDS[role])
     return {"agent": record.get("Name"), "read": read, "write": write, "scope": scope}
+
+
+def _require_spelling(names: Iterable[object]) -> None:
+    """A path field under another spelling would count as missing, and so grant everything."""
+    for name in names:
+        meant = _BY_LETTERS.get(str(name).replace("_", "").lower(), name)
+        if meant != name:
+            raise Refusal("bad_policy", f"the field {quote(str(name))} is spelled `{meant}`")
 
 
 def _patterns(name: str, stored: object, prefix: tuple[str, ...]) -> list[str]:
