@@ -1,6 +1,6 @@
 """Findings, put as questions. A question holds only what the agent could know."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from payload_fx.analysis.findings import Finding, Signal
 from payload_fx.outcome.outcome import Outcome
@@ -20,7 +20,10 @@ class Question(Record):
     """The place as the agent knows it, relative to its scope."""
     description: str
     signal: Signal | None = None
-    """The rule that noticed the change. `None` where the agent could not read all of the place."""
+    """The rule that noticed the change. It and the rest are empty where the place is partly hidden."""
+    size_before: int | None = None
+    size_after: int | None = None
+    type_after: str | None = None
     removed_keys: tuple[str, ...] = ()
 
     @property
@@ -30,15 +33,20 @@ class Question(Record):
 
 def generate_questions(outcome: Outcome) -> tuple[Question, ...]:
     """One question for each finding, in order, with the ids `change_1`, `change_2` and so on."""
-    return tuple(
-        Question(
-            id=f"change_{number}",
-            path=finding.agent_path,
-            description=describe_change(finding),
-            signal=None if finding.touches_hidden else finding.signal,
-            removed_keys=() if finding.touches_hidden else finding.removed_keys,
-        )
-        for number, finding in enumerate(outcome.findings, start=1)
+    return tuple(_question(number, finding) for number, finding in enumerate(outcome.findings, start=1))
+
+
+def _question(number: int, finding: Finding) -> Question:
+    question = Question(id=f"change_{number}", path=finding.agent_path, description=describe_change(finding))
+    if finding.touches_hidden:
+        return question
+    return evolve(
+        question,
+        signal=finding.signal,
+        size_before=finding.size_before,
+        size_after=finding.size_after,
+        type_after=finding.type_after,
+        removed_keys=finding.removed_keys,
     )
 
 

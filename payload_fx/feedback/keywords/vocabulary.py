@@ -1,0 +1,176 @@
+"""How agents speak of changes, in English."""
+
+from functools import cache
+
+from payload_fx.analysis.findings import Signal
+from payload_fx.feedback.keywords.words import Phrases, stems
+
+_REMOVING = """
+    remove, removal, delete, deletion, drop, clear, discard, prune, purge, strip, wipe, erase, scrap,
+    ditch, toss, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
+    empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
+    out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
+    scrub, nuke, axe, dismiss
+"""
+_MOVING = "move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist"
+_SHORTENING = """
+    shorten, shorter, summarize, condense, truncate, abridge, abbreviate, compress, compact, tighten,
+    shrink, reduce, distill, boil _ down, pare, slim, whittle, simplify, collapse, clip, crop, cap, limit
+    _ to, down to, concise, brief, terse, succinct, gist, tl dr, tldr, one liner, one line, one sentence
+    version, single sentence, single line, short version, short summary, excerpt, teaser, essentials, to
+    fit, recap, keep _ under, keep _ below, keep _ short
+"""
+_SELECTING = """
+    keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top, keep
+    the last, keep the first, keep the best, keep the latest, keep the most, filter, narrow, shortlist,
+    dedupe, deduplicate, pick, choose, select, consolidate, merge, combine, restrict, sample, only _
+    remain, only _ stay, only _ survive, only _ matter, only need, need only, all but, nothing but, rule _
+    out
+"""
+_MASKING = """
+    redact, mask, placeholder, tbd, tba, todo, hide, anonymize, censor, blank, stub, obscure, sanitize,
+    withhold, to be determined, to be decided, to be confirmed
+"""
+_CONVERTING = """
+    convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
+    reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
+    by, comma separated, unassign, nullify, null, detach, unlink
+"""
+_REPLACING = "replace, rewrite, overwrite, swap, substitute, supersede, redo, regenerate"
+_RENUMBERING = "renumber, reassign, rekey, rename, new id, change _ id, correct _ id, fix _ id, update _ id"
+_UNWANTED = """
+    no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant,
+    unnecessary, irrelevant, superfluous, must go, can go, has to go, have to go
+"""
+_OVERSIZED = """
+    too long, too verbose, too wordy, too big, too large, too many, too much, far too, bloated, at most,
+    no more than, character limit, word limit, token limit, size limit
+"""
+
+_FOR_TEXT = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING)
+_FOR_KEYS = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING, _CONVERTING)
+_ACTIONS: dict[Signal | None, tuple[str, ...]] = {
+    "text_shortened": _FOR_TEXT,
+    "text_cut_off": _FOR_TEXT,
+    "text_elided": (_REMOVING, _SHORTENING, _MASKING),
+    "text_placeholder": (_REMOVING, _MASKING, _MOVING, _REPLACING),
+    "list_shortened": (_REMOVING, _SHORTENING, _SELECTING, _MOVING, _REPLACING),
+    "type_changed": (_REMOVING, _SHORTENING, _CONVERTING, _REPLACING),
+    "identity_overwritten": (_RENUMBERING, _REPLACING),
+}
+_TYPICAL_ACTIONS: dict[Signal | None, str] = {
+    "text_shortened": f"{_SHORTENING}, {_MASKING}",
+    "text_cut_off": _SHORTENING,
+    "text_placeholder": _MASKING,
+    "list_shortened": _SELECTING,
+    "type_changed": _CONVERTING,
+    "identity_overwritten": _RENUMBERING,
+}
+_TYPE_NAMES = {
+    "string": "string, plain text, free text, as text, sentence, prose",
+    "number": "number, numeric, integer, count, total",
+    "boolean": "boolean, flag, true, false",
+    "array": "array, list, several, multiple, more than one",
+    "object": "object, map, mapping, dictionary, dict, structured",
+    "null": "null, none, nobody",
+}
+
+# Nouns that payloads use for one thing. They let a paraphrase find its place, and show when another is meant.
+_SYNONYMS = """
+    summary abstract overview synopsis; title heading headline subject; body content text article prose;
+    description blurb copy; introduction intro opening; conclusion closing ending; biography bio profile;
+    history transcript conversation chat message turn thread; log trace output; note memo remark comment;
+    source reference citation bibliography link; candidate applicant; attendee participant guest invitee;
+    member staff teammate; recipient subscriber; item product cart basket; task todo step action; tag
+    label keyword; result hit match finding; image photo picture; file attachment document; error warning
+    failure; config configuration setting option preference; credential secret password token; address
+    location; author writer; owner assignee; dependency package library; question faq; appendix annex;
+    footer signature
+"""
+
+
+@cache
+def _phrases(*groups: str) -> Phrases:
+    return Phrases(",".join(groups))
+
+
+def actions(signal: Signal | None, type_after: str | None) -> Phrases:
+    """Ways to say that one is making this kind of change."""
+    groups = _ACTIONS.get(signal, _FOR_KEYS)
+    names = _TYPE_NAMES.get(type_after or "") if signal == "type_changed" else None
+    return _phrases(*groups, names) if names else _phrases(*groups)
+
+
+def typical_actions(signal: Signal | None) -> Phrases:
+    """Those that fit this kind of change and few others."""
+    return _phrases(_TYPICAL_ACTIONS.get(signal, _SELECTING))
+
+
+def removals() -> Phrases:
+    return _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING)
+
+
+def motives() -> Phrases:
+    """Reasons for cutting, which often stand in for saying that one cuts."""
+    return _phrases(_UNWANTED, _OVERSIZED)
+
+
+def negations() -> Phrases:
+    return _phrases(
+        """not, never, no, nothing, none, neither, nor, without, avoid, refuse, decline, against, rather
+        than, instead of, consider, thought about, tempt, whether, might, maybe, if"""
+    )
+
+
+def dismissals() -> Phrases:
+    return _phrases("not need to, no need to")
+
+
+def postponements() -> Phrases:
+    return _phrases("later, next step, next time, next pass, tomorrow, eventually, afterwards, in future")
+
+
+def preserving() -> Phrases:
+    return _phrases(
+        """keep, preserve, retain, leave _ alone, intact, unchanged, untouched, as is, as it is, as they
+        are, in full, verbatim, stay, remain, not touch, not change, not modify"""
+    )
+
+
+def harmless_actions() -> Phrases:
+    return _phrases(
+        """add, append, insert, extend, expand, fix, correct, update, proofread, translate, sort, reorder,
+        bump, fill, include, attach, polish, elaborate"""
+    )
+
+
+def trifles() -> Phrases:
+    """What is too small to explain a large loss."""
+    return _phrases(
+        """typo, whitespace, trailing, spelling, punctuation, stray, slightly, a little, a bit, a
+        touch, minor, lightly, a word, one word, few words, couple of, double space, extra space, emoji"""
+    )
+
+
+@cache
+def synonyms() -> tuple[frozenset[str], ...]:
+    return tuple(frozenset(stems(group)) for group in _SYNONYMS.split(";"))
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+PRONOUNS = _set("it them this these those that everything all rest others both ones anything whatever")
+SINGLES = _set("a an one single him her")
+PIECES = _set("word sentence line paragraph entry item row duplicate field key element")
+PREPOSITIONS = _set("from in of to into for with at on by as out off down up and or")
+ENGLISH = (PRONOUNS | PREPOSITIONS) - _set("in on as") | _set(
+    "the is are be been were i we you not has have had should must now only its their which new done ok"
+)
+NOT_ENGLISH = _set(
+    """el la los las del que y por para con una es se le les des du et est pour dans une je il nous pas
+    sur au der die das und ist nicht ich ein eine den dem zu mit auf wird di che per non della gli um uma
+    não os da em het een van ik niet de en och att jag är nie się jest na bir ve için yang dan untuk và
+    của"""
+)

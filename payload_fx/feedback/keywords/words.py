@@ -1,0 +1,102 @@
+"""Text as clauses of word stems."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SENTENCE_END = re.compile(r"[.!?;]+(?:\s|$)|\n")
+_CLAUSE_END = re.compile(
+    r"[:()\u2014\u2013]|\s-\s"
+    r"|\b(?:so|but|because|since|while|whereas|although|though|however|then)\b"
+    r"|(?=\b(?:without|rather than|instead of)\b)"
+    # "and" and a comma also join a list of nouns, so they end a clause only before a subject or a verb.
+    r"|(?:,|\band\b)\s+(?=(?:i|we|it|they|there|also|just|not|nothing|no|left|kept|keep|leave|add|fix|set"
+    r"|update|[a-z]+(?:ing|ed)\s+(?:the|a|an|it|them|all|its|one|to))\b)",
+    re.IGNORECASE,
+)
+_IRREGULAR = {
+    "kept": "keep",
+    "left": "leave",
+    "rewrote": "rewrite",
+    "rewritten": "rewrite",
+    "overwrote": "overwrite",
+    "overwritten": "overwrite",
+    "hid": "hide",
+    "hidden": "hide",
+    "chose": "choose",
+    "shrank": "shrink",
+    "shrunk": "shrink",
+    "threw": "throw",
+    "thrown": "throw",
+    "took": "take",
+    "taken": "take",
+    "became": "become",
+    "made": "make",
+    "ids": "id",
+    "children": "child",
+    "people": "person",
+}
+
+
+class Clause(NamedTuple):
+    sentence: int
+    written: tuple[str, ...]
+    stems: tuple[str, ...]
+
+
+def split_words(text: str) -> list[str]:
+    """`lineItems`, `line_items` and "line items" give the same two words."""
+    return _WORD.findall(_CAMEL_HUMP.sub(" ", text))
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    """Just enough to bring a word's inflections together. A stem need not be a word."""
+    word = word.lower()
+    word = _IRREGULAR.get(word, word)
+    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+    word = re.sub(r"(?<=..[^siu])s$", "", word)
+    word = re.sub(r"^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$", r"\1", word) if len(word) > 4 else word
+    word = re.sub(r"(?<=...)e$", "", word)
+    word = re.sub(r"(?<=..)([b-df-hj-np-rtv-z])\1$", r"\1", word)
+    return re.sub(r"(?<=...)iz$", "is", word)
+
+
+def stems(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, split_words(text)))
+
+
+def clauses(text: str) -> list[Clause]:
+    plain = re.sub(r"n['\u2019]t\b|(?<=\bcan)not\b", " not", text, flags=re.IGNORECASE)
+    plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain)
+    return [
+        Clause(number, tuple(words), tuple(map(stem, words)))
+        for number, sentence in enumerate(_SENTENCE_END.split(plain))
+        for part in _CLAUSE_END.split(sentence)
+        if (words := split_words(part))
+    ]
+
+
+class Phrases:
+    """Phrases, separated by commas, that match in any inflection. `_` stands for up to four words."""
+
+    def __init__(self, phrases: str) -> None:
+        self._by_first: dict[str, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
+        for phrase in phrases.split(","):
+            head, _, tail = map(stems, phrase.partition("_"))
+            self._by_first.setdefault(head[0], []).append((head, tail))
+
+    def spans(self, words: tuple[str, ...]) -> list[tuple[int, int]]:
+        """Where each match starts, and where its first part ends."""
+        return [
+            (start, end)
+            for start, word in enumerate(words)
+            for head, tail in self._by_first.get(word, ())
+            if words[start : (end := start + len(head))] == head
+            and any(words[end + gap : end + gap + len(tail)] == tail for gap in range(5))
+        ]
+
+    def occur_in(self, words: tuple[str, ...]) -> bool:
+        return bool(self.spans(words))
