@@ -142,6 +142,7 @@ def guard_of(policy: object, limits: Limits) -> Guard:
     policy = Policy._from_fields(policy)
     if not isinstance(policy.agent, str | None):
         raise Refusal("bad_policy", "`agent` is a name, as text")
+    freeze(policy.agent)
     if len(policy.read) + len(policy.write) > limits.patterns:
         raise Refusal("too_large", f"the policy has more than {limits.patterns} patterns")
     for name, patterns in (("read", policy.read), ("write", policy.write)):

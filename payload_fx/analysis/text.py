@@ -16,7 +16,7 @@ _ELISION = re.compile(
     "|".join(
         (
             rf"{_OPENING} {{0,3}}(?:{_DOTS} {{0,3}})?(?:the )?{_PART}\b{_WORDS}\b{_SAME}\b",
-            rf"(?:{_DOTS}|[\[<]) {{0,3}}\(?(?:the )?{_OLD}\b{_WORDS} ?(?:{_DOTS}|[\]>])",
+            rf"(?:{_DOTS}|[\[<]) {{0,3}}\(?(?:the )?{_OLD}\b{_WORDS} ?(?:{_DOTS}|>|\](?!\())",
             rf"{_DOTS} {{0,3}}\(?(?:the )?rest of (?:the )?(?:code|file|text|content|document)\b",
             rf"\b(?:omitted|truncated|removed|shortened|elided|skipped){_GAP}for{_GAP}(?:brevity|length|space)\b",
             rf"[\[(<](?:{_DOTS} ?)?(?:\w{{1,20}} ){{0,3}}(?:unchanged|omitted)(?: ?{_DOTS})?\]",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from attrs import frozen
+from attrs import astuple, frozen
 
 from payload_fx.access.gate import Denial, Proposal, judge
 from payload_fx.access.transfers import hold_back
@@ -41,8 +41,12 @@ class Options:
     def __attrs_post_init__(self) -> None:
         require_choice("form", self.form, _FORMS)
         require_choice("on_conflict", self.on_conflict, _ON_CONFLICT)
-        if not isinstance(self.analysis, Thresholds | None):
-            raise Refusal("bad_option", "`analysis` is a Thresholds, or None for off")
+        if self.analysis not in (None, DEFAULT_THRESHOLDS) and not _are_numbers(self.analysis):
+            raise Refusal("bad_option", "`analysis` is a Thresholds of numbers, or None for off")
+
+
+def _are_numbers(thresholds: object) -> bool:
+    return isinstance(thresholds, Thresholds) and all(isinstance(n, int | float) for n in astuple(thresholds))
 
 
 def require_choice(name: str, value: object, choices: Sequence[str]) -> None:

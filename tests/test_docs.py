@@ -1,0 +1,48 @@
+"""The manual runs: each page's Python blocks in order, with the output that the page shows."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(
+    r"(?P<skip><!-- not run -->\n+)?^```python\n(?P<code>.*?)^```\n(?:\n*```text\n(?P<output>.*?)^```)?",
+    re.DOTALL | re.MULTILINE,
+)
+SEPARATOR = "\f"
+
+
+def blocks_of(page):
+    return [block for block in BLOCK.finditer(page.read_text(encoding="utf-8")) if not block["skip"]]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page)], ids=lambda page: page.name)
+def test_a_page_runs_and_prints_what_it_shows(page, tmp_path):
+    blocks = blocks_of(page)
+    script = "".join(f"{block['code']}\nprint(end={SEPARATOR!r})\n" for block in blocks)
+    for package in set(re.findall(r"\b(langgraph|pydantic_ai|pydantic)\b", script)):
+        pytest.importorskip(package)
+    (tmp_path / "page.py").write_text(script, encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "page.py"], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stderr
+    for block, printed in zip(blocks, done.stdout.split(SEPARATOR), strict=False):
+        if block["output"] is not None:
+            assert printed == block["output"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
