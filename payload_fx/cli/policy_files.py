@@ -109,4 +109,5 @@ def _is_record(entry: Json) -> bool:
         isinstance(entry, JsonMap)
         and any(map(_MEMBERJUNCTION_FIELD.fullmatch, entry))
         and _FIELDS.isdisjoint(map(str.lower, entry))
+        and all(_MEMBERJUNCTION_FIELD.fullmatch(name) for name in entry if "stream" in name.lower())
     )

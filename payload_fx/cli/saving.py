@@ -29,15 +29,13 @@ class Draft:
 
 @contextmanager
 def staged(file: str, *, private: bool = False) -> Iterator[Draft]:
-    """Open a draft now, so that a bad destination shows before other work is done, and put it in place last."""
+    """Open a draft now, so that a bad destination shows before other work, and put it in place last."""
     with about(file):
         existing = _status(file)
-        if existing and not stat.S_ISREG(existing.st_mode):
-            # A pipe or a device cannot be replaced. A directory is refused here.
+    if existing and not stat.S_ISREG(existing.st_mode):
+        # A pipe or a device cannot be replaced. A directory is refused here.
+        with about(file):
             device = os.open(file, os.O_WRONLY)
-        else:
-            device = None
-    if device is not None:
         try:
             yield Draft(file, device)
         finally:

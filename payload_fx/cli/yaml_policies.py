@@ -128,7 +128,8 @@ def _check_patterns(node: yaml.Node) -> None:
     """A slip of indentation or a missing comma is valid YAML, and can swallow an exclusion."""
     if isinstance(node, yaml.MappingNode):
         return
-    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    items: list[yaml.Node] = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    patterns: list[yaml.ScalarNode] = []
     for item in items:
         if isinstance(item, yaml.MappingNode):
             raise _fault(item.start_mark, 'a colon and a space make a mapping; write "items:add" in quotes')
@@ -138,8 +139,9 @@ def _check_patterns(node: yaml.Node) -> None:
             raise _fault(item.start_mark, "this pattern runs on into the next line; check the indentation")
         if item.style is None and re.search(r"""[\s,]["']?!""", item.value):
             raise _fault(item.start_mark, "this runs into an exclusion; list each pattern apart, in quotes")
+        patterns.append(item)
     if isinstance(node, yaml.SequenceNode) and node.flow_style:
-        for first, second in pairwise(items):
+        for first, second in pairwise(patterns):
             if second.style is None and second.value.lower() in _OPERATIONS and ":" in first.value:
                 raise _fault(
                     first.start_mark, 'the comma splits this pattern; quote it, as in "items:add,update"'

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from payload_fx.cli import main
+from tests.cli.samples import PAYLOAD, POLICY
 
 
 class Ran(NamedTuple):
@@ -53,3 +54,15 @@ def put(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def apply(cli, put):
+    """Applies a reply to the sample payload, under the sample policy."""
+    put("payload.json", PAYLOAD)
+    put("policy.json", POLICY)
+
+    def run(reply, *options, **given):
+        return cli("apply", "payload.json", put("reply.json", reply), "--policy", "policy.json", *options, **given)
+
+    return run

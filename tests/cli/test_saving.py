@@ -1,0 +1,69 @@
+import errno
+import json
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.cli.samples import PAYLOAD, RETITLE, RETITLED, TRESPASS
+
+on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
+
+
+def saved(file):
+    return json.loads(Path(file).read_bytes())
+
+
+@on_posix
+def test_output_may_be_the_input_and_keeps_its_mode(apply):
+    os.chmod("payload.json", 0o640)
+    assert apply(TRESPASS, "--output", "payload.json", "--check").status == 1
+    assert saved("payload.json") == RETITLED
+    assert stat.S_IMODE(os.stat("payload.json").st_mode) == 0o640
+
+
+@on_posix
+def test_a_link_stays_a_link(apply):
+    Path("link.json").symlink_to("payload.json")
+    assert apply(RETITLE, "--output", "link.json").status == 0
+    assert Path("link.json").is_symlink()
+    assert saved("payload.json") == RETITLED
+
+
+@on_posix
+def test_a_pipe_is_written_to_and_not_replaced(apply):
+    os.mkfifo("pipe")
+    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        assert apply(RETITLE, "--output", "pipe").status == 0
+        assert json.load(pipe) == RETITLED
+
+
+def test_a_full_disk_leaves_the_old_file_and_no_litter(apply, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    assert apply(RETITLE, "--output", "payload.json").complaint == "payload.json: no space left on device"
+    assert saved("payload.json") == PAYLOAD
+    assert sorted(os.listdir()) == ["payload.json", "policy.json", "reply.json"]
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (".", "is a directory"),
+        ("missing/new.json", "no such file or directory"),
+        ("missing/", "this is not the name of a file"),
+        ("./policy.json", "--output would overwrite the policy"),
+    ],
+)
+def test_a_bad_destination_is_named(apply, output, cause):
+    assert apply(RETITLE, "--output", output).complaint == f"{output}: {cause}"
+
+
+def test_a_dash_prints_the_payload_and_sets_the_report_aside(apply):
+    status, out, err = apply(RETITLE, "--output", "-")
+    assert (status, json.loads(out)) == (0, RETITLED)
+    assert "Changed" in err
+    assert "standard output" in apply(RETITLE, "--output", "-", "--json").complaint
