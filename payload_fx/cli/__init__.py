@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
-from payload_fx.cli import apply, payloads
+from payload_fx.cli import apply, log, payloads
 from payload_fx.cli.output import BAD_INPUT, BadInput, complain
 from payload_fx.problems import Refusal
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(payloads.view)
 app.command()(apply.apply)
 app.command()(payloads.diff)
+app.add_typer(log.app, name="log")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,11 +1,14 @@
 """`apply`: one reply, through the gate."""
 
+from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from payload_fx.cli.inputs import (
     AgentOption,
+    OnConflictOption,
     PolicyOption,
     ReadOption,
     ScopeOption,
@@ -15,36 +18,128 @@ from payload_fx.cli.inputs import (
     read_policy,
     require_one_stdin,
 )
-from payload_fx.cli.output import FOUND_FAULTS, checked, json_text, show, show_json
-from payload_fx.cli.saving import save
-from payload_fx.cli.terminal import outcome_lines
+from payload_fx.cli.ledgers import ledger_to_extend
+from payload_fx.cli.output import FOUND_FAULTS, STANDARD_STREAM, BadInput, checked, json_text, show, show_json
+from payload_fx.cli.reviewing import PERSON, Reviewer
+from payload_fx.cli.saving import require_apart, save, staged
+from payload_fx.cli.terminal import outcome_lines, recorded_line
+from payload_fx.feedback.verdicts import OnUnanswered
+from payload_fx.ledger import Entry
 from payload_fx.operations.exchange import hand_back, hand_off
+from payload_fx.outcome.outcome import Outcome
 from payload_fx.replies.forms import Form
+from payload_fx.values import Json
 
 
 def apply(
-    payload: Annotated[str, typer.Argument(metavar="PAYLOAD")],
-    reply: Annotated[str, typer.Argument(metavar="REPLY")],
+    payload: Annotated[
+        str, typer.Argument(metavar="PAYLOAD", help="The payload that the agent's view was of.")
+    ],
+    reply: Annotated[str, typer.Argument(metavar="REPLY", help="Its reply: JSON, bare or in a code fence.")],
     policy: PolicyOption = None,
     agent: AgentOption = None,
     read: ReadOption = None,
     write: WriteOption = None,
     scope: ScopeOption = None,
-    form: Annotated[Form, typer.Option("--form")] = "request",
-    as_json: Annotated[bool, typer.Option("--json")] = False,
-    output: Annotated[str | None, typer.Option("--output", metavar="FILE")] = None,
-    check: Annotated[bool, typer.Option("--check")] = False,
+    form: Annotated[Form, typer.Option("--form", help="The reply's form.")] = "request",
+    strict: Annotated[bool, typer.Option("--strict", help="Refuse a reply that gets any note.")] = False,
+    atomic: Annotated[bool, typer.Option("--atomic", help="Refuse a reply if any of it is blocked.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the outcome as JSON, not the report.")
+    ] = False,
+    output: Annotated[
+        str | None, typer.Option("--output", metavar="FILE", help="Write the new payload. It may be PAYLOAD.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if anything was blocked, flagged or in conflict.")
+    ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Ask whether each flagged change was meant.")
+    ] = False,
+    decider: Annotated[
+        str | None,
+        typer.Option(
+            "--decider",
+            metavar="WHO",
+            help="Who reviews: keywords (default), person, PROVIDER:MODEL or MODEL@URL.",
+        ),
+    ] = None,
+    withhold: Annotated[
+        bool, typer.Option("--withhold", help="Review, and take back what was not meant.")
+    ] = False,
+    on_unanswered: Annotated[
+        OnUnanswered, typer.Option("--on-unanswered", help="What --withhold does when there is no answer.")
+    ] = "accept",
+    ledger: Annotated[
+        str | None,
+        typer.Option("--ledger", metavar="FILE", help="Apply to this ledger's head, and record it."),
+    ] = None,
+    on_conflict: OnConflictOption = "keep",
 ) -> None:
     """Let in what the policy allows of a reply, and report on it."""
     require_one_stdin(payload, reply, policy)
+    if decider == PERSON and STANDARD_STREAM in (payload, reply, policy):
+        raise BadInput("--decider person answers on standard input, so no file can be `-`")
+    if as_json and output == STANDARD_STREAM:
+        raise BadInput(
+            "--json and --output - both want standard output; the outcome's JSON holds the payload"
+        )
+    if on_unanswered == "reject" and not withhold:
+        raise BadInput("--on-unanswered reject takes changes back, so it needs --withhold")
+    require_apart(output, ledger, "the ledger")
+    require_apart(output, policy, "the policy")
+    is_reviewed = review or withhold or decider is not None
+    reviewer = Reviewer(decider, on_unanswered, withholds=withhold) if is_reviewed else None
     rules = read_policy(policy, agent, read, write, scope)
     handoff = checked(hand_off(read_json(payload), rules), payload)
-    outcome = checked(hand_back(handoff, read_bytes(reply), form=form), reply)
-    if output is not None:
-        save(output, json_text(outcome.payload))
+    sent = read_bytes(reply)
+
+    def decide(current: Json) -> Outcome:
+        result = hand_back(
+            handoff, sent, form=form, current=current, on_conflict=on_conflict, strict=strict, atomic=atomic
+        )
+        return checked(result, reply) if reviewer is None else reviewer.settle(checked(result, reply))
+
+    file = None if output == STANDARD_STREAM else output
+    if ledger is None:
+        outcome, last_lines = decide(handoff.payload), []
+        if file is not None:
+            save(file, json_text(outcome.payload))
+    else:
+        entry, outcome = _record(ledger, handoff.payload, decide, file, is_slow=is_reviewed)
+        last_lines = [recorded_line(entry, ledger)]
     if as_json:
         show_json(outcome.to_json())
     else:
-        show(outcome_lines(outcome))
-    if check and (outcome.blocked or outcome.findings):
+        show([*outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
+    if output == STANDARD_STREAM:
+        show_json(outcome.payload)
+    if check and (outcome.blocked or outcome.findings or outcome.conflicts):
         raise typer.Exit(FOUND_FAULTS)
+
+
+def _record(
+    file: str, start: Json, decide: Callable[[Json], Outcome], output: str | None, *, is_slow: bool
+) -> tuple[Entry, Outcome]:
+    with ledger_to_extend(file) as ledger:
+        if is_slow:
+            # Other writers should not wait for a model or a person. The reviewer keeps the answers.
+            with ledger.transaction(start=start) as opened:
+                current = checked(opened, file).payload
+            decide(current)
+        # The output is written under the lock too, so that it never falls behind a later entry's.
+        with ledger.transaction(start=start) as opened:
+            transaction, entry = checked(opened, file), None
+            outcome = decide(transaction.payload)
+            try:
+                with nullcontext() if output is None else staged(output) as draft:
+                    entry = checked(transaction.record(outcome), file)
+                    if draft is not None:
+                        draft.write(json_text(outcome.payload))
+            except BadInput as error:
+                if entry is None:
+                    raise
+                raise BadInput(
+                    f"{error}; the reply was recorded all the same, as entry {entry.number}"
+                ) from None
+    return entry, outcome

@@ -9,6 +9,7 @@ import typer
 from payload_fx.access.policy import Policy
 from payload_fx.cli.output import STANDARD_STREAM, BadInput, about
 from payload_fx.cli.policy_files import pick_policy, policies_in
+from payload_fx.edits.rebase import OnConflict
 from payload_fx.problems import Refusal
 from payload_fx.records import unwrap
 from payload_fx.values import DEFAULT_LIMITS, Json, loads
@@ -37,6 +38,10 @@ ScopeOption: TypeAlias = Annotated[
     typer.Option(
         "--scope", metavar="POINTER", help="The place that the agent works in, in place of --policy."
     ),
+]
+OnConflictOption: TypeAlias = Annotated[
+    OnConflict,
+    typer.Option("--on-conflict", help="What to do where someone else has changed the same place."),
 ]
 
 

@@ -55,21 +55,26 @@ def show(lines: Iterable[str | Text], *, aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
     console = Console(file=stream, soft_wrap=True)
     if not console.is_terminal:
-        _write(stream, "".join(_harmless(str(line)) + "\n" for line in lines))
+        _write(stream, "".join(harmless(str(line)) + "\n" for line in lines))
         return
     with console.capture() as styled:
         for line in lines:
-            safe = _harmless(str(line))
+            safe = harmless(str(line))
             console.print(line if isinstance(line, Text) and safe == line.plain else Text(safe))
     _write(stream, styled.get())
 
 
 def show_json(data: object) -> None:
     """Print one JSON document, which reads back the same whatever the locale."""
-    text = _harmless(json_text(data))
+    text = harmless(json_text(data))
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not text.isascii() and encoding.lower().replace("-", "") != "utf8":
         text = "".join(char if char.isascii() else _json_escape(char) for char in text)
+    _write(sys.stdout, text)
+
+
+def show_document(text: str) -> None:
+    """Print text that was made safe already, exactly as it is."""
     _write(sys.stdout, text)
 
 
@@ -82,7 +87,8 @@ def complain(message: str) -> None:
         show([f"payload-fx: {message}"], aside=True)
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
+    """Printable text that keeps its line breaks."""
     return "\n".join(map(printable, text.split("\n")))
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from payload_fx.cli.output import name_file
+from payload_fx.ledger import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections, summary
 
@@ -44,6 +46,10 @@ def outcome_lines(outcome: Outcome) -> Iterator[Text]:
     yield from section_lines(sections(outcome, with_values=True))
 
 
+def recorded_line(entry: Entry, file: str) -> Text:
+    return Text(f"Recorded as entry {entry.number} of {name_file(file)}. Head: {entry.head}", style="dim")
+
+
 def section_lines(topics: Mapping[Topic, Sequence[Line]], indent: str = "") -> Iterator[Text]:
     width = _width([line for lines in topics.values() for line in lines])
     for topic, lines in topics.items():
@@ -51,9 +57,9 @@ def section_lines(topics: Mapping[Topic, Sequence[Line]], indent: str = "") -> I
         yield from (_styled(line, width, indent + "  ") for line in lines)
 
 
-def aligned(lines: Sequence[Line]) -> Iterator[Text]:
+def aligned(lines: Sequence[Line], indent: str = "") -> Iterator[Text]:
     width = _width(lines)
-    return (_styled(line, width, "") for line in lines)
+    return (_styled(line, width, indent) for line in lines)
 
 
 def _width(lines: Sequence[Line]) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from payload_fx.cli import main
-from tests.cli.samples import PAYLOAD, POLICY
+from tests.cli.samples import LATE, PAYLOAD, POLICY, TRESPASS, TRUNCATE
 
 
 class Ran(NamedTuple):
@@ -33,7 +33,7 @@ class Ran(NamedTuple):
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE"):
+    for name in ("FORCE_COLOR", "NO_COLOR", "TTY_COMPATIBLE", "PAYLOAD_FX_LEDGER_KEY", "PAYLOAD_FX_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 
     def run(*arguments, stdin=""):
@@ -63,6 +63,18 @@ def apply(cli, put):
     put("policy.json", POLICY)
 
     def run(reply, *options, **given):
-        return cli("apply", "payload.json", put("reply.json", reply), "--policy", "policy.json", *options, **given)
+        return cli(
+            "apply", "payload.json", put("reply.json", reply), "--policy", "policy.json", *options, **given
+        )
 
     return run
+
+
+@pytest.fixture
+def ledger(apply):
+    """A ledger of three replies: one partly blocked, one partly withheld, and a late one by another agent."""
+    assert apply(TRESPASS, "--ledger", "run.jsonl").status == 0
+    assert apply(TRUNCATE, "--ledger", "run.jsonl", "--withhold").status == 0
+    Path("policy.json").write_text(json.dumps({**POLICY, "agent": "editor"}))
+    assert apply(LATE, "--ledger", "run.jsonl").status == 0
+    return "run.jsonl"

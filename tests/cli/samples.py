@@ -16,3 +16,8 @@ TRUNCATE = {
     "reasoning": "I gave the draft a better title and left the body as it was.",
 }
 HOSTILE = "\x1b[2J\x9b31m\u202e[bold]<img src=x onerror=\"document.title='owned'\"></script>\r\nforged"
+LATE = {
+    "updateElements": {"draft": {"title": "Neap"}},
+    "newElements": {"tags": ["moon"]},
+    "reasoning": "Tagging.",
+}

@@ -45,7 +45,10 @@ def test_check_fails_when_something_was_blocked_or_flagged(apply, reply, status)
         ("json-patch", [{"op": "replace", "path": "/draft/title", "value": "Spring tides"}]),
         (
             "operations",
-            {"reasoning": "", "operations": [{"op": "set", "path": "draft.title", "value_json": '"Spring tides"'}]},
+            {
+                "reasoning": "",
+                "operations": [{"op": "set", "path": "draft.title", "value_json": '"Spring tides"'}],
+            },
         ),
     ],
 )

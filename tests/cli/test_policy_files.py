@@ -39,7 +39,10 @@ def test_a_policy_reads_the_same_however_it_was_saved(view, suffix, save):
         ("p.json", [{"agent": "a", "read": ["*"]}, {"agent": "b", **TAGS}]),
         ("p.json", {"agents": [{"agent": "a", "read": ["*"]}, {"agent": "b", **TAGS}]}),
         ("p.json", {"a": {"read": ["*"]}, "b": TAGS}),
-        ("p.json", [{"Name": "a", "PayloadScope": "/x"}, {"Name": "b", "PayloadDownstreamPaths": '["tags"]'}]),
+        (
+            "p.json",
+            [{"Name": "a", "PayloadScope": "/x"}, {"Name": "b", "PayloadDownstreamPaths": '["tags"]'}],
+        ),
         ("p.toml", '[agents.a]\nread = ["*"]\n[agents.b]\nread = ["tags"]'),
         ("p", '[[agents]]\nagent = "a"\n[[agents]]\nagent = "b"\nread = ["tags"]'),
         ("p.yaml", "a: &base\n  read: [draft]\n  write: &all [tags]\nb:\n  <<: *base\n  read: *all"),

@@ -1,0 +1,219 @@
+"""`log`: checking a ledger, reading it, and taking an entry back."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, TypeAlias
+
+import typer
+from returns.result import Failure
+from rich.text import Text
+
+from payload_fx.cli.inputs import OnConflictOption
+from payload_fx.cli.ledgers import (
+    assurances,
+    ledger_to_extend,
+    ledger_to_read,
+    require_readable,
+    what,
+    when,
+    who,
+    with_outcomes,
+)
+from payload_fx.cli.output import (
+    FOUND_FAULTS,
+    STANDARD_STREAM,
+    about,
+    checked,
+    complain,
+    name_file,
+    show,
+    show_document,
+    show_json,
+)
+from payload_fx.cli.saving import require_apart, save
+from payload_fx.cli.terminal import aligned, outcome_lines, recorded_line, section_lines
+from payload_fx.ledger import Entry, Head, blame, history
+from payload_fx.ledger.ledger import no_such_entry
+from payload_fx.outcome.report import edit_line, sections
+from payload_fx.places import name_place, printable
+from payload_fx.problems import Problem, Refusal
+
+app = typer.Typer(help="Check a ledger, read it, and take an entry back.", no_args_is_help=True)
+
+LedgerArgument: TypeAlias = Annotated[str, typer.Argument(metavar="FILE", help="The ledger.")]
+HeadOption: TypeAlias = Annotated[
+    str | None, typer.Option("--head", metavar="LENGTH:HASH", help="A head that was kept elsewhere.")
+]
+RejudgeOption: TypeAlias = Annotated[
+    bool, typer.Option("--rejudge", help="Run each recorded reply through its recorded policy again.")
+]
+
+_PATIENCE_SECONDS = 1.0
+_INDENT = "    "
+
+
+@app.command("verify")
+def verify_ledger(file: LedgerArgument, head: HeadOption = None, rejudge: RejudgeOption = False) -> None:
+    """Check the chain and replay it. Exit 1 on any fault."""
+    kept = _read_head(head)
+    with ledger_to_read(file) as ledger, _progress() as progress:
+        for result in ledger.replay(head=kept, rejudge=rejudge, progress=progress):
+            last = result
+    if isinstance(last, Failure):
+        require_readable(last.failure(), file)
+        show([_failed(file, last.failure())])
+        raise typer.Exit(FOUND_FAULTS)
+    shown = assurances(last.unwrap().entry, has_head=kept is not None, is_rejudged=rejudge)
+    show([Text.assemble(f"{name_file(file)}: ", ("verified", "bold green")), *shown])
+
+
+@app.command("show")
+def show_entries(
+    file: LedgerArgument,
+    at: Annotated[int | None, typer.Option("--at", metavar="N", help="Only this entry.")] = None,
+) -> None:
+    """Print each entry: who, when, why, and what came of it."""
+    length = 0
+    with ledger_to_read(file) as ledger, about(file):
+        for found in with_outcomes(ledger.replay()):
+            if isinstance(found, Problem):
+                if found.code != "torn_line":
+                    raise Refusal.of(found)
+                complain(f"{name_file(file)}: {found}")
+                break
+            entry, outcome = found
+            length += 1
+            if at in (None, entry.number):
+                topics = sections(outcome, with_values=True) if outcome else {}
+                show([*_heading(entry, what(entry, outcome)), *section_lines(topics, _INDENT)])
+            if at == entry.number:
+                return
+        if at is not None:
+            raise no_such_entry(length)
+
+
+@app.command("blame")
+def blame_path(
+    file: LedgerArgument,
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A place in the current payload.")],
+    every: Annotated[bool, typer.Option("--history", help="Every change of it, oldest first.")] = False,
+) -> None:
+    """Tell who last changed a place, when and why."""
+    with ledger_to_read(file) as opened, _progress() as progress:
+        ledger = checked(opened.read(progress=progress), file)
+    changes = checked(history(ledger, path), file) if every else [checked(blame(ledger, path), file)]
+    for change in changes:
+        verb = "wrote" if change.edits else "began with"
+        edits = [edit_line(edit, with_values=True) for edit in change.edits]
+        show([*_heading(change.entry, f"{verb} {name_place(change.path)}"), *aligned(edits, _INDENT)])
+
+
+@app.command("replay")
+def replay_ledger(
+    file: LedgerArgument,
+    at: Annotated[int | None, typer.Option("--at", metavar="N", help="As this entry left it.")] = None,
+) -> None:
+    """Print the payload that the ledger leads to."""
+    with ledger_to_read(file) as ledger:
+        show_json(checked(ledger.payload(at), file))
+
+
+@app.command("revert")
+def revert_entry(
+    file: LedgerArgument,
+    number: Annotated[int, typer.Argument(metavar="N", help="The entry to take back.")],
+    agent: Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Who does it.")] = None,
+    reason: Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why.")] = None,
+    on_conflict: OnConflictOption = "keep",
+) -> None:
+    """Take back one entry, as a new entry. Later changes stay."""
+    with ledger_to_extend(file) as ledger:
+        reverted = ledger.revert(number, agent=agent, reasoning=reason, on_conflict=on_conflict)
+    entry, outcome = checked(reverted, file)
+    show([*outcome_lines(outcome), recorded_line(entry, file)])
+
+
+@app.command("report")
+def write_report(
+    file: LedgerArgument,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", metavar="FILE", help="Where to write. The default is the ledger's name + .html."
+        ),
+    ] = None,
+    no_values: Annotated[
+        bool, typer.Option("--no-values", help="Leave values and agents' words out.")
+    ] = False,
+    head: HeadOption = None,
+    rejudge: RejudgeOption = False,
+) -> None:
+    """Write one self-contained HTML page. Exit 1 if the ledger has a fault."""
+    # Jinja2 is loaded only by the one command that needs it.
+    from payload_fx.cli.page import build_page, render_page
+
+    if output is None:
+        output = file if file == STANDARD_STREAM else f"{file}.html"
+    require_apart(output, file, "the ledger")
+    kept = _read_head(head)
+    with ledger_to_read(file) as ledger, _progress() as progress:
+        steps = with_outcomes(ledger.replay(head=kept, rejudge=rejudge, progress=progress))
+        name = name_file(Path(file).name)
+        page = build_page(
+            name, steps, with_values=not no_values, has_head=kept is not None, is_rejudged=rejudge
+        )
+    if page.fault:
+        require_readable(page.fault, file)
+    if output == STANDARD_STREAM:
+        show_document(render_page(page))
+    else:
+        save(output, render_page(page), private=True)
+        show([f"Wrote {name_file(output)}"])
+    if page.fault:
+        show([_failed(file, page.fault)], aside=True)
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _read_head(text: str | None) -> Head | None:
+    return None if text is None else checked(Head.from_json(text), "--head")
+
+
+def _failed(file: str, fault: Problem) -> Text:
+    return Text.assemble(f"{name_file(file)}: ", ("failed", "bold red"), f": {fault}")
+
+
+def _heading(entry: Entry, deed: str) -> Iterator[Text]:
+    number = (f"{entry.number:<3}", "bold yellow")
+    yield Text.assemble(number, " ", (when(entry), "dim"), "  ", (who(entry), "bold"), "  ", deed)
+    if entry.reasoning:
+        yield Text(f"{_INDENT}Reasoning: {printable(entry.reasoning)}", style="italic")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """Silent for the first second. Then a bar on a terminal, and elsewhere a line for each tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(file=sys.stderr), transient=True, redirect_stdout=False)
+    task, began, told = bar.add_task("Checking"), monotonic(), -1
+
+    def advance(done: int, size: int) -> None:
+        nonlocal told
+        if monotonic() - began < _PATIENCE_SECONDS or not size:
+            return
+        if bar.console.is_interactive:
+            bar.update(task, completed=done, total=size)
+            bar.start()
+        elif (tenths := done * 10 // size) > told:
+            told = tenths
+            show([f"Checked {done * 100 // size}%"], aside=True)
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
