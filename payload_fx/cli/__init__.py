@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
-from payload_fx.cli import apply, log, payloads
+from payload_fx.cli import apply, log, payloads, policy
 from payload_fx.cli.output import BAD_INPUT, BadInput, complain
 from payload_fx.problems import Refusal
 
@@ -23,6 +23,7 @@ app.command()(payloads.view)
 app.command()(apply.apply)
 app.command()(payloads.diff)
 app.add_typer(log.app, name="log")
+app.add_typer(policy.app, name="policy")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 import typer
 
 from payload_fx.access.policy import Policy
-from payload_fx.cli.output import STANDARD_STREAM, BadInput, about
+from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, as_typed
 from payload_fx.cli.policy_files import pick_policy, policies_in
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.problems import Refusal
@@ -19,24 +19,38 @@ PolicyOption: TypeAlias = Annotated[
 ]
 AgentOption: TypeAlias = Annotated[
     str | None,
-    typer.Option("--agent", metavar="NAME", help="The agent. It picks one from a file that holds several."),
+    typer.Option(
+        "--agent",
+        metavar="NAME",
+        parser=as_typed,
+        help="The agent. It picks one from a file that holds several.",
+    ),
 ]
 ReadOption: TypeAlias = Annotated[
     list[str] | None,
     typer.Option(
-        "--read", metavar="PATTERN", help="What the agent may read, in place of --policy. Repeatable."
+        "--read",
+        metavar="PATTERN",
+        parser=as_typed,
+        help="What the agent may read, in place of --policy. Repeatable.",
     ),
 ]
 WriteOption: TypeAlias = Annotated[
     list[str] | None,
     typer.Option(
-        "--write", metavar="PATTERN", help="What the agent may write, in place of --policy. Repeatable."
+        "--write",
+        metavar="PATTERN",
+        parser=as_typed,
+        help="What the agent may write, in place of --policy. Repeatable.",
     ),
 ]
 ScopeOption: TypeAlias = Annotated[
     str | None,
     typer.Option(
-        "--scope", metavar="POINTER", help="The place that the agent works in, in place of --policy."
+        "--scope",
+        metavar="POINTER",
+        parser=as_typed,
+        help="The place that the agent works in, in place of --policy.",
     ),
 ]
 OnConflictOption: TypeAlias = Annotated[

@@ -97,8 +97,8 @@ def with_outcomes(
 
 
 def require_readable(fault: Problem, file: str) -> None:
-    """Tell a fault of the ledger, which is a finding, from a file or an option that cannot be used."""
-    if fault.code in ("missing_ledger", "io_error", "bad_option", "bad_key"):
+    """Tell a fault of the ledger, which is a finding, from a file that cannot be read."""
+    if fault.code in ("missing_ledger", "io_error"):
         checked(Failure(fault), file)
 
 

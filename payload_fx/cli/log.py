@@ -26,6 +26,7 @@ from payload_fx.cli.output import (
     FOUND_FAULTS,
     STANDARD_STREAM,
     about,
+    as_typed,
     checked,
     complain,
     name_file,
@@ -98,7 +99,9 @@ def show_entries(
 @app.command("blame")
 def blame_path(
     file: LedgerArgument,
-    path: Annotated[str, typer.Argument(metavar="PATH", help="A place in the current payload.")],
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", parser=as_typed, help="A place in the current payload.")
+    ],
     every: Annotated[bool, typer.Option("--history", help="Every change of it, oldest first.")] = False,
 ) -> None:
     """Tell who last changed a place, when and why."""
@@ -125,8 +128,12 @@ def replay_ledger(
 def revert_entry(
     file: LedgerArgument,
     number: Annotated[int, typer.Argument(metavar="N", help="The entry to take back.")],
-    agent: Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Who does it.")] = None,
-    reason: Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why.")] = None,
+    agent: Annotated[
+        str | None, typer.Option("--agent", metavar="NAME", parser=as_typed, help="Who does it.")
+    ] = None,
+    reason: Annotated[
+        str | None, typer.Option("--reason", metavar="TEXT", parser=as_typed, help="Why.")
+    ] = None,
     on_conflict: OnConflictOption = "keep",
 ) -> None:
     """Take back one entry, as a new entry. Later changes stay."""

@@ -26,8 +26,15 @@ class BadInput(Exception):
     """Ends the command with one message and exit status 2."""
 
 
+def as_typed(argument: str) -> str:
+    """An ASCII locale leaves the other bytes of an argument undecoded. Like our files, they are UTF-8."""
+    if not any("\udc80" <= char <= "\udcff" for char in argument):
+        return argument
+    return os.fsencode(argument).decode(errors="surrogateescape")
+
+
 def name_file(file: str) -> str:
-    return "standard input" if file == STANDARD_STREAM else printable(file) or '""'
+    return "standard input" if file == STANDARD_STREAM else printable(as_typed(file)) or '""'
 
 
 @contextmanager

@@ -71,7 +71,7 @@ class Page:
         return {"Entries": len(self.steps), **{topic: rows[topic] for topic in ("Changed", *_ALARMING)}}
 
     def lane(self, agent: str) -> Iterator[tuple[list[int], Card | None]]:
-        """An agent's steps, each after the spans that pass over other agents', and then the spans to the end."""
+        """An agent's steps, each after the spans that pass over others' steps, and the spans to the end."""
         column = 0
         for step in self.steps:
             if step.agent == agent:

@@ -30,7 +30,7 @@ class Reviewer:
         self._last: Review | None = None
 
     def settle(self, outcome: Outcome) -> Outcome:
-        """The outcome with its verdicts. Unless changes are withheld, each verdict says that its change stays."""
+        """The outcome with its verdicts. When nothing is withheld, each says that its change stays."""
         self._last = reviewed = self._review(outcome)
         if not self._withholds:
             reviewed = evolve(reviewed, verdicts=tuple(evolve(v, accepted=True) for v in reviewed.verdicts))

@@ -47,7 +47,8 @@ class _Composer(yaml.BaseLoader):
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     context, problem = error.context or "", error.problem or ""
     if "alias" in context or "undefined alias" in problem:
-        return _QUOTE_STAR
+        star = error.context_mark.index if error.context_mark else 0
+        return _QUOTE_BRACKETS if star > 1 and re.match(r"\w\[", text[star - 2 : star]) else _QUOTE_STAR
     if "flow sequence" in context and error.problem_mark and text.startswith("[", error.problem_mark.index):
         return _QUOTE_BRACKETS
     if "single document" in context:

@@ -1,0 +1,6 @@
+writer:
+  read: ["*", "!source.phone"]
+  write: ["article"]
+editor:
+  read: ["article", "status"]
+  write: ["article:update", "status"]
