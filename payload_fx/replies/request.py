@@ -75,6 +75,8 @@ def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
                 _take_bucket(buckets, name, _bucket(key, name, value, limits, notes))
             except Refusal as refusal:
                 faults.append(Problem(refusal.problem.code, f"`{name}`: {refusal.problem}"))
+    if len(faults) == 1:
+        raise Refusal.of(faults[0])
     if faults:
         raise Refusal.listing("bad_request", "the request cannot be read", faults)
     said = reasoning if isinstance(reasoning, str | None) else dumps(reasoning)
