@@ -1,5 +1,6 @@
 """The `payload-fx` command."""
 
+import sys
 from collections.abc import Sequence
 
 import typer
@@ -29,7 +30,8 @@ app.add_typer(policy.app, name="policy")
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status."""
     try:
-        app(args=arguments, prog_name="payload-fx")
+        # Left to find the arguments itself, Typer would expand the pattern `*` to file names on Windows.
+        app(args=sys.argv[1:] if arguments is None else arguments, prog_name="payload-fx")
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except BadInput as error:

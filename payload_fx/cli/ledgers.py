@@ -47,6 +47,8 @@ def ledger_key() -> bytes | None:
 def ledger_to_extend(file: str) -> Iterator[LedgerFile]:
     if file == STANDARD_STREAM:
         raise BadInput("standard input cannot be appended to; name the ledger's file")
+    if os.path.isdir(file or "."):
+        raise BadInput(f"{name_file(file)}: is a directory")
     with _opened(file, file) as ledger:
         yield ledger
 

@@ -9,6 +9,7 @@ from payload_fx.cli.output import name_file
 from payload_fx.ledger import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections, summary
+from payload_fx.places import printable
 
 _WIDEST_PLACE = 40
 _COLOURS = {
@@ -71,7 +72,7 @@ def _styled(line: Line, width: int, indent: str) -> Text:
     colour = _COLOURS.get(line.mark, "cyan")
     text = Text.assemble(indent, (line.mark, f"bold {colour}"), " ", (line.place, colour))
     if line.detail:
-        word, colon, rest = line.detail.partition(":")
+        word, colon, rest = printable(line.detail).partition(":")
         text.append(" " * max(width - cell_len(line.place), 0) + "  ")
         text.append(word, _LEADING_WORDS.get(word))
         text.append(colon + rest)

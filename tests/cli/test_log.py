@@ -44,6 +44,7 @@ def test_bad_input_records_nothing(apply):
         "overwrite the ledger" in apply(RETITLE, "--ledger", "new.jsonl", "--output", "./new.jsonl").complaint
     )
     assert "standard input" in apply(RETITLE, "--ledger", "-").complaint
+    assert apply(RETITLE, "--ledger", "").complaint == '"": is a directory'
     assert not Path("new.jsonl").exists()
     assert apply(RETITLE, "--ledger", "payload.json").complaint.startswith("payload.json: entry 0")
     assert json.loads(Path("payload.json").read_text()) == PAYLOAD

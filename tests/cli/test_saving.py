@@ -39,6 +39,14 @@ def test_a_pipe_is_written_to_and_not_replaced(apply):
         assert json.load(pipe) == RETITLED
 
 
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root may read and write any file")
+def test_permissions_are_respected(apply):
+    os.chmod("payload.json", 0o400)
+    assert apply(RETITLE, "--output", "payload.json").complaint == "payload.json: permission denied"
+    os.chmod("payload.json", 0)
+    assert apply(RETITLE).complaint == "payload.json: permission denied"
+
+
 def test_a_full_disk_leaves_the_old_file_and_no_litter(apply, monkeypatch):
     def fail(_):
         raise OSError(errno.ENOSPC, "No space left on device")
