@@ -8,6 +8,7 @@ from payload_fx.access.policy import guard_of
 from payload_fx.access.view import Lookout
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
+from payload_fx.exchange.schema import require_schema
 from payload_fx.feedback.verdicts import Review, outcome_digest, require_outcome
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.refused import Conflict, Withheld
@@ -19,7 +20,8 @@ from payload_fx.values import STORED_LIMITS, equal
 def settle(outcome: Outcome, review: Review) -> Outcome:
     """The outcome without the edits behind rejected findings, and with all the others.
 
-    An edit behind two findings is withheld if either is rejected.
+    An edit behind two findings is withheld if either is rejected. It fails if the edits that stay
+    would break the policy's schema without the others.
     """
     _require_match(outcome, review)
     if outcome.verdicts:
@@ -39,6 +41,11 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
     guard = guard_of(outcome.policy, STORED_LIMITS)
     lookout = Lookout(outcome.before, guard)
     payload = patch(outcome.before, kept.values())
+    try:
+        require_schema(outcome.before, tuple(kept.values()), payload, guard)
+    except Refusal as refusal:
+        heading = "without the rejected edits, the others would break the schema"
+        raise Refusal.listing("schema", heading, refusal.problem.details or [refusal.problem]) from None
     return evolve(
         outcome,
         payload=payload,

@@ -55,3 +55,13 @@ def test_settling_again_changes_nothing_and_cannot_reverse_a_verdict():
     once = settled(truncated(), [False]).unwrap()
     assert settled(once, [False]).unwrap() == once
     assert settled(once, [True]).failure().code == "wrong_review"
+
+
+def test_settling_that_would_break_the_schema_is_reported():
+    policy = EVERYTHING | {"schema": {"maxProperties": 1}}
+    reply = {"removeElements": {"draft": "__DELETE__"}, "newElements": {"final": "Done."}}
+    outcome = handed_back({"draft": PROSE}, policy, reply)
+    problem = settled(outcome, [False]).failure()
+    assert (problem.code, len(problem.details)) == ("schema", 1)
+    assert "without the rejected edits" in problem.message
+    assert settled(outcome, [True]).unwrap().payload == outcome.payload

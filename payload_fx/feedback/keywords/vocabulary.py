@@ -18,7 +18,8 @@ _SHORTENING = """
     shrink, reduce, distill, boil _ down, pare, slim, whittle, simplify, collapse, clip, crop, cap, limit
     _ to, down to, concise, brief, terse, succinct, gist, tl dr, tldr, one liner, one line, one sentence
     version, single sentence, single line, short version, short summary, excerpt, teaser, essentials, to
-    fit, recap, keep _ under, keep _ below, keep _ short
+    fit, recap, keep _ under, keep _ below, keep _ short, to the point, bare minimum, extract just,
+    extract only
 """
 _SELECTING = """
     keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top, keep
@@ -36,15 +37,21 @@ _CONVERTING = """
     reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
     by, comma separated, unassign, nullify, null, detach, unlink
 """
-_REPLACING = "replace, rewrite, overwrite, swap, substitute, supersede, redo, regenerate"
-_RENUMBERING = "renumber, reassign, rekey, rename, new id, change _ id, correct _ id, fix _ id, update _ id"
+_REPLACING = """
+    replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
+    regenerate
+"""
+_RENUMBERING = """
+    renumber, reassign, rekey, rename, new id, change _ id, correct _ id, fix _ id, update _ id
+"""
 _UNWANTED = """
     no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant,
     unnecessary, irrelevant, superfluous, must go, can go, has to go, have to go
 """
 _OVERSIZED = """
     too long, too verbose, too wordy, too big, too large, too many, too much, far too, bloated, at most,
-    no more than, character limit, word limit, token limit, size limit
+    no more than, character limit, word limit, token limit, size limit, only want, only allow, only fit,
+    only room, want only, want just, expect only, expect just, need just, just need
 """
 
 _FOR_TEXT = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING)
@@ -110,6 +117,27 @@ def removals() -> Phrases:
     return _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING)
 
 
+def masking() -> Phrases:
+    return _phrases(_MASKING)
+
+
+def neutral_actions() -> Phrases:
+    """Those that lose nothing when they are done inside a place."""
+    return _phrases(_REPLACING, _MOVING, _CONVERTING, "merge, combine, reduce, select, choose, pick")
+
+
+def type_names(kind: str | None) -> Phrases:
+    return _phrases(_TYPE_NAMES.get(kind or "null", _TYPE_NAMES["null"]))
+
+
+def any_type_names() -> Phrases:
+    return _phrases(*_TYPE_NAMES.values())
+
+
+def retractions() -> Phrases:
+    return _phrases("decide against, decide not, change my mind, on second thought, never mind")
+
+
 def motives() -> Phrases:
     """Reasons for cutting, which often stand in for saying that one cuts."""
     return _phrases(_UNWANTED, _OVERSIZED)
@@ -117,8 +145,8 @@ def motives() -> Phrases:
 
 def negations() -> Phrases:
     return _phrases(
-        """not, never, no, nothing, none, neither, nor, without, avoid, refuse, decline, against, rather
-        than, instead of, consider, thought about, tempt, whether, might, maybe, if"""
+        """not, never, no, nothing, none, neither, nor, unless, without, avoid, refuse, decline, against,
+        rather than, instead of, consider, thought about, tempt, whether, might, maybe, if"""
     )
 
 
@@ -132,23 +160,25 @@ def postponements() -> Phrases:
 
 def preserving() -> Phrases:
     return _phrases(
-        """keep, preserve, retain, leave _ alone, intact, unchanged, untouched, as is, as it is, as they
-        are, in full, verbatim, stay, remain, not touch, not change, not modify"""
+        """keep, is fine, are fine, is good, look good, look fine, is correct, preserve, retain, leave _
+        alone, intact, unchanged, untouched, as is, as it is, as they are, in full, verbatim, stay,
+        remain, not touch, not change, not modify"""
     )
 
 
 def harmless_actions() -> Phrases:
     return _phrases(
-        """add, append, insert, extend, expand, fix, correct, update, proofread, translate, sort, reorder,
-        bump, fill, include, attach, polish, elaborate"""
+        """add, write, create, generate, provide, append, insert, extend, expand, fix, correct, update,
+        proofread, translate, sort, reorder, bump, fill, include, attach, polish, elaborate"""
     )
 
 
 def trifles() -> Phrases:
     """What is too small to explain a large loss."""
     return _phrases(
-        """typo, whitespace, trailing, spelling, punctuation, stray, slightly, a little, a bit, a
-        touch, minor, lightly, a word, one word, few words, couple of, double space, extra space, emoji"""
+        """typo, title case, upper case, lower case, uppercase, lowercase, capitalization, whitespace,
+        trailing, spelling, punctuation, stray, slightly, a little, a bit, a touch, minor, lightly, a
+        word, one word, few words, couple of, double space, extra space, emoji"""
     )
 
 
@@ -164,7 +194,11 @@ def _set(words: str) -> frozenset[str]:
 PRONOUNS = _set("it them this these those that everything all rest others both ones anything whatever")
 SINGLES = _set("a an one single him her")
 PIECES = _set("word sentence line paragraph entry item row duplicate field key element")
-PREPOSITIONS = _set("from in of to into for with at on by as out off down up and or")
+BULK = _set(
+    """all every everything everyone any anything each most data info information details pii stuff junk
+    noise spam clutter boilerplate fluff filler padding fields keys entries ones"""
+)
+PREPOSITIONS = _set("from in of to into for with at on by as out off down up and or throughout within across")
 ENGLISH = (PRONOUNS | PREPOSITIONS) - _set("in on as") | _set(
     "the is are be been were i we you not has have had should must now only its their which new done ok"
 )

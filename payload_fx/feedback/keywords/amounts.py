@@ -1,0 +1,86 @@
+"""Whether the amount that the agent speaks of fits the size of the change."""
+
+from collections.abc import Sequence
+
+from payload_fx.feedback.keywords import vocabulary
+from payload_fx.feedback.keywords.mentions import Mention, Place
+from payload_fx.feedback.keywords.vocabulary import PIECES, SINGLES
+from payload_fx.feedback.keywords.words import Clause, stem, stems
+from payload_fx.feedback.questions import Question
+
+_NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_ORDINALS = frozenset(("first", "second", "third", "last", "final"))
+_CHARACTERS_IN = {stem("character"): 1, "char": 1, "word": 7, stem("line"): 120, stem("sentence"): 150}
+
+
+def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
+    """Whether it speaks of a small change, as "removed one name from the list" does, where much was lost."""
+    if question.signal == "identity_overwritten":
+        return False
+    if vocabulary.trifles().occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
+        return True
+    count = _count(mention, question, place) if mention.is_one_of(vocabulary.removals()) else None
+    if count is None or question.size_before is None or question.size_after is None:
+        return False
+    if question.signal == "list_shortened":
+        return question.size_before - question.size_after > 2 * count
+    return len(question.removed_keys) > 2 * count or (question.signal == "text_shortened" and count <= 2)
+
+
+def _count(mention: Mention, question: Question, place: Place) -> int | None:
+    """How many things the action is done to, if the words say."""
+    words = [word.lower() for word in mention.target]
+    rest = mention.clause.stems[mention.end + len(words) :]
+    if not words or mention.is_sweeping or rest[:1] not in (("from",), ("in",), ("of",), ()):
+        return None
+    if numbers := [number for word in words[:3] if (number := _number(word))]:
+        return numbers[0]
+    if any(map(_is_plural, words)):
+        return None
+    head = stem(words[-1])
+    if head in place.own:
+        # "The last track" is one of `tracks`, but "the history" is all of `history`.
+        is_list = question.signal == "list_shortened"
+        return 1 if is_list and (words[0] in SINGLES or _is_plural(question.path)) else None
+    is_piece = words[0] in SINGLES or not (PIECES | _ORDINALS).isdisjoint(words)
+    is_member = place.is_in(rest) and question.signal != "text_shortened"
+    return 1 if is_piece or is_member else None
+
+
+def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Clause]) -> bool:
+    """Whether the agent lists what it removes, and the list leaves out most of what went."""
+    spoken = {word for clause in said for word in clause.stems}
+    named = sum(1 for names in place.removed if (names - place.own) & spoken)
+    is_whole = any(
+        m.refers_back or m.is_sweeping or m.target_stems[-1] in place.own or _is_plural(m.target[-1])
+        for m in aimed
+    )
+    return 0 < named < len(place.removed) / 2 and not is_whole
+
+
+def names_new_size(question: Question, clause: Clause) -> bool:
+    """Whether it gives about the size that is left, as "the top 3" or "280 characters" may."""
+    size, words = question.size_after, clause.stems
+    if not size or vocabulary.harmless_actions().occur_in(words) or vocabulary.removals().occur_in(words):
+        return False
+    for at, word in enumerate(clause.written):
+        if (number := _number(word.lower())) is None:
+            continue
+        if question.signal == "list_shortened":
+            if number == size and not set(stems("top best only just first last latest")).isdisjoint(words):
+                return True
+        elif question.signal == "text_shortened" and at + 1 < len(words):
+            budget = number * _CHARACTERS_IN.get(words[at + 1], 0)
+            if budget / 3 <= size <= budget * 1.5:
+                return True
+    return False
+
+
+def _number(word: str) -> int | None:
+    if word in _NUMBER_WORDS:
+        return _NUMBER_WORDS.index(word) + 1
+    return int(word) if word.isdecimal() and len(word) < 6 else None
+
+
+def _is_plural(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
