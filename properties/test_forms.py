@@ -235,3 +235,19 @@ def test_hidden_data_stays_with_its_item_through_a_json_patch(moves):
             expected.insert(target, item)
         steps.append({"op": op, "from": f"/{source}", "path": f"/{target}", "value": {"n": "same"}})
     assert result_of(reply("json-patch", items, steps, {"read": ["*", "!*.pin"], "write": ["*"]})) == expected
+
+
+@law
+@given(OBJECTS, RULES, RULES, st.data())
+def test_a_moved_value_is_never_lost(payload, read, write, data):
+    """† The patch holds one move, so nothing else may overwrite the value."""
+    at = data.draw(st.sampled_from([at for at, value in places(payload) if isinstance(value, dict)]))
+    payload = with_value(payload, at, {**dict(places(payload))[at], "cargo": "precious"})
+    source = (*at, "cargo")[: data.draw(st.integers(1, len(at) + 1))]
+    step = {"op": "move", "from": format_pointer(source), "path": data.draw(pointers(payload))}
+    result = reply(
+        "json-patch", payload, [step], {"read": ["**.cargo", *read], "write": ["**.cargo", *write]}
+    )
+    view = fx.dumps(fx.hand_off(payload, {"read": ["**.cargo", *read]}).unwrap().view)
+    if "precious" in view and not isinstance(result, Failure):
+        assert "precious" in fx.dumps(result.unwrap().payload)

@@ -148,6 +148,8 @@ class _Run:
                 if index >= len(draft.opened()):
                     return draft, (index, *path[depth + 1 :])
                 draft, self._at = draft.item(index), (*self._at, index)
+                if draft.base is ABSENT and depth + 1 < len(path):
+                    raise _Skip("item_deleted", "this item was deleted; indices mean the list as you saw it")
             elif isinstance(step, Selector):
                 raise _no_match()
             elif draft.is_blind or isinstance(draft.base, JsonMap):

@@ -78,6 +78,12 @@ def test_carried_out_with_a_note(steps, expected, code):
     assert [(note.code, note.skipped) for note in result.unwrap().notes] == [(code, False)]
 
 
+def test_a_path_through_a_deleted_item_does_not_bring_it_back():
+    result = reply("operations", {"l": ITEMS}, operations(("delete", "l[0]"), ("set", "l[0].n", 9)))
+    assert result_of(result) == {"l": [B, C]}
+    assert [note.code for note in result.unwrap().notes] == ["item_deleted"]
+
+
 def test_every_fault_is_reported_at_once():
     steps = [
         {"op": "replace", "path": "a[", "value_json": "unquoted"},
