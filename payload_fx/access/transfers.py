@@ -30,8 +30,8 @@ def _stranded(
     sources_at: dict[Location, list[Location]] = {}
     sources_within: dict[Location, list[Location]] = {}
     for source, target in transfers:
-        sources_at.setdefault(target, []).append(source)
-        for place in _holders(target):
+        sources_at.setdefault(_as_sent(target), []).append(source)
+        for place in _holders(_as_sent(target)):
             sources_within.setdefault(place, []).append(source)
     removals: dict[Location, list[Edit]] = {}
     for edit in accepted:
@@ -41,7 +41,7 @@ def _stranded(
     pending = list(stopped)
     while pending:
         # An edit that is held may itself have been the arrival of another value.
-        at = pending.pop()
+        at = _as_sent(pending.pop())
         sources = sources_within.pop(at, []) + [
             s for place in _holders(at) for s in sources_at.pop(place, ())
         ]
@@ -50,6 +50,11 @@ def _stranded(
             held.update(edits)
             pending += (edit.at for edit in edits)
     return held
+
+
+def _as_sent(at: Location) -> Location:
+    """At a hidden place the reply cannot tell an index from a key of the same digits."""
+    return tuple(map(str, at))
 
 
 def _holders(at: Location) -> Iterator[Location]:

@@ -67,6 +67,14 @@ def test_a_move_that_a_hidden_place_cannot_take_does_not_leave(secret, path):
     assert result_of(reply("json-patch", payload, [move("/a", path)], NO_SECRETS)) == payload
 
 
+def test_a_blocked_move_into_a_hidden_item_does_not_leave():
+    payload = {"a": 1, "l": [{}]}
+    assert (
+        result_of(reply("json-patch", payload, [move("/a", "/l/0/x")], {"read": "a", "write": "a"}))
+        == payload
+    )
+
+
 def test_a_move_into_a_conflict_does_not_leave():
     result = reply("json-patch", {"a": 1}, [move("/a", "/b"), add("/c", 3)], current={"a": 1, "b": 2})
     assert result_of(result) == {"a": 1, "b": 2, "c": 3}
