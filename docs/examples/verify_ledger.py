@@ -55,7 +55,7 @@ def digest(value, digit=0):
 
 
 def patched(value, edits, depth=0):
-    """A place after the edits at and beneath it, as a list of one value or none. `value` is such a list too."""
+    """A place after the edits at and beneath it, as a list of one value or none, which `value` is too."""
     beneath = {}
     for edit in edits:
         if len(edit["at"]) > depth:

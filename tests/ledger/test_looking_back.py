@@ -1,0 +1,87 @@
+import pytest
+
+import payload_fx as fx
+from tests.ledger.support import NOON, start, update, versions, write
+
+A, B, C = ({"id": name, "n": 0} for name in "abc")
+B1 = {"id": "b", "n": 1}
+
+
+def story(ledger, path):
+    return [(change.entry.number, change.path) for change in fx.history(ledger, path).unwrap()]
+
+
+def test_history_follows_an_item():
+    ledger = versions({"l": [A, B]}, {"l": [A, B1]}, {"l": [C, A, B1]}, {"l": [B1, C, A]}, {"l": [B1, C]})
+    assert story(ledger, "l[0].n") == story(ledger, "l.0.n") == [(0, "l[1].n"), (1, "l[1].n")]
+    assert story(ledger, "l[0]") == [(0, "l[1]"), (1, "l[1]"), (3, "l[0]")]
+    assert story(ledger, "l[1].n") == [(2, "l[0].n")]
+    assert story(ledger, "l") == [(number, "l") for number in range(5)]
+    assert fx.blame(ledger, "l[0].n").unwrap().edits == (fx.Edit("update", ("l", 1, "n"), 0, 1),)
+
+
+def test_a_key_keeps_its_past_and_an_item_does_not():
+    ledger = versions({"o": {"k": 1, "l": [1]}}, {}, {"o": {"other": 1}}, {"o": {"k": 2, "l": [1]}})
+    assert story(ledger, "o.k") == [(0, "o.k"), (1, "o.k"), (3, "o.k")]
+    assert story(ledger, "o.l[0]") == [(3, "o.l[0]")]
+    assert fx.blame(ledger, "o.other").unwrap().edits[0].op == "delete"
+
+
+def test_a_blocked_write_is_not_blamed():
+    assert story(write(start({"a": 1}), update(a=2), write=[]), "a") == [(0, "a")]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("b", "missing_path"), ("l[1]", "missing_path"), ("l[*]", "bad_path"), (1, "bad_path")]
+)
+def test_paths_without_a_past(path, code):
+    ledger = versions({"l": [1, 2]}, {"l": [2]})
+    assert fx.blame(ledger, path).failure().code == fx.history(ledger, path).failure().code == code
+
+
+@pytest.mark.parametrize("number", [-1, 2, True, "1", None])
+def test_entries_that_are_not_there(number):
+    ledger = versions({}, {"a": 1})
+    assert fx.payload_at(ledger, number).failure().code == "missing_entry"
+    assert fx.revert(ledger, number, at=NOON).failure().code == "missing_entry"
+
+
+def test_a_revert_keeps_later_work_and_reports_conflicts():
+    ledger = versions({"a": 0, "b": 0}, {"a": 1, "b": 1}, {"a": 2, "b": 1, "c": 2})
+    kept, outcome = fx.revert(ledger, 1, at=NOON, agent="ops", reasoning="why").unwrap()
+    assert kept.payload == {"a": 2, "b": 0, "c": 2}
+    assert [conflict.path for conflict in outcome.conflicts] == ["a"]
+    entry = kept.entries[3]
+    assert (entry.kind, entry.reverts, entry.agent, entry.reasoning) == ("revert", 1, "ops", "why")
+    assert entry.outcome(ledger.payload).unwrap() == outcome
+    assert fx.revert(ledger, 1, at=NOON, on_conflict="overwrite").unwrap()[0].payload == {
+        "a": 0,
+        "b": 0,
+        "c": 2,
+    }
+    assert fx.revert(ledger, 1, at=NOON, on_conflict="fail").failure().code == "conflict"
+
+
+def test_a_revert_passes_the_gate():
+    ledger = versions({"a": 0, "b": 0}, {"a": 1, "b": 1})
+    after, outcome = fx.revert(ledger, 1, at=NOON, policy={"read": ["*"], "write": ["a"]}).unwrap()
+    assert after.payload == {"a": 0, "b": 1} and [blocked.path for blocked in outcome.blocked] == ["b"]
+    assert (
+        fx.revert(ledger, 1, at=NOON, policy={"write": ["*"], "scope": "/a"}).failure().code == "bad_policy"
+    )
+
+
+def test_a_revert_finds_items_by_the_keys_of_the_entry_it_undoes():
+    ledger = start({"l": [{"sku": "x", "n": 0, "m": 0}]})
+    ledger = write(ledger, {"updateElements": {"l[0].n": 1}}, keys={"l": "sku"})
+    moved = {"l": [{"sku": "y"}, {"sku": "x", "n": 1, "m": 1}]}
+    ledger = write(ledger, moved, form="whole", keys={"l": "sku"})
+    assert fx.revert(ledger, 1, at=NOON).unwrap()[0].payload["l"][1] == {"sku": "x", "n": 0, "m": 1}
+
+
+def test_an_entry_is_undone_once():
+    ledger, _ = fx.revert(versions({"l": [1, 2]}, {"l": [1]}), 1, at=NOON).unwrap()
+    assert fx.revert(ledger, 1, at=NOON).failure().code == "already_reverted"
+    assert fx.revert(ledger, 0, at=NOON).failure().code == "nothing_to_revert"
+    ledger, _ = fx.revert(ledger, 2, at=NOON).unwrap()
+    assert fx.revert(ledger, 1, at=NOON).unwrap()[0].payload == {"l": [1, 2]}
