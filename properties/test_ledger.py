@@ -101,7 +101,7 @@ def test_replay_blames_the_last_writer_through_list_shifts(lists):
         assert fx.blame(ledger, f"l[{index}].a").unwrap() == changes[-1]
 
 
-@law
+@settings(law, max_examples=50)
 @given(histories(), st.data())
 def test_tamper(ledgers, data):
     """† The end is not cut off, and the hashes are not all made again."""

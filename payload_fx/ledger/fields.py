@@ -7,6 +7,7 @@ from typing import get_args
 from payload_fx.access.policy import Policy
 from payload_fx.edits.diff import diff
 from payload_fx.edits.edit import Edit, Op
+from payload_fx.edits.patch import invert
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import Segment
 from payload_fx.problems import Refusal
@@ -83,12 +84,14 @@ def write_time(at: object) -> str:
 
 
 def write_reply(outcome: Outcome) -> dict[str, object]:
+    # Diffed forwards and then inverted, since what others appended is found without aligning the whole list.
+    way_back = () if outcome.handed is ABSENT else invert(diff(outcome.handed, outcome.before))
     return {
         "form": outcome.form,
         "reply": outcome.reply,
         "ignore_stray_keys": outcome.ignore_stray_keys,
         # The way back to what the agent was handed, so that the entry can be judged with no earlier one.
-        "handed": [] if outcome.handed is ABSENT else _write_edits(diff(outcome.before, outcome.handed)),
+        "handed": _write_edits(way_back),
     }
 
 

@@ -10,6 +10,7 @@ from payload_fx.access.view import look
 from payload_fx.edits.patch import invert, patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.decide import Options, _carry, _enforce
+from payload_fx.exchange.schema import require_schema
 from payload_fx.ledger.fields import read_policy
 from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, no_such_entry, steps_of
 from payload_fx.ledger.lines import Key
@@ -56,8 +57,10 @@ def undoing(
     sight = look(target.payload, guard)
     edits, blocked, conflicts = _carry(sight, current, invert(target.entry.edits), on_conflict)
     _enforce(options, sight, (), blocked, conflicts)
+    payload = patch(current, edits)
+    require_schema(current, edits, payload, guard)
     return Outcome(
-        payload=patch(current, edits),
+        payload=payload,
         edits=tuple(edits),
         blocked=tuple(blocked),
         conflicts=tuple(conflicts),
@@ -100,10 +103,8 @@ def _policy_for(target: Step, agent: str | None, given: PolicyLike | None) -> Po
     policy = Policy(read=("*",), write=("*",))
     if given is not None:
         guard = guard_of(given, STORED_LIMITS)
-        if guard.scope or guard.policy.schema is not None:
-            raise Refusal(
-                "bad_policy", "a revert works on the whole payload: its policy has no scope or schema"
-            )
+        if guard.scope:
+            raise Refusal("bad_policy", "a revert works on the whole payload, so its policy has no scope")
         policy = guard.policy
     keys = read_policy(target.entry.content).keys if policy.keys is None else policy.keys
     return evolve(policy, agent=policy.agent if agent is None else agent, keys=keys)

@@ -44,6 +44,13 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
         lock.release()
 
 
+def wait_for_writer(path: Path, timeout: float) -> None:
+    """For a reader, who may be unable to lock, and must not leave a lock file that shuts the owner out."""
+    if os.path.exists(_beside(path, ".lock")):
+        with suppress(Refusal), locked(path, timeout):
+            pass
+
+
 def create(path: Path, data: bytes) -> None:
     """The file appears whole or not at all. The caller holds the lock."""
     draft = _beside(path, ".new")

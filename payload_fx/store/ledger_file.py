@@ -22,7 +22,7 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import printable
 from payload_fx.problems import Problem, Refusal, total
 from payload_fx.records import unwrap
-from payload_fx.store.disk import locked
+from payload_fx.store.disk import locked, wait_for_writer
 from payload_fx.store.journal import End, Journal, log
 from payload_fx.store.snapshot import Snapshot, snapshot_of
 from payload_fx.store.transaction import Transaction
@@ -183,11 +183,7 @@ class LedgerFile:
 
     def _is_being_written(self, size: int, torn: bytes) -> bool:
         """A reader takes no lock, so it can meet a line that a live writer has yet to finish."""
-        try:
-            with locked(self.path, min(self._timeout, 1)):
-                pass
-        except Refusal:
-            pass  # A reader may be unable to lock. A line that was being written has grown all the same.
+        wait_for_writer(self.path, min(self._timeout, 1))
         with snapshot_of(self.path) as now:
             return (now.size, now.torn) != (size, torn)
 

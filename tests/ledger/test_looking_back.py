@@ -71,6 +71,15 @@ def test_a_revert_passes_the_gate():
     )
 
 
+def test_a_revert_keeps_to_its_policy_s_schema():
+    ledger, policy = versions({}, {"a": 1}), {"read": ["*"], "write": ["*"]}
+    assert fx.revert(ledger, 1, at=NOON, policy=policy | {"schema": {"type": "object"}}).unwrap()
+    assert (
+        "schema"
+        in fx.revert(ledger, 1, at=NOON, policy=policy | {"schema": {"required": ["a"]}}).failure().code
+    )
+
+
 def test_a_revert_finds_items_by_the_keys_of_the_entry_it_undoes():
     ledger = start({"l": [{"sku": "x", "n": 0, "m": 0}]})
     ledger = write(ledger, {"updateElements": {"l[0].n": 1}}, keys={"l": "sku"})

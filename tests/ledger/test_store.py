@@ -69,6 +69,17 @@ def test_a_line_torn_anywhere_is_reported(path):
         assert fault(LedgerFile(path).verify()) == ("torn_line", 2)
 
 
+def test_a_line_that_a_live_writer_finishes_is_not_torn(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:-100])
+    assert LedgerFile(path).verify(progress=lambda *_: finish(path, data)).unwrap().length == 2
+
+
+def finish(path, data):
+    with path.open("ab") as file:
+        file.write(data[file.tell() :])
+
+
 @pytest.mark.parametrize("zeros", [0, 50])
 def test_a_torn_line_is_set_aside(path, zeros, caplog):
     file = LedgerFile(path)
@@ -170,6 +181,17 @@ def test_the_lock(path):
         raise KeyError
     assert opened.unwrap().record(answer({"a": "é"}, update(a=3)).unwrap()).failure().code == "bad_option"
     assert put(LedgerFile(link, timeout=0), a=3).unwrap()
+
+
+def test_a_writer_that_ignores_the_lock_is_not_overwritten(path):
+    with LedgerFile(path).transaction() as opened:
+        theirs = path.read_bytes() + b"theirs\n"
+        path.write_bytes(theirs)
+        assert (
+            opened.unwrap().record(answer({"a": "é"}, update(a=3)).unwrap()).failure().code
+            == "ledger_changed"
+        )
+    assert path.read_bytes() == theirs
 
 
 def test_threads_share_one_object(path):
