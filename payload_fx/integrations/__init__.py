@@ -1,0 +1,1 @@
+"""Agent frameworks. Each module needs its own extra, and calls only the public API."""

@@ -1,0 +1,96 @@
+"""The payload that several agents hold at once."""
+
+from collections.abc import Awaitable, Callable
+from threading import Lock
+from typing import Unpack
+
+from returns.result import Failure, Result, Success
+
+import payload_fx as fx
+from payload_fx.integrations._judging import Judge, Options, Plain, Steps, must, now
+
+
+class SharedPayload:
+    """For the host alone. Runs in any number of tasks and threads may share it.
+
+    It starts from a payload, or goes on from a `Ledger`.
+    """
+
+    def __init__(self, payload: object, **options: Unpack[Options]) -> None:
+        self._judge = judge = Judge(**options)
+        if isinstance(payload, fx.Ledger):
+            must(fx.verify(payload, key=judge.key))
+            self._ledger = payload
+        else:
+            checked = must(fx.freeze(payload, limits=judge.limits))
+            self._ledger = must(fx.start_ledger(checked, at=judge.clock(), key=judge.key))
+        self._lock = Lock()
+        self._shown: dict[int, fx.Json] = {}
+
+    @property
+    def payload(self) -> Plain:
+        """A plain copy of the payload as it is now."""
+        return fx.thaw(self._ledger.payload)
+
+    @property
+    def ledger(self) -> fx.Ledger:
+        return self._ledger
+
+
+def limits_of(shared: SharedPayload) -> fx.Limits:
+    return shared._judge.limits
+
+
+def lend(shared: SharedPayload, policy: fx.Policy) -> tuple[fx.Head, Result[fx.Handoff, fx.Problem]]:
+    ledger = shared.ledger
+    shared._shown[ledger.head.length] = ledger.payload
+    return ledger.head, fx.hand_off(ledger.payload, policy, limits=limits_of(shared))
+
+
+def lend_again(shared: SharedPayload, policy: fx.Policy, head: fx.Head) -> fx.Handoff | None:
+    """The hand-off that was made at `head`, maybe by another process. `None` if that is of another ledger."""
+    ledger = shared.ledger
+    if head.length > len(ledger.entries) or ledger.entries[head.length - 1].head != head:
+        return None
+    if head.length not in shared._shown:
+        shared._shown[head.length] = must(fx.payload_at(ledger, head.length - 1))
+    return fx.hand_off(shared._shown[head.length], policy, limits=limits_of(shared)).value_or(None)
+
+
+def change(
+    shared: SharedPayload,
+    handoff: fx.Handoff,
+    reply: object,
+    form: fx.Form,
+    *,
+    message: str | None,
+    ask_person: Callable[[fx.Outcome], bool],
+    inspect: Callable[[fx.Outcome], None] = lambda _: None,
+) -> Awaitable[Result[fx.Outcome, fx.Problem]]:
+    """Judge a reply and record it. `ask_person` and `inspect` may raise, and then nothing is recorded."""
+    judge = shared._judge
+
+    def steps() -> Steps[Result[fx.Outcome, fx.Problem]]:
+        decided: dict[tuple[fx.Question, ...], fx.DecisionResult | None] = {}
+        # No lock is held while a decider thinks. If another reply lands meanwhile, this one is judged again.
+        while True:
+            ledger = shared.ledger
+            judged = judge.hand_back(handoff, reply, form, ledger.payload)
+            if isinstance(judged, Failure):
+                return judged
+            outcome = judged.unwrap()
+            questions = fx.generate_questions(outcome)
+            if questions and judge.decider == "person":
+                outcome = judge.settle(outcome, [ask_person(outcome)] * len(questions))
+            elif questions and judge.decider is not None:
+                if questions not in decided:
+                    decided[questions] = yield from judge.ask_decider(outcome, message)
+                outcome = judge.settle(outcome, decided[questions])
+            inspect(outcome)
+            extended = must(fx.record(ledger, outcome, at=(yield from now()), key=judge.key))
+            with shared._lock:
+                if shared._ledger is ledger:
+                    shared._ledger = extended
+                    return Success(outcome)
+
+    return fx.run_async(steps(), judge.handler)

@@ -1,0 +1,25 @@
+import json
+
+SECRET = "4111-1111"
+SUMMARY = "The service was down for a while. " * 10
+PAYLOAD = {"summary": SUMMARY, "notes": [], "status": "draft", "billing": {"card": SECRET}}
+WRITER = {"read": ["summary", "notes", "status"], "write": ["notes", "summary", "!billing"]}
+EVERYTHING = {"read": ["*"], "write": ["*"]}
+WIDE = 2**200 + 1
+
+
+def ops(*edits, reasoning="Added a note."):
+    operations = [{"op": op, "path": path, "value_json": json.dumps(value)} for op, path, value in edits]
+    return {"reasoning": reasoning, "operations": operations}
+
+
+def note(text):
+    return ops(("append", "notes", text))
+
+
+def truncation(text="kept"):
+    return ops(("append", "notes", text), ("set", "summary", "The"))
+
+
+def holds_hidden(sent):
+    return any(word in repr(sent) for word in (SECRET, "billing"))
