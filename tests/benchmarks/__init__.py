@@ -1,0 +1,1 @@
+"""The benchmark: `python -m tests.benchmarks`. It is no part of the test run."""

@@ -1,0 +1,56 @@
+"""MemberJunction's PayloadManager, run under Node."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.benchmarks.figures import Seconds, agree
+
+_INSTALLER = Path(__file__).resolve().parents[3] / "shared" / "peer" / "install"
+
+
+class Peer:
+    def __init__(self, process, budget, cpu):
+        self._process, self._settings = process, {"budget": budget, "cpu": cpu}
+
+    def time(self, method, *args, field=None, expected, comparable=lambda answer: answer):
+        """The time of a call, once its answer is seen to be ours. `None` when there is no peer."""
+        if self._process is None:
+            return None
+        call = {"method": method, "args": args, "field": field, **self._settings}
+        print(json.dumps(call), file=self._process.stdin, flush=True)
+        if not (line := self._process.stdout.readline()):
+            raise SystemExit(f"MemberJunction stopped during {method}")
+        reply = json.loads(line)
+        agree(f"MemberJunction's {method}", comparable(expected), comparable(reply["answer"]))
+        return Seconds(reply["seconds"])
+
+
+@contextmanager
+def running_peer(budget, cpu):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("PAYLOAD_FX_MJ_DIR") or scratch).resolve()
+        if obstacle := _obstacle(folder):
+            print(f"MemberJunction is skipped: {obstacle}.\n")
+            yield Peer(None, budget, cpu)
+            return
+        command = ["node", Path(__file__).with_suffix(".mjs"), folder]
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        ) as node:
+            yield Peer(node, budget, cpu)
+
+
+def _obstacle(folder):
+    """Why the peer cannot run, after installing it if that is possible."""
+    if shutil.which("node") is None:
+        return "Node is not installed"
+    if (folder / "ai-agents" / "dist" / "PayloadManager.js").exists():
+        return None
+    if not _INSTALLER.exists():
+        return "PAYLOAD_FX_MJ_DIR does not name a folder that holds it (see docs/performance.md)"
+    return "its installation failed" if subprocess.run([_INSTALLER, folder]).returncode else None
