@@ -82,8 +82,11 @@ class _Reader:
         value = item.value()
         if value is ABSENT:
             return []
-        end = (len(seen.value),) if isinstance(seen.value, JsonList) else ()
-        self.transfers += _transfers(item, (*seen.at, *(end if target is None else (target,))))
+        if isinstance(seen.value, JsonList):
+            self.transfers += _transfers(item, (*seen.at, len(seen.value) if target is None else target))
+        else:
+            # The agent cannot tell at which index of an unseen list the item will land.
+            self.transfers += _transfers(item, seen.at, is_exact=False)
         return [Insert(value, target)]
 
 

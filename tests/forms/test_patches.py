@@ -67,10 +67,11 @@ def test_a_move_that_a_hidden_place_cannot_take_does_not_leave(secret, path):
     assert result_of(reply("json-patch", payload, [move("/a", path)], NO_SECRETS)) == payload
 
 
-def test_a_blocked_move_into_a_hidden_item_does_not_leave():
-    payload = {"a": 1, "l": [{}]}
+@pytest.mark.parametrize("path", ["/l/0/x", "/none/2", "/l/-"])
+def test_a_blocked_move_into_a_hidden_list_does_not_leave(path):
+    payload = {"a": 1, "l": [{}], "none": None}
     assert (
-        result_of(reply("json-patch", payload, [move("/a", "/l/0/x")], {"read": "a", "write": "a"}))
+        result_of(reply("json-patch", payload, [move("/a", path)], {"read": "a", "write": ["a", "**.other"]}))
         == payload
     )
 
