@@ -84,19 +84,20 @@ def test_explain_agrees_with_the_model(model, places):
         assert found.allowed == allows(model, operation, at)
 
 
+def exceeds(new, old, operation, at):
+    is_unreachable = operation == "delete" or (operation == "add" and at and isinstance(at[-1], int))
+    only_from_above = is_unreachable and len(new["scope"]) < len(old["scope"]) == len(at)
+    return allows(new, operation, at) and (only_from_above or not allows(old, operation, at))
+
+
 @given(pairs)
 def test_widening_agrees_with_brute_force(pair):
-    new, old = pair
     found = {each.kind: parse_path(each.path) for each in fx.widening(*map(policy_of, pair)).unwrap()}
     for operation in OPERATIONS:
-        brute = next(
-            (at for at in PLACES if allows(new, operation, at) and not allows(old, operation, at)), None
-        )
-        if brute is not None:
-            assert len(found[operation]) == len(brute)
         if operation in found:
-            assert allows(new, operation, found[operation])
-            assert not allows(old, operation, found[operation])
+            assert exceeds(*pair, operation, found[operation])
+        else:
+            assert not any(exceeds(*pair, operation, at) for at in PLACES)
 
 
 def nested(at, value):
@@ -121,7 +122,7 @@ def edits_around(at):
 
 def passes(model, guard, payload, edit):
     in_scope = tuple(map(str, edit.at[: len(model["scope"])])) == model["scope"]
-    if not in_scope or (edit.op == "move" and len(edit.at) == len(model["scope"])):
+    if not in_scope or (edit.op != "update" and len(edit.at) == len(model["scope"])):
         return False
     accepted, denied = judge(payload, guard, [Proposal(edit)])
     return bool(accepted) and not denied
@@ -136,6 +137,7 @@ def writer(*write, read=()):
 
 
 @given(near_pairs())
+@example((writer(WRITES) | {"scope": ("a", "0")}, writer(WRITES, (True, (".a", "[1]"), WRITES))))
 @example((writer(("update",)), writer(("update",), (True, (".a", ".a"), ("add",)))))
 @example((writer(("delete",)), writer(WRITES, (True, (".a", "[1]"), ("update",)))))
 @example((writer(("add",)), writer(WRITES, read=[(True, (".a", "[0]"), WRITES)])))

@@ -95,7 +95,8 @@ def _excesses(new: Guard, old: Guard, budget: Budget) -> Iterator[tuple[Kind, Lo
         one, other = _Writer(*state[:2]), _Writer(*state[2:])
         excess = one.write.allowed & ~other.write.allowed
         yield from ((kind, at) for kind, operation in _WRITES.items() if excess & operation)
-        if _may_differ(state):
+        if _may_differ(state) and one.write.scope.allowed:
+            yield from ((kind, (*at, segment)) for kind, segment in _on_other_scope(one.write, other.write))
             yield from (("fill", (*at, segment)) for segment in _fills(one.write, other.write))
             yield from (("shift", (*at, index)) for index in _shifts(one, other, budget))
 
@@ -104,6 +105,16 @@ def _may_differ(state: State) -> bool:
     write, _, other, hiding = state
     is_hemmed = other.rules.excluded | other.rules.excluded_below | hiding.rules.excluded_below
     return bool(write.possible and (is_hemmed or write.possible & ~other.allowed_throughout))
+
+
+def _on_other_scope(one: Reach, other: Reach) -> Iterator[tuple[Kind, Segment]]:
+    """No reply can delete its own scope, or insert the list item that is its scope."""
+    for segment in () if other.scope.allowed else distinct_segments((one, other)):
+        allowed = one.child(segment).allowed & other.child(segment).allowed
+        if allowed & DELETE:
+            yield "delete", segment
+        if allowed & ADD and isinstance(segment, int):
+            yield "add", segment
 
 
 def _fills(one: Reach, other: Reach) -> Iterator[Segment]:
@@ -122,7 +133,7 @@ def _shifts(one: _Writer, other: _Writer, budget: Budget) -> Iterator[int]:
     """The indices that only the other holds in place. The shortest list that reaches one decides."""
     held, hidden = one.write.rules.excluded_indices(), one.hiding.rules.excluded_indices()
     held_by_other = other.write.rules.excluded_indices()
-    named = one.write.rules.named_indices() | one.write.scope.named_indices() | held | hidden
+    named = one.write.rules.named_indices() | held | hidden
 
     def is_free(index: int, operation: int, *, is_old: bool = True) -> bool:
         budget.spend()

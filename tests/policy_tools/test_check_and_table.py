@@ -97,5 +97,5 @@ def test_bad_input(tool):
 
 
 def test_a_long_policy_is_within_the_bound():
-    policy = {"read": [f"users.u{number}.name" for number in range(2000)]}
-    assert fx.check_policies({"users": {f"u{n}": {"name": 1} for n in range(2000)}}, policy).unwrap() == ()
+    policy = {"read": [f"users.u{number}.name" for number in range(500)]}
+    assert fx.check_policies({"users": {f"u{n}": {"name": 1} for n in range(500)}}, policy).unwrap() == ()

@@ -22,6 +22,8 @@ def after(policy, payload, request):
         ({"read": ["a[0].b"]}, {"read": ["a[*].b"]}, [("read", 'a["0"].b')]),
         ({"write": ["a"]}, {"write": ["a:add", "a:update"]}, [("delete", "a")]),
         ({"read": ["*"], "scope": "/a"}, {"read": ["a"]}, []),
+        ({"write": ["a"]}, {"write": ["a"], "scope": "/a"}, [("delete", "a")]),
+        ({"write": ["a[0]:add"]}, {"write": ["a"], "scope": "/a/0"}, [("add", "a[0]")]),
         ({"read": ["a"]}, {"read": ["*"], "scope": "/a/b"}, [("read", "a")]),
         ({"write": ["a"]}, {"write": ["a"], "schema": {"type": "object"}}, [("schema", "")]),
         ({"read": ["a"]}, {"read": ["a"], "schema": {"type": "object"}}, []),
@@ -87,6 +89,8 @@ def bounded(**bounds):
 def test_both_schemas_hold_with_their_references():
     child, parent = bounded(minimum=1), bounded(maximum=5)
     narrowed = fx.narrow(child, parent).unwrap()
+    results = [after(narrowed, {"n": 2}, {"updateElements": {"n": n}}) for n in (0, 3, 6)]
+    assert results == ["refused", {"n": 3}, "refused"]
     assert wider(narrowed, parent) == wider(narrowed, child) == []
     assert wider(fx.narrow(bounded(multipleOf=2), narrowed).unwrap(), parent) == []
 
