@@ -13,6 +13,7 @@ from payload_fx.places import quote
 from payload_fx.problems import Refusal
 from payload_fx.records import unwrap
 from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, loads
+from payload_fx.values.encoding import line_and_column
 
 _FIELDS = frozenset(fields_dict(Policy))
 _MEMBERJUNCTION_FIELD = re.compile(r"Payload(?:Scope|(?:Downstream|Upstream|SelfRead|SelfWrite)Paths)")
@@ -52,12 +53,16 @@ def pick_policy(policies: Sequence[Policy], agent: str | None) -> Policy:
 
 
 def _parse(data: bytes, file: str) -> Json:
-    text = decode(data)
+    text = re.sub(r"\r\n?", "\n", decode(data))
     syntax = _SYNTAXES.get(PurePath(file).suffix.lower()) or _guess_syntax(text)
     if syntax == "json":
         return loads(text)
-    if not _FIRST_STATEMENT.search(text):
+    first = _FIRST_STATEMENT.search(text)
+    if first is None:
         raise Refusal("bad_policy", "the file is empty at line 1, column 1; a policy needs `read` or `write`")
+    if first[1].startswith("```"):
+        where = line_and_column(text, first.start(1))
+        raise Refusal("bad_policy", f"there is a Markdown code fence at {where}; give only what is inside it")
     try:
         if syntax == "yaml":
             from payload_fx.cli.yaml_policies import read_yaml

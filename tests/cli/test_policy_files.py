@@ -24,6 +24,7 @@ def view(cli, put):
     "save",
     [
         str.encode,
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: codecs.BOM_UTF8 + text.encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     ],
@@ -102,6 +103,7 @@ def test_yaml_aliases_cannot_blow_up(view):
     [
         ("p.yaml", "schema: " + "[" * 3000, "nested deeper"),
         ("p.toml", "schema = " + "[" * 3000, "nested deeper"),
+        ("p.toml", "```toml\nread = []\n```", "code fence at line 1, column 1"),
         ("p.toml", "read = [*]", "line 1, column 9"),
         ("p.toml", "read = []\nread = []\n", "line 2"),
         ("p.toml", "scope = 2024-01-01", "at scope"),
