@@ -81,6 +81,11 @@ def test_records_print_no_values():
     assert '"4111" -> "5500"' in fx.render(outcome, verbose=True)
 
 
+def test_a_report_shows_where_two_long_texts_part():
+    outcome = exchange({"t": "x" * 200 + "new"}, OPEN, {"t": "x" * 200 + "old"}, form="whole").unwrap()
+    assert 'xold" (203 characters) -> ...xxxxxxxxxxxxnew"' in fx.render(outcome, verbose=True)
+
+
 def test_keys_and_values_stay_text_in_a_report():
     reply = {"newElements": {"a\x1b[2J\nBlocked:": "\x1b[31m\u202e\x9b"}}
     outcome = exchange(reply, {**OPEN, "agent": "\x1b]0;x\x07"}, {"a.b": 1}).unwrap()

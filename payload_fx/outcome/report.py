@@ -1,6 +1,7 @@
 """An outcome as a report for the host."""
 
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -18,6 +19,7 @@ Topic: TypeAlias = Literal[
 ]
 
 _PREVIEW_CHARACTERS = 48
+_LEAD_CHARACTERS = 12
 _SIGNS = {"add": "+", "update": "~", "delete": "-", "move": ">"}
 _WHY_BLOCKED: dict[Reason, str] = {
     "not_granted": "no pattern grants it",
@@ -96,15 +98,22 @@ def edit_line(edit: Edit, *, with_values: bool) -> Line:
     if edit.op == "move":
         detail = f"moved before the old index {edit.to}"
     else:
-        values = (edit.before, edit.after) if with_values else ()
-        detail = " -> ".join(_preview(value) for value in values if value is not ABSENT)
+        detail = _previews([value for value in (edit.before, edit.after) if value is not ABSENT and with_values])
     return Line(_SIGNS[edit.op], name_place(edit.path), detail)
 
 
-def _preview(value: Json) -> str:
-    text = dumps(value)
+def _previews(values: list[Json]) -> str:
+    texts = [dumps(value) for value in values]
+    # Two long texts are shown from just before they part, or they could look the same.
+    shared = len(commonprefix(texts)) if len(texts) == 2 else 0
+    start = shared - _LEAD_CHARACTERS if shared > _PREVIEW_CHARACTERS - _LEAD_CHARACTERS else 0
+    return " -> ".join(_preview(value, text, start) for value, text in zip(values, texts, strict=True))
+
+
+def _preview(value: Json, text: str, start: int) -> str:
     if len(text) <= _PREVIEW_CHARACTERS:
         return printable(text)
     unit = "keys" if isinstance(value, JsonMap) else "items" if isinstance(value, JsonList) else "characters"
     size = len(value) if isinstance(value, JsonMap | JsonList | str) else len(text)
-    return f"{printable(text[:_PREVIEW_CHARACTERS])}... ({size} {unit})"
+    end = start + _PREVIEW_CHARACTERS
+    return f"{'...' * (start > 0)}{printable(text[start:end])}{'...' * (end < len(text))} ({size} {unit})"
