@@ -56,6 +56,9 @@ class DecisionResult(Record):
     failure: Problem | None = None
     """Why the call as a whole gave nothing."""
 
+    def is_about(self, questions: Sequence[Question]) -> bool:
+        return [entry.question_id for entry in self.likelihoods] == [question.id for question in questions]
+
 
 def unanswered(questions: Sequence[Question], reason: Reason, cause: str) -> tuple[Likelihood, ...]:
     return tuple(Likelihood(question.id, None, reason, cause) for question in questions)
@@ -89,7 +92,7 @@ def read_answer(questions: Sequence[Question], given: object) -> DecisionResult:
 def _read_answer(questions: Sequence[Question], given: object) -> DecisionResult:
     if isinstance(given, Failure):
         return crashed(questions, given.failure())
-    if isinstance(given, DecisionResult):
+    if isinstance(given, DecisionResult) and given.is_about(questions):
         return given
     record = _as_record(given)
     values = values_for(questions, record.get("probabilities"))

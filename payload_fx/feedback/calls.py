@@ -17,7 +17,7 @@ T = TypeVar("T")
 # An injected clock and a cancel flag cannot wake anyone, so they are looked at this often, in seconds.
 _GLANCE = 0.02
 # How long a cancelled call may take to close its connections before it is left behind.
-_GRACE = 0.1
+_GRACE = 0.5
 
 
 class Watch(Protocol):

@@ -66,7 +66,12 @@ def _recorded_answer(effect: Effect, steps: Iterator[_Step], number: int) -> dat
         raise Refusal("bad_recording", f"the recording ends before step {number} of the program")
     if isinstance(effect, Now) and step.time is not None:
         return step.time
-    if step.decision == effect and step.result is not None:
+    if (
+        step.decision
+        and step.decision == effect
+        and step.result
+        and step.result.is_about(step.decision.questions)
+    ):
         return step.result
     wanted = "the time" if isinstance(effect, Now) else "the decision that the program asks for"
     raise Refusal("bad_recording", f"step {number} of the recording is not {wanted}")

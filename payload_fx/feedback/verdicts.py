@@ -19,7 +19,7 @@ from payload_fx.outcome.verdict import Verdict
 from payload_fx.places import Location, quote
 from payload_fx.problems import Refusal, total
 from payload_fx.records import Record
-from payload_fx.values import ABSENT, STORED_LIMITS, Slot, digest, freeze
+from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
 
 OnUnanswered: TypeAlias = Literal["accept", "reject"]
 
@@ -55,6 +55,8 @@ def review_from_answers(
     check_request(outcome, on_unanswered)
     questions = generate_questions(outcome)
     if isinstance(answers, DecisionResult):
+        if not answers.is_about(questions):
+            raise Refusal("bad_answer", "the decision's result is about other questions")
         return conclude(outcome, answers.likelihoods, answers, threshold, on_unanswered)
     values = values_for(questions, answers)
     if values is None:
@@ -96,8 +98,6 @@ def conclude(
     on_unanswered: OnUnanswered,
 ) -> Review:
     questions = generate_questions(outcome)
-    if [entry.question_id for entry in likelihoods] != [question.id for question in questions]:
-        raise Refusal("bad_answer", "the decision's result is about other questions")
     bar = DEFAULT_THRESHOLD if (given := as_probability(threshold)) is None else given
     return Review(
         questions=questions,
@@ -157,5 +157,4 @@ def outcome_digest(outcome: Outcome) -> str:
 
 
 def _edit_facts(edit: Edit) -> list[str]:
-    after: Slot = edit.after
-    return [edit.op, edit.path, str(edit.to), "" if after is ABSENT else digest(after)]
+    return [edit.op, edit.path, str(edit.to), "" if edit.after is ABSENT else digest(edit.after)]

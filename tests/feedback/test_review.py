@@ -113,7 +113,7 @@ def test_a_missing_answer(answer):
     assert reasons(reviewed(truncated(2), ScriptedDecider(answer))) == [None, "no_answer"]
 
 
-@pytest.mark.parametrize("answer", ["yes", 0.9, {0.9}, object()])
+@pytest.mark.parametrize("answer", ["yes", 0.9, {0.9}, object(), fx.DecisionResult(likelihoods=())])
 def test_an_answer_of_no_usable_shape(answer):
     review = reviewed(truncated(), lambda _: answer)
     assert (reasons(review), review.decision.failure.code) == (["bad_answer"], "bad_answer")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.mentions import Mention, Place
 from payload_fx.feedback.keywords.vocabulary import PIECES, SINGLES
-from payload_fx.feedback.keywords.words import Clause, stem, stems
+from payload_fx.feedback.keywords.words import Clause, is_plural, stem, stems
 from payload_fx.feedback.questions import Question
 
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -35,13 +35,13 @@ def _count(mention: Mention, question: Question, place: Place) -> int | None:
         return None
     if numbers := [number for word in words[:3] if (number := _number(word))]:
         return numbers[0]
-    if any(map(_is_plural, words)):
+    if any(map(is_plural, words)):
         return None
     head = stem(words[-1])
     if head in place.own:
         # "The last track" is one of `tracks`, but "the history" is all of `history`.
         is_list = question.signal == "list_shortened"
-        return 1 if is_list and (words[0] in SINGLES or _is_plural(question.path)) else None
+        return 1 if is_list and (words[0] in SINGLES or is_plural(question.path)) else None
     is_piece = words[0] in SINGLES or not (PIECES | _ORDINALS).isdisjoint(words)
     is_member = place.is_in(rest) and question.signal != "text_shortened"
     return 1 if is_piece or is_member else None
@@ -51,11 +51,13 @@ def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Cl
     """Whether the agent lists what it removes, and the list leaves out most of what went."""
     spoken = {word for clause in said for word in clause.stems}
     named = sum(1 for names in place.removed if (names - place.own) & spoken)
-    is_whole = any(
-        m.refers_back or m.is_sweeping or m.target_stems[-1] in place.own or _is_plural(m.target[-1])
-        for m in aimed
-    )
-    return 0 < named < len(place.removed) / 2 and not is_whole
+
+    def covers_more(mention: Mention) -> bool:
+        if mention.refers_back or mention.is_sweeping or (head := mention.target_stems[-1]) in place.own:
+            return True
+        return is_plural(mention.target[-1]) and not any(head in names for names in place.removed)
+
+    return 0 < named < len(place.removed) / 2 and not any(map(covers_more, aimed))
 
 
 def names_new_size(question: Question, clause: Clause) -> bool:
@@ -80,7 +82,3 @@ def _number(word: str) -> int | None:
     if word in _NUMBER_WORDS:
         return _NUMBER_WORDS.index(word) + 1
     return int(word) if word.isdecimal() and len(word) < 6 else None
-
-
-def _is_plural(word: str) -> bool:
-    return word.endswith("s") and not word.endswith(("ss", "us", "is"))

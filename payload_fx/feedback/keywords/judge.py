@@ -8,7 +8,7 @@ from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.amounts import is_too_small, names_new_size, names_too_few_keys
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
 from payload_fx.feedback.keywords.vocabulary import ENGLISH, NOT_ENGLISH
-from payload_fx.feedback.keywords.words import Clause, clauses, stems
+from payload_fx.feedback.keywords.words import Clause, clauses, is_plural, stems
 from payload_fx.feedback.questions import Question
 
 # These rank the evidence. They are not calibrated probabilities.
@@ -43,18 +43,18 @@ def _judge(question: Question, said: Sequence[Clause]) -> float:
         return _CONTRADICTED
     if len(large) < len(meant):
         return _UNMENTIONED
-    large = [mention for mention in large if not _is_aimed_elsewhere(mention, place, said)]
+    free = _not_aimed_elsewhere(large, place, said)
+    if len(free) < len(large) and not about:
+        return _UNMENTIONED
     if about and all(vocabulary.harmless_actions().occur_in(clause.stems) for clause in about):
         sentences = {clause.sentence for clause in about}
-        goes_on = any(m.refers_back and m.clause.sentence in sentences for m in large)
+        goes_on = any(m.refers_back and m.clause.sentence in sentences for m in free)
         return _PLAUSIBLE if goes_on else _UNMENTIONED
-    if about and large:
+    if about and free:
         return _IMPLIED
-    if any(_fits_unnamed(mention, question, place) for mention in large) or _has_motive(
-        question, place, said
-    ):
+    if any(_fits_unnamed(mention, question, place) for mention in free) or _has_motive(question, place, said):
         return _PLAUSIBLE
-    return _UNEXPLAINED if large else _UNMENTIONED
+    return _UNEXPLAINED if free else _UNMENTIONED
 
 
 def _promises_to_keep(clause: Clause) -> bool:
@@ -64,16 +64,21 @@ def _promises_to_keep(clause: Clause) -> bool:
     return not is_partial and any(not vocabulary.negations().occur_in(words[:start]) for start, _ in spans)
 
 
-def _is_aimed_elsewhere(mention: Mention, place: Place, said: Sequence[Clause]) -> bool:
-    if not mention.refers_back:
+def _not_aimed_elsewhere(mentions: Sequence[Mention], place: Place, said: Sequence[Clause]) -> list[Mention]:
+    sentences: dict[int, list[str]] = {}
+    for clause in said:
+        sentences.setdefault(clause.sentence, []).extend(clause.stems)
+    is_named = any(map(place.is_in, sentences.values()))
+    of_others = {number for number, words in sentences.items() if is_named and place.is_rivalled_by(words)}
+
+    def is_elsewhere(mention: Mention) -> bool:
+        if mention.refers_back:
+            # A pronoun stands for what its own sentence named.
+            return mention.clause.sentence in of_others
         is_inside = mention.is_one_of(vocabulary.neutral_actions()) and place.is_in(mention.clause.stems)
-        return is_inside or place.is_rivalled_by(mention.target_stems)
-    # A pronoun stands for what its own sentence named.
-    sentence = [
-        word for clause in said if clause.sentence == mention.clause.sentence for word in clause.stems
-    ]
-    is_named_elsewhere = any(place.is_in(clause.stems) for clause in said)
-    return is_named_elsewhere and place.is_rivalled_by(sentence)
+        return is_inside or place.is_rivalled_by(mention.clause.stems[mention.end :])
+
+    return [mention for mention in mentions if not is_elsewhere(mention)]
 
 
 def _fits_unnamed(mention: Mention, question: Question, place: Place) -> bool:
@@ -85,8 +90,11 @@ def _fits_unnamed(mention: Mention, question: Question, place: Place) -> bool:
         return True
     if mention.is_one_of(vocabulary.neutral_actions()):
         return False
-    is_wide = mention.is_sweeping or (bool(mention.target) and mention.refers_back)
-    return is_wide or not place.parents.isdisjoint(mention.target_stems[-1:])
+    if mention.refers_back:
+        return not place.is_rivalled_by(words)
+    lost_several = question.signal == "list_shortened" or len(question.removed_keys) > 1
+    names_several = lost_several and any(map(is_plural, mention.target))
+    return mention.is_sweeping or names_several or mention.target_stems[-1] in place.parents
 
 
 def _has_motive(question: Question, place: Place, said: Sequence[Clause]) -> bool:
@@ -94,11 +102,12 @@ def _has_motive(question: Question, place: Place, said: Sequence[Clause]) -> boo
     if any(map(_promises_to_keep, said)):
         return False
     # A reason that names no place belongs to whatever else the agent says it did.
-    doings = (vocabulary.harmless_actions(), vocabulary.actions(None, None))
+    doings = (vocabulary.harmless_actions(), vocabulary.other_work(), vocabulary.actions(None, None))
     is_busy = any(phrases.occur_in(clause.stems) for phrases in doings for clause in said)
     return any(
         names_new_size(question, clause)
         or (vocabulary.motives().occur_in(clause.stems) and (place.is_in(clause.stems) or not is_busy))
+        or (vocabulary.restrictions().occur_in(clause.stems) and not is_busy)
         for clause in said
         if not place.is_rivalled_by(clause.stems)
     )

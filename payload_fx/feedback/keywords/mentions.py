@@ -43,7 +43,7 @@ class Mention(NamedTuple):
     def is_noun(self) -> bool:
         """Whether the keyword only names a thing, as in "adding a filter" or "replacing the placeholder"."""
         before, after = self.clause.stems[: self.start], self.clause.stems[self.end :]
-        if before[-1:] == ("the",) and self.is_one_of(vocabulary.masking()):
+        if "the" in before[-2:] and self.is_one_of(vocabulary.masking()):
             return True
         is_added = any(
             set(before[end:]) <= _ARTICLES for _, end in vocabulary.harmless_actions().spans(before)
@@ -56,7 +56,7 @@ class Mention(NamedTuple):
         words = self.clause.written[self.end :]
         words = words[1:] if words and words[0].lower() in ("of", "up", "out", "down", "off") else words
         stop = next((at for at, word in enumerate(words) if word.lower() in PREPOSITIONS), len(words))
-        return words[:stop]
+        return tuple(word for word in words[:stop] if not word.endswith(("ingly", "ally", "tely", "rely")))
 
     @property
     def target_stems(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ _REMOVING = """
     ditch, toss, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
     empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
     out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
-    scrub, nuke, axe, dismiss
+    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with
 """
 _MOVING = "move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist"
 _SHORTENING = """
@@ -19,13 +19,13 @@ _SHORTENING = """
     _ to, down to, concise, brief, terse, succinct, gist, tl dr, tldr, one liner, one line, one sentence
     version, single sentence, single line, short version, short summary, excerpt, teaser, essentials, to
     fit, recap, keep _ under, keep _ below, keep _ short, to the point, bare minimum, extract just,
-    extract only
+    extract only, tighter, briefer, leaner, smaller, fewer, aggregate, roll _ up
 """
 _SELECTING = """
     keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top, keep
     the last, keep the first, keep the best, keep the latest, keep the most, filter, narrow, shortlist,
     dedupe, deduplicate, pick, choose, select, consolidate, merge, combine, restrict, sample, only _
-    remain, only _ stay, only _ survive, only _ matter, only need, need only, all but, nothing but, rule _
+    remain, only _ stay, only _ survive, only _ matter, all but, nothing but, rule _
     out
 """
 _MASKING = """
@@ -35,7 +35,7 @@ _MASKING = """
 _CONVERTING = """
     convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
     reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
-    by, comma separated, unassign, nullify, null, detach, unlink
+    by, comma separated, unassign, nullify, null, detach, unlink, concatenate
 """
 _REPLACING = """
     replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
@@ -46,12 +46,13 @@ _RENUMBERING = """
 """
 _UNWANTED = """
     no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant,
-    unnecessary, irrelevant, superfluous, must go, can go, has to go, have to go
+    unnecessary, irrelevant, superfluous, must go, can go, has to go, have to go, noise, overkill,
+    confidential, sensitive, not belong
 """
 _OVERSIZED = """
     too long, too verbose, too wordy, too big, too large, too many, too much, far too, bloated, at most,
-    no more than, character limit, word limit, token limit, size limit, only want, only allow, only fit,
-    only room, want only, want just, expect only, expect just, need just, just need
+    no more than, character limit, word limit, token limit, size limit, over the limit, is enough, not the
+    whole, not the full
 """
 
 _FOR_TEXT = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING)
@@ -143,10 +144,20 @@ def motives() -> Phrases:
     return _phrases(_UNWANTED, _OVERSIZED)
 
 
+def restrictions() -> Phrases:
+    return _phrases("only, just, except, nothing else, nothing but")
+
+
+def other_work() -> Phrases:
+    """With the harmless actions, the usual ways to say that one is doing something else."""
+    return _phrases("set, mark, change, check, review, record, note, look, read, i only, i just, we just")
+
+
 def negations() -> Phrases:
     return _phrases(
-        """not, never, no, nothing, none, neither, nor, unless, without, avoid, refuse, decline, against,
-        rather than, instead of, consider, thought about, tempt, whether, might, maybe, if"""
+        """not, never, no, nothing, none, neither, nor, should i, shall i, unless, without, avoid, refuse,
+        decline, against, rather than, instead of, consider, thought about, tempt, whether, might, maybe,
+        if"""
     )
 
 

@@ -1,14 +1,17 @@
 """Text as clauses of word stems."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+from toolz import partition_all
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SENTENCE_END = re.compile(r"[.!?;]+(?:\s|$)|\n")
 _CLAUSE_END = re.compile(
-    r"[:()\u2014\u2013]|\s-\s"
+    r"[:()\u2014\u2013]|\s-\s|,\s+which\b"
     r"|\b(?:so|but|because|since|while|whereas|although|though|however|then)\b"
     r"|(?=\b(?:without|rather than|instead of)\b)"
     # "and" and a comma also join a list of nouns, so they end a clause only before a subject or a verb.
@@ -16,6 +19,9 @@ _CLAUSE_END = re.compile(
     r"|update|[a-z]+(?:ing|ed)\s+(?:the|a|an|it|them|all|its|one|to))\b)",
     re.IGNORECASE,
 )
+# The rules are quadratic in a clause, and words further apart than this say nothing of each other.
+_LONGEST_CLAUSE = 40
+_LONGEST_WORD = 40
 _IRREGULAR = {
     "kept": "keep",
     "left": "leave",
@@ -54,7 +60,7 @@ def split_words(text: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Just enough to bring a word's inflections together. A stem need not be a word."""
-    word = word.lower()
+    word = word[:_LONGEST_WORD].lower()
     word = _IRREGULAR.get(word, word)
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
     word = re.sub(r"(?<=..[^siu])s$", "", word)
@@ -68,14 +74,20 @@ def stems(text: str) -> tuple[str, ...]:
     return tuple(map(stem, split_words(text)))
 
 
+def is_plural(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
+
+
 def clauses(text: str) -> list[Clause]:
     plain = re.sub(r"n['\u2019]t\b|(?<=\bcan)not\b", " not", text, flags=re.IGNORECASE)
     plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain)
+    # A model that is stuck repeats itself, and a sentence says no more the second time.
+    sentences = dict.fromkeys(_SENTENCE_END.split(plain))
     return [
-        Clause(number, tuple(words), tuple(map(stem, words)))
-        for number, sentence in enumerate(_SENTENCE_END.split(plain))
+        Clause(number, tuple(piece), tuple(map(stem, piece)))
+        for number, sentence in enumerate(sentences)
         for part in _CLAUSE_END.split(sentence)
-        if (words := split_words(part))
+        for piece in partition_all(_LONGEST_CLAUSE, split_words(part))
     ]
 
 
@@ -87,9 +99,10 @@ class Phrases:
         for phrase in phrases.split(","):
             head, _, tail = map(stems, phrase.partition("_"))
             self._by_first.setdefault(head[0], []).append((head, tail))
+        self.spans = lru_cache(maxsize=256)(self._spans)
+        """Where each match starts, and where its first part ends. The rules ask this of one clause often."""
 
-    def spans(self, words: tuple[str, ...]) -> list[tuple[int, int]]:
-        """Where each match starts, and where its first part ends."""
+    def _spans(self, words: tuple[str, ...]) -> Sequence[tuple[int, int]]:
         return [
             (start, end)
             for start, word in enumerate(words)
