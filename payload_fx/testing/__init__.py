@@ -1,0 +1,34 @@
+"""Test policies and agent code with the strategies and laws that test this library."""
+
+from importlib.util import find_spec
+
+if find_spec("hypothesis") is None:
+    raise ModuleNotFoundError(
+        'payload_fx.testing needs the "testing" extra. In a clone, run: pip install ".[testing]"',
+        name="hypothesis",
+    )
+
+from payload_fx.testing.changing import assert_never_changes
+from payload_fx.testing.feedback import FakeClock, ScriptedDecider, StallingDecider
+from payload_fx.testing.intent import IntentBroken
+from payload_fx.testing.laws import LAWS, Law, check_laws
+from payload_fx.testing.replying import replies
+from payload_fx.testing.seeing import assert_never_sees
+from payload_fx.testing.strategies import paths, patterns, payloads, policies
+
+__all__ = [
+    "LAWS",
+    "FakeClock",
+    "IntentBroken",
+    "Law",
+    "ScriptedDecider",
+    "StallingDecider",
+    "assert_never_changes",
+    "assert_never_sees",
+    "check_laws",
+    "paths",
+    "patterns",
+    "payloads",
+    "policies",
+    "replies",
+]

@@ -1,0 +1,116 @@
+"""A law as a value, and the cases that most laws are tried on."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+from attrs import field, frozen
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.replies.forms import Form
+from payload_fx.testing.plain import put
+from payload_fx.testing.replying import changed, replies_in, wishes
+from payload_fx.testing.setting import Setting, any_settings
+from payload_fx.testing.wishes import FORMS, spell
+from payload_fx.values import ABSENT, Plain, Slot, thaw
+
+C = TypeVar("C")
+Settings: TypeAlias = st.SearchStrategy[Setting]
+Check: TypeAlias = Callable[[C], Iterable[str]]
+"""Asserts a law of one case, and yields a label for each thing that the case really exercised."""
+
+
+def searching(examples: int | None) -> settings:
+    """The caller's Hypothesis profile, without the checks that a large sample payload would trip."""
+    return settings(
+        max_examples=settings().max_examples if examples is None else examples,
+        deadline=None,
+        database=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+
+
+@frozen
+class Law(Generic[C]):
+    name: str
+    statement: str = field(repr=False)
+    condition: str | None = field(repr=False)
+    """Where the statement needs a side condition, what it is."""
+    cases: Callable[[Settings], st.SearchStrategy[C]] = field(repr=False)
+    check: Check[C] = field(repr=False)
+
+    def run(self, setting: Setting | None = None, *, examples: int | None = None) -> Counter[str]:
+        """Raise `AssertionError` on a shrunk counterexample, or count what the cases exercised."""
+        seen: Counter[str] = Counter()
+
+        @searching(examples)
+        @given(self.cases(any_settings() if setting is None else st.just(setting)))
+        def holds(case: C) -> None:
+            seen.update({*self.check(case)})
+
+        try:
+            holds()
+        except AssertionError as error:
+            error.add_note(f'The law "{self.name}" is broken: {self.statement}')
+            raise
+        return seen
+
+
+def law(
+    name: str, cases: Callable[[Settings], st.SearchStrategy[C]], statement: str, condition: str | None = None
+) -> Callable[[Check[C]], Law[C]]:
+    return lambda check: Law(name, statement, condition, cases, check)
+
+
+def require(holds: object, message: str) -> None:
+    """`assert`, but it also works under `python -O`."""
+    if not holds:
+        raise AssertionError(message)
+
+
+@frozen
+class Exchange:
+    setting: Setting
+    reply: Plain
+    form: Form
+    current: Plain = None
+    """The payload by the time the reply comes back, if it has moved on."""
+
+    def outcome(self, setting: Setting | None = None) -> Outcome | None:
+        return (setting or self.setting).take(self.reply, self.form, self.current).value_or(None)
+
+
+@st.composite
+def exchanges(
+    draw: st.DrawFn,
+    among: Settings,
+    *,
+    forms: Sequence[Form] = FORMS,
+    stale: bool = False,
+    mistakes: bool = True,
+) -> Exchange:
+    setting, form = draw(among), draw(st.sampled_from(forms))
+    kind = draw(st.sampled_from(["fresh", "moved", "rival"])) if stale else "fresh"
+    if kind == "rival":
+        # Chance alone would seldom have two writers meet at one place.
+        wish = draw(wishes(setting.view, setting.content))
+        rival = put(setting.payload, setting.scope + wish.at, draw(st.sampled_from(["rival", ABSENT])))
+        return Exchange(setting, spell(form, setting.view, [wish]), form, {} if rival is ABSENT else rival)
+    current = draw(changed(setting.payload)) if kind == "moved" else None
+    return Exchange(setting, draw(replies_in(setting, form, mistakes)), form, current)
+
+
+def stale_exchanges(among: Settings) -> st.SearchStrategy[Exchange]:
+    return exchanges(among, stale=True)
+
+
+def labels(outcome: Outcome) -> Iterator[str]:
+    lists = {"accepted": outcome.edits, "blocked": outcome.blocked, "conflict": outcome.conflicts}
+    return (label for label, entries in lists.items() if entries)
+
+
+def plain(slot: Slot) -> Plain:
+    return ABSENT if slot is ABSENT else thaw(slot)

@@ -1,0 +1,137 @@
+"""Hypothesis strategies for payloads, paths, patterns and policies.
+
+They share one small alphabet, since random keys would never meet a pattern and nothing would be tested.
+"""
+
+from functools import cache
+from typing import TypeVar
+
+from hypothesis import strategies as st
+from returns.result import Result, Success
+
+from payload_fx.access.policy import Policy
+from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
+from payload_fx.paths.scopes import format_pointer
+from payload_fx.paths.syntax import Wildcard
+from payload_fx.places import Location, format_path
+from payload_fx.problems import Problem, total
+from payload_fx.testing.plain import is_container, places
+from payload_fx.values import Plain, freeze, thaw
+
+T = TypeVar("T")
+
+keys = st.sampled_from(["a", "b", "c", "a", "b", "id", "a.b", "*", "0", ""])
+scalars: st.SearchStrategy[Plain] = st.sampled_from([0, 1, 2, "x", "y", "", None, True, 1.0, 0.5])
+segments = keys | st.integers(0, 2)
+
+_FIELDS = st.dictionaries(st.sampled_from("abc"), scalars, min_size=1, max_size=3)
+_IDENTIFIED = st.lists(_FIELDS, min_size=1, max_size=4).map(
+    lambda items: [{"id": number, **item} for number, item in enumerate(items)]
+)
+_OPERATIONS = st.sampled_from([EVERY_OPERATION] * 6 + list(range(1, EVERY_OPERATION)))
+
+
+def usable(result: Result[T, Problem]) -> T:
+    """In a test, input that cannot be used is an error, never a pass."""
+    if isinstance(result, Success):
+        return result.unwrap()
+    raise ValueError(str(result.failure()))
+
+
+def as_plain(data: object) -> Plain:
+    """A checked copy of a sample, which may be frozen or plain."""
+    return thaw(usable(total(freeze)(data)))
+
+
+def one_in(odds: int) -> st.SearchStrategy[bool]:
+    """Rarely true, and false once shrunk."""
+    return st.sampled_from([False] * (odds - 1) + [True])
+
+
+@cache
+def values(depth: int = 2) -> st.SearchStrategy[Plain]:
+    """Any JSON value. Its lists hold anything, or records with or without an `id`."""
+    if depth == 0:
+        return scalars
+    inner = values(depth - 1)
+    lists = st.lists(inner, max_size=3)
+    kinds = [scalars, st.dictionaries(keys, inner, max_size=3), lists]
+    if depth > 1:
+        kinds += [st.lists(_FIELDS, min_size=2, max_size=4), _IDENTIFIED]
+    return st.sampled_from(kinds).flatmap(lambda kind: kind)
+
+
+@cache
+def payloads() -> st.SearchStrategy[Plain]:
+    """Small payloads as plain data: mostly objects, and now and then a list or a scalar."""
+    usual = st.dictionaries(keys, values(2), min_size=1, max_size=3)
+    deep = st.dictionaries(keys, values(3), min_size=1, max_size=2)
+    others = values(2).filter(lambda value: value is not None)
+    return st.sampled_from([usual] * 5 + [deep] * 2 + [others]).flatmap(lambda kind: kind)
+
+
+@st.composite
+def locations(draw: st.DrawFn, payload: Plain) -> Location:
+    """A place in the payload, or one step beyond it."""
+    at, value = draw(st.sampled_from([*places(payload)][::-1]))
+    if not draw(one_in(4 if is_container(value) else 12)):
+        return at
+    return (*at, len(value) if isinstance(value, list) else draw(keys))
+
+
+def paths(payload: object = None) -> st.SearchStrategy[str]:
+    """Printed paths. Given a payload, most of them exist in it."""
+    return _aimed(None if payload is None else as_plain(payload)).map(format_path)
+
+
+def patterns(payload: object = None, *, excludes: bool | None = None) -> st.SearchStrategy[str]:
+    """Well-formed patterns. Given a payload, most of them match something in it."""
+    return _patterns(_aimed(None if payload is None else as_plain(payload)), excludes)
+
+
+def policies(payload: object = None) -> st.SearchStrategy[Policy]:
+    """Policies with grants and exclusions. Given a payload, they are aimed at it and may be scoped."""
+    return _policies(None if payload is None else as_plain(payload))
+
+
+def _aimed(payload: Plain) -> st.SearchStrategy[Location]:
+    return st.lists(segments, max_size=3).map(tuple) if payload is None else locations(payload)
+
+
+@st.composite
+def _patterns(draw: st.DrawFn, aimed: st.SearchStrategy[Location], excludes: bool | None) -> str:
+    excludes = draw(one_in(3)) if excludes is None else excludes
+    at = draw(aimed)
+    if not excludes:
+        at = at[: draw(st.sampled_from([9, 1, 1, 2]))]
+    parts: list[Part] = []
+    for segment in at:
+        usual: Part = Wildcard.INDEX if isinstance(segment, int) else segment
+        parts.append(
+            draw(st.sampled_from([segment, segment, usual, usual, usual, Wildcard.ANY, Wildcard.DEEP]))
+        )
+    if draw(one_in(6)):
+        parts.insert(draw(st.integers(0, len(parts))), draw(st.sampled_from(Wildcard)))
+    return str(Pattern(tuple(parts), draw(_OPERATIONS), excludes))
+
+
+@st.composite
+def _rules(draw: st.DrawFn, aimed: st.SearchStrategy[Location]) -> list[str]:
+    grants = ["*"] if draw(st.booleans()) else draw(st.lists(_patterns(aimed, False), min_size=1, max_size=3))
+    return grants + [draw(_patterns(aimed, True)) for _ in range(draw(st.sampled_from([0, 0, 1, 1, 2])))]
+
+
+@st.composite
+def _policies(draw: st.DrawFn, payload: Plain) -> Policy:
+    aimed, scope = _aimed(payload), None
+    if payload is not None and draw(one_in(6)):
+        at, value = draw(st.sampled_from([*places(payload)]))
+        missing = (value is None or isinstance(value, dict)) and draw(one_in(3))
+        scope = scope_of((*at, "new") if missing else at)
+    identity = {"**": draw(keys)} if draw(one_in(10)) else None
+    return Policy(read=draw(_rules(aimed)), write=draw(_rules(aimed)), scope=scope, keys=identity)
+
+
+def scope_of(at: Location) -> str:
+    # One trailing slash is ignored, so an empty last key needs a second one.
+    return format_pointer(at) + "/" * (at[-1:] == ("",))

@@ -1,0 +1,106 @@
+"""The laws run on a user's policy, and they fail when the library is broken on purpose."""
+
+import subprocess
+import sys
+
+import pytest
+from hypothesis import Phase, find, given, settings
+from hypothesis import strategies as st
+
+import payload_fx as fx
+from payload_fx.access import gate, view
+from payload_fx.exchange import decide
+from payload_fx.paths.patterns import parse_pattern
+from payload_fx.paths.syntax import parse_path
+from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
+from payload_fx.testing.wishes import FORMS
+from tests.conftest import ROOT
+
+PAYLOAD = {"order": {"total": 5, "note": "", "items": [{"sku": "a", "cost": 1}, {"sku": "b", "cost": 2}]}}
+POLICY = {"read": ["*", "!**.cost"], "write": ["order", "!order.total"]}
+seeded = settings(derandomize=True, deadline=None, database=None, phases=[Phase.generate], max_examples=500)
+
+
+@pytest.fixture(autouse=True)
+def seeded_and_unshrunk():
+    before = settings.get_current_profile_name()
+    settings.register_profile("harness", seeded)
+    settings.load_profile("harness")
+    yield
+    settings.load_profile(before)
+
+
+def test_every_law_runs_on_a_users_policy():
+    counts = check_laws(PAYLOAD, {**POLICY, "schema": False}, examples=15)
+    assert list(counts) == list(LAWS)
+    assert counts["integrity"]["accepted"]
+
+
+def test_an_unknown_law_is_an_error():
+    with pytest.raises(ValueError, match="there is no law 'secret'"):
+        check_laws(PAYLOAD, POLICY, laws=["secret"])
+
+
+def lets_all_in(payload, guard, proposals):
+    return [proposal.edit for proposal in proposals if not proposal.idle], []
+
+
+def blocks_in_silence(*arguments):
+    return gate.judge(*arguments)[0], []
+
+
+def forgets_to_carry(sight, current, edits, on_conflict):
+    return [], [], []
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "part", "fault"),
+    [
+        ("default deny", decide, "judge", lets_all_in),
+        ("integrity", decide, "judge", lets_all_in),
+        ("operations", gate, "_first_protected", lambda *_: None),
+        ("accounting", decide, "judge", blocks_in_silence),
+        ("accounting", decide, "_carry", forgets_to_carry),
+        ("commuting", decide, "_carry", forgets_to_carry),
+        ("secrecy", view, "_shown_items", lambda items, _: items),
+        ("hidden data", gate._Gate, "ambiguous_lists", lambda *_: set()),
+    ],
+)
+def test_a_law_fails_when_the_library_is_broken(monkeypatch, name, owner, part, fault):
+    monkeypatch.setattr(owner, part, fault)
+    with pytest.raises(AssertionError) as caught:
+        check_laws(PAYLOAD, POLICY, laws=[name])
+    assert f'The law "{name}" is broken' in caught.value.__notes__[-1]
+
+
+@settings(seeded, max_examples=30)
+@given(st.data())
+def test_what_the_strategies_make_is_well_formed(data):
+    payload = data.draw(payloads())
+    parse_path(data.draw(paths(payload) | paths()))
+    parse_pattern(data.draw(patterns(payload) | patterns()))
+    fx.hand_off(payload, data.draw(policies(payload) | policies())).unwrap()
+    fx.freeze(data.draw(replies(form=data.draw(st.sampled_from(FORMS))))).unwrap()
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("result", ["edits", "blocked"])
+def test_aimed_replies_of_every_form_get_both_verdicts(form, result):
+    handoff = fx.hand_off(PAYLOAD, POLICY).unwrap()
+
+    def has_result(reply):
+        return getattr(fx.hand_back(handoff, reply, form=form).value_or(None), result, ())
+
+    assert has_result(find(replies(PAYLOAD, POLICY, form=form), has_result, settings=seeded))
+
+
+def test_a_missing_extra_names_the_command_that_installs_it():
+    code = "import sys; sys.modules['hypothesis'] = None; import payload_fx.testing"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert 'pip install ".[testing]"' in run.stderr
+
+
+def test_the_docs_state_every_law_as_the_code_does():
+    page = (ROOT / "docs/laws.md").read_text(encoding="utf-8")
+    for law in LAWS.values():
+        assert f"| {law.name} | {law.statement} | {law.condition or 'None.'} |" in page
