@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,8 @@ from payload_fx.testing.plain import get, places
 from payload_fx.testing.replying import changed
 from payload_fx.testing.setting import Setting, any_settings
 from properties import model
+
+pytestmark = pytest.mark.usefixtures("independent_examples")
 
 
 def parsed(texts):

@@ -37,7 +37,7 @@ def shared_places(target: Pattern, rules: Sequence[Pattern], scope: Location) ->
     other_key = next(key for n in range(len(named) + 1) if (key := "x" * (n + 1)) not in named)
     other_index = next(n for n in range(len(named) + 1) if n not in named)
     digits = [str(part) for part in named if isinstance(part, int)]
-    alphabet: list[Segment] = [*named, other_key, other_index, *digits]
+    alphabet: list[Segment] = [other_key, *named, other_index, *digits]
     start = compile_patterns([target]).at(scope), compile_patterns(rules).at(scope)
     waiting, visited, wanted = deque([(scope, start)]), {start}, target.operations
     while waiting and wanted:

@@ -15,8 +15,8 @@ from payload_fx.testing.strategies import keys, locations, one_in, payloads, sca
 from payload_fx.testing.wishes import BUCKETS, DELETE_MARKER, FORMS, Wish, spell, with_entry
 from payload_fx.values import ABSENT, Plain
 
-_AIMS = ["scalar", "scalar", "delete", "delete", "value", "value", "list", "list", "list", "grow", "copy"]
-_MARKERS = st.sampled_from([DELETE_MARKER, "_DELETE_", True, {}, [], None])
+_AIMS = ["scalar", "scalar", "delete", "delete", "value", "value", "list", "list", "list", "grow", "grow", "wipe", "copy"]
+_MARKERS: st.SearchStrategy[Plain] = st.sampled_from([DELETE_MARKER, "_DELETE_", True, {}, [], None])
 
 
 def replies(
@@ -56,6 +56,8 @@ def wishes(draw: st.DrawFn, view: Plain, content: Plain) -> Wish:
     if aim == "grow" and holders:
         at, holder = draw(st.sampled_from(holders))
         return Wish((*at, len(holder) if isinstance(holder, list) else draw(keys)), draw(values(2)))
+    if aim == "wipe" and holders[1:]:
+        return Wish(draw(st.sampled_from(holders[1:]))[0], draw(st.sampled_from([ABSENT, None, 0, {}, []])))
     at = draw(locations(known))
     if aim == "copy":
         guess = get(content, at if draw(st.booleans()) else draw(locations(content)))

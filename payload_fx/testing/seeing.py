@@ -1,7 +1,7 @@
 """The assertion that an agent never sees a value."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import deepcopy
 from functools import partial
 from typing import TypeAlias
@@ -39,7 +39,7 @@ def assert_never_sees(
     for sample, aimed in samples(setting, target, rules, sample_only):
         is_planted = sample is not setting.payload
         # A function may well refuse a payload that is not shaped like the sample.
-        with suppress(_Refused if is_planted else ()):
+        with suppress(_Refused) if is_planted else nullcontext():
             for at in aimed:
                 if _shows(show, sample, at):
                     where = " if the payload has it" if is_planted else ""

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TypeVar
 
 from hypothesis import strategies as st
-from returns.result import Result, Success
+from returns.result import Failure, Result
 
 from payload_fx.access.policy import Policy
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
@@ -33,9 +33,9 @@ _OPERATIONS = st.sampled_from([EVERY_OPERATION] * 6 + list(range(1, EVERY_OPERAT
 
 def usable(result: Result[T, Problem]) -> T:
     """In a test, input that cannot be used is an error, never a pass."""
-    if isinstance(result, Success):
-        return result.unwrap()
-    raise ValueError(str(result.failure()))
+    if isinstance(result, Failure):
+        raise ValueError(str(result.failure()))
+    return result.unwrap()
 
 
 def as_plain(data: object) -> Plain:

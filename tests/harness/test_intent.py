@@ -37,7 +37,7 @@ def test_the_example_finds_both_faults_and_passes_both_repairs(capsys):
     [
         ({"read": ["user"]}, "user.ssn"),
         ({"read": ["order.total"]}, "order.total.ssn"),
-        ({"read": ["a.*.b[*].c", "!a.x"]}, "a.xx.b[0].c.ssn"),
+        ({"read": ["a.*.b[*].c", "!a.ssn"]}, "a.x.b[0].c.ssn"),
         ({"read": ["*"], "scope": "/order"}, "order.ssn"),
     ],
 )

@@ -70,9 +70,7 @@ def UNDO(case: Exchange) -> Iterator[str]:
         batches.append((thaw(outcome.before), outcome.edits))
     for before, edits in batches:
         undone = patch(patch(before, edits).unwrap(), invert(edits))
-        require(
-            undone.map(thaw).map(lambda value, a=before: same(value, a)).value_or(False), "the undo fails"
-        )
+        require(same(undone.map(thaw).value_or(ABSENT), before), "the undo fails")
         for edit in edits:
             if edit.before is not ABSENT:
                 stale = patch(put(before, edit.at, ["stale", thaw(edit.before)]), edits)
