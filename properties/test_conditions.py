@@ -35,11 +35,12 @@ def test_unscope_turns_an_index_into_a_key():
 @pytest.mark.parametrize(
     ("payload", "sent"),
     [
-        ({"s": {"a": [1]}}, {"a": [2]}),
+        ({"s": {}}, {"b": 1, "newElements": {"b.x": 2}}),
         ({"s": {"a.b": 1}}, {"updateElements": {"a.b": 2}}),
         ({"s": {"a": 1}, "s.a": 1}, {"updateElements": {"a": 2}}),
+        ({"s": {"a": 0}}, {"replaceElements": []}),
     ],
-    ids=["stray key", "dot in the scope's key", "dot in the root's key"],
+    ids=["stray key", "dot in the scope's key", "dot in the root's key", "list for an object"],
 )
 def test_a_scoped_request_can_only_be_read_against_a_payload(payload, sent):
     transformed = fx.transform_change_request_paths(sent, "/s").unwrap().to_json()
@@ -116,3 +117,12 @@ def test_an_item_that_changed_wholly_cannot_be_found_again():
     one, other = ({"updateElements": {"l": items}} for items in ([{"a": 2}], [{"b": 1}]))
     late, _ = in_both_orders({"l": [{"a": 1}]}, one, other, "request")
     assert [conflict.cause for conflict in late.conflicts] == ["not_found"]
+
+
+def test_a_read_grant_by_index_shows_whatever_shifts_there():
+    assert next_view({"l": [1, 2]}, {"l": [{}]}, ["l[0]"]) == {"l": [2]}
+
+
+def test_a_null_root_cannot_be_passed_as_current():
+    emptied = take({"a": 1}, [{"op": "replace", "path": "", "value": None}], "json-patch").payload
+    assert result({"a": 1}, {"a": 2}, "partial", current=emptied) == {"a": 2}

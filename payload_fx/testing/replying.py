@@ -15,7 +15,23 @@ from payload_fx.testing.strategies import keys, locations, one_in, payloads, sca
 from payload_fx.testing.wishes import BUCKETS, DELETE_MARKER, FORMS, Wish, spell, with_entry
 from payload_fx.values import ABSENT, Plain
 
-_AIMS = ["scalar", "scalar", "delete", "delete", "value", "value", "list", "list", "list", "grow", "grow", "wipe", "copy"]
+_AIMS = [
+    "scalar",
+    "scalar",
+    "delete",
+    "delete",
+    "value",
+    "value",
+    "list",
+    "list",
+    "list",
+    "grow",
+    "grow",
+    "wipe",
+    "copy",
+]
+_STEPS = ["drop", "move", "insert", "edit"]
+_REWORKINGS = [[step] for step in _STEPS] + [[step, then] for step in _STEPS for then in ("edit", "drop")]
 _MARKERS: st.SearchStrategy[Plain] = st.sampled_from([DELETE_MARKER, "_DELETE_", True, {}, [], None])
 
 
@@ -78,7 +94,7 @@ def changed(draw: st.DrawFn, payload: Plain) -> Plain:
 def _reworked(draw: st.DrawFn, items: list[Plain]) -> list[Plain]:
     """A list with items dropped, moved, repeated, inserted or edited."""
     items = list(items)
-    for step in draw(st.lists(st.sampled_from(["drop", "move", "insert", "edit"]), min_size=1, max_size=2)):
+    for step in draw(st.sampled_from(_REWORKINGS)):
         if not items:
             break
         index = draw(st.integers(0, len(items) - 1))
@@ -90,7 +106,8 @@ def _reworked(draw: st.DrawFn, items: list[Plain]) -> list[Plain]:
             like = {**items[index], "id": "new"} if isinstance(items[index], dict) else "new"
             items.insert(draw(st.integers(0, len(items))), draw(st.sampled_from([like, like, items[index]])))
         else:
-            items[index] = put(items[index], draw(locations(items[index])), draw(scalars))
+            at = (draw(keys),) if isinstance(items[index], dict) else draw(locations(items[index]))
+            items[index] = put(items[index], at, draw(scalars))
     return items
 
 

@@ -8,7 +8,7 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
-from payload_fx.access import gate, view
+from payload_fx.access import gate, showing
 from payload_fx.exchange import decide
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
@@ -62,14 +62,14 @@ def forgets_to_carry(sight, current, edits, on_conflict):
         ("accounting", decide, "judge", blocks_in_silence),
         ("accounting", decide, "_carry", forgets_to_carry),
         ("commuting", decide, "_carry", forgets_to_carry),
-        ("secrecy", view, "_shown_items", lambda items, _: items),
+        ("secrecy", showing, "_shown_items", lambda items, _: items),
         ("hidden data", gate._Gate, "ambiguous_lists", lambda *_: set()),
     ],
 )
 def test_a_law_fails_when_the_library_is_broken(monkeypatch, name, owner, part, fault):
     monkeypatch.setattr(owner, part, fault)
     with pytest.raises(AssertionError) as caught:
-        check_laws(PAYLOAD, POLICY, laws=[name])
+        check_laws(PAYLOAD, POLICY, laws=[name], examples=3000)
     assert f'The law "{name}" is broken' in caught.value.__notes__[-1]
 
 

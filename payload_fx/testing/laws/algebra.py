@@ -115,12 +115,15 @@ def _scoped_requests(draw: st.DrawFn, among: Settings) -> tuple[Plain, Location,
     "scoped request",
     _scoped_requests,
     "A request applied inside a scope equals its transformed form applied to the whole payload.",
-    "No stray keys, and no dot or bracket in a bucket's own keys or in keys of the root or the scope.",
+    "No stray keys, and no dot or bracket in a bucket's own keys or in keys of the root or the scope. "
+    "Its buckets are objects, unless the scope holds a list.",
 )
 def SCOPED_REQUEST(case: tuple[Plain, Location, Plain]) -> Iterator[str]:
     payload, at, request = case
     named = [key for holder in (payload, get(payload, at), *request.values()) for key, _ in parts(holder)]
     if any(mark in str(key) for key in (*named, *at) for mark in ".[]"):
+        return
+    if not isinstance(get(payload, at), list) and not all(isinstance(b, dict) for b in request.values()):
         return
     inside = Setting.of({"read": ["*"], "write": ["*"], "scope": scope_of(at)}, payload)
     if outcome := inside.take(request, "request").value_or(None):

@@ -88,12 +88,15 @@ def _after(case: Exchange, earlier: Outcome) -> Outcome:
     "commuting",
     _rivals,
     "Replies to different places give one result in either order. Different writes to one place conflict.",
+    "Neither makes the root `null`, which as `current` means that nothing moved on. "
     "At most one of them adds or moves items in any one list. Where both touch a list, "
     "an item that cannot be found again, or that has shifted out of a grant, is reported instead.",
 )
 def COMMUTING(pair: tuple[Exchange, Exchange]) -> Iterator[str]:
     one, other = (case.outcome() for case in pair)
     if not (one and other and one.edits and other.edits):
+        return
+    if one.payload is None or other.payload is None:
         return
     orders = _after(pair[1], one), _after(pair[0], other)
     meetings = list(product(one.edits, other.edits))

@@ -150,13 +150,41 @@ def _counted(items: Plain) -> Counter[object]:
 
 
 def _require_items_whole(case: Exchange, result: Plain) -> Iterator[str]:
-    """Where items were only dropped or reordered, each that remains is an old one. This trusts no edit."""
+    """Items are told apart here by their content, so that no edit and no alignment has to be trusted."""
     for at, shown in places(case.setting.view):
         sent, place = get(case.reply, at), case.setting.scope + at
         if has_index(at) or not (isinstance(shown, list) and isinstance(sent, list)):
             continue
+        old, new = get(case.setting.payload, place), get(result, place)
+        mixes = f"{format_path(place)} mixes the parts of its items"
         if _counted(sent) <= _counted(shown):
-            old, new = get(case.setting.payload, place), get(result, place)
-            require(new is not ABSENT and _counted(new) <= _counted(old), f"{format_path(place)} mixes items")
-            if not same(sent, shown) and not same(shown, old):
-                yield "rearranged"
+            require(new is not ABSENT and _counted(new) <= _counted(old), mixes)
+        elif told := _told_apart(shown, sent):
+            key, origins = told
+            for item, origin in zip(sent, origins, strict=True):
+                unsaid = old[origin].keys() - shown[origin].keys() - item.keys()
+                for kept in (other for other in new if same(get(other, (key,)), item[key])):
+                    require(all(same(kept[name], old[origin][name]) for name in unsaid & kept.keys()), mixes)
+        else:
+            continue
+        if not same(sent, shown) and not same(shown, old):
+            yield "rearranged"
+
+
+def _told_apart(shown: list[Plain], sent: list[Plain]) -> tuple[str, list[int]] | None:
+    """A field that shows the sent items to be old ones in their old order, unless another field disagrees."""
+    if not shown or not all(isinstance(item, dict) for item in (*shown, *sent)):
+        return None
+    readings: dict[str, list[int]] = {}
+    for key in shown[0]:
+        names = [item.get(key, []) for item in shown]
+        if not any(map(is_container, names)) and len(_counted(names)) == len(names):
+            readings[key] = [
+                next((n for n, name in enumerate(names) if same(name, item.get(key, ABSENT))), -1)
+                for item in sent
+            ]
+    for key, origins in readings.items():
+        agreed = all(n in (-1, m) for other in readings.values() for n, m in zip(other, origins, strict=True))
+        if agreed and -1 not in origins and origins == sorted(set(origins)):
+            return key, origins
+    return None
