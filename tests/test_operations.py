@@ -68,7 +68,9 @@ GUESSES = [1, None, {}, {"x": 1}, {"x": "__DELETE__"}, {"0": 1}, [], [1], [{}, 2
 def test_without_a_grant_a_receipt_shows_nothing_of_a_hidden_place(bucket, key):
     policy = {"read": ["a"], "write": ["a"]}
     for guess in GUESSES:
-        outcomes = [exchange({bucket: {key: guess}}, policy, {"a": 1, **hidden}).unwrap() for hidden in HIDDEN]
+        outcomes = [
+            exchange({bucket: {key: guess}}, policy, {"a": 1, **hidden}).unwrap() for hidden in HIDDEN
+        ]
         assert len({outcome.receipt for outcome in outcomes}) == 1, guess
 
 
@@ -105,15 +107,38 @@ def test_a_failure_gives_every_fault_at_once():
     assert len(exchange({"updateElements": 1, "newElements": "{"}).failure().details) == 2
 
 
+def test_withholding_the_arrival_of_a_move_keeps_the_value_at_its_source():
+    payload = {"draft": "new", "body": "long " * 40, "n": 1}
+    reply = [{"op": "move", "from": "/draft", "path": "/body"}, {"op": "replace", "path": "/n", "value": 2}]
+    outcome = exchange(reply, OPEN, payload, form="json-patch").unwrap()
+    review = fx.run(fx.review(outcome), fx.Handler(decide=lambda _: [0.0])).unwrap()
+    assert fx.settle(outcome, review).unwrap().payload == {**payload, "n": 2}
+
+
 def test_a_missing_scope_names_its_first_missing_segment():
     assert fx.apply_payload_scope(PAYLOAD, "/order/x/y").failure().path == "order.x"
 
 
 @pytest.mark.parametrize(
     ("pattern", "character"),
-    [("", 1), ("!", 2), ("a..b", 3), ("a.", 3), ("a[x]", 2), ("a[0]b", 5), ("user*", 5), ("a:add,drop", 7),
-     ("a:", 3), ("a. b", 3), ("!!a", 2), ("a['b']", 2), ('a["\\q"]', 2), ("a[id=1]", 5), ("16:9", 4)],
-)  # fmt: skip
+    [
+        ("", 1),
+        ("!", 2),
+        ("a..b", 3),
+        ("a.", 3),
+        ("a[x]", 2),
+        ("a[0]b", 5),
+        ("user*", 5),
+        ("a:add,drop", 7),
+        ("a:", 3),
+        ("a. b", 3),
+        ("!!a", 2),
+        ("a['b']", 2),
+        ('a["\\q"]', 2),
+        ("a[id=1]", 5),
+        ("16:9", 4),
+    ],
+)
 def test_a_malformed_pattern_is_pointed_at(pattern, character):
     problem = fx.extract_downstream_payload({}, [pattern]).failure()
     assert problem.code == "bad_pattern"
@@ -122,20 +147,45 @@ def test_a_malformed_pattern_is_pointed_at(pattern, character):
 
 @pytest.mark.parametrize(
     "policy",
-    [None, [], {"read": 5}, {"read": [5]}, {"read": {"a": 1}}, {"read": b"a"}, {"read": ["\ud800"]}, {"agent": 5},
-     {"agent": "\ud800"}, {"scope": 5}, {"scope": "/a~2"}, {"scope": "\ud800"}, {"keys": ["id"]}, {"keys": {"l": 1}},
-     {"keys": {"!l": "id"}}, {"keys": object()}, {"schema": 5}, {"schema": int}, {1: 2}],
+    [
+        None,
+        [],
+        {"read": 5},
+        {"read": [5]},
+        {"read": {"a": 1}},
+        {"read": b"a"},
+        {"read": ["\ud800"]},
+        {"agent": 5},
+        {"agent": "\ud800"},
+        {"scope": 5},
+        {"scope": "/a~2"},
+        {"scope": "\ud800"},
+        {"keys": ["id"]},
+        {"keys": {"l": 1}},
+        {"keys": {"!l": "id"}},
+        {"keys": object()},
+        {"schema": 5},
+        {"schema": int},
+        {1: 2},
+    ],
     ids=ascii,
-)  # fmt: skip
+)
 def test_an_unusable_policy_is_a_failure(policy):
     assert isinstance(fx.hand_off({}, policy), Failure)
     assert isinstance(fx.Policy.from_json(policy), Failure)
 
 
 @pytest.mark.parametrize(
-    "options", [{"form": "diff"}, {"form": []}, {"on_conflict": "mine"}, {"analysis": True},
-                {"analysis": fx.Thresholds(long_text="9")}], ids=str
-)  # fmt: skip
+    "options",
+    [
+        {"form": "diff"},
+        {"form": []},
+        {"on_conflict": "mine"},
+        {"analysis": True},
+        {"analysis": fx.Thresholds(long_text="9")},
+    ],
+    ids=str,
+)
 def test_a_bad_option_is_a_failure(options):
     assert exchange({}, **options).failure().code == "bad_option"
 
@@ -169,7 +219,9 @@ def test_replies_fold_in_the_order_given():
     assert two.before is one.payload
     assert (two.payload["order"]["note"], two.payload["log"]) == ("1", ["opened", "1", "2"])
     assert [conflict.path for conflict in two.conflicts] == ["order.note"]
-    assert fx.hand_back_all(PAYLOAD, [first, second], on_conflict="fail").failure().message.startswith("reply 2")
+    assert (
+        fx.hand_back_all(PAYLOAD, [first, second], on_conflict="fail").failure().message.startswith("reply 2")
+    )
     assert fx.hand_back_all(PAYLOAD, [handoff]).failure().code == "bad_option"
     assert fx.hand_back_all(PAYLOAD, None).failure().code == "bad_option"
     assert fx.hand_back(fx.hand_off(PAYLOAD, POLICY), {}).failure().code == "bad_option"
@@ -235,7 +287,9 @@ def test_a_record_that_cannot_be_read_names_the_field_and_no_value():
 
 def test_importing_loads_no_edge_package():
     script = "import sys, payload_fx; print(*{name.partition('.')[0] for name in sys.modules})"
-    loaded = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
+    loaded = set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    )
     assert "payload_fx" in loaded
     assert loaded.isdisjoint(
         ["cattrs", "filelock", "hypothesis", "jinja2", "jsonschema", "pydantic", "rich", "typer", "yaml"]

@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 
 from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
+from toolz import unique
 
 from payload_fx.access.memberjunction import policy_fields
 from payload_fx.edits.identity import USUAL_KEYS
@@ -134,7 +135,7 @@ class Guard:
             if not pattern.excludes
             for relative in pattern.inside(self.scope)
         )
-        return tuple(dict.fromkeys(inside))
+        return tuple(unique(inside))
 
 
 def guard_of(policy: object, limits: Limits) -> Guard:

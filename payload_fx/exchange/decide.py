@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from attrs import astuple, frozen
+from attrs import astuple, evolve, frozen
+from toolz import concat, unique
 
 from payload_fx.access.gate import Denial, Proposal, judge
-from payload_fx.access.transfers import hold_back
+from payload_fx.access.transfers import Transfer, hold_back
 from payload_fx.access.view import Lookout, Sight
 from payload_fx.analysis.analyzer import analyze
-from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
+from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict, rebase
@@ -83,6 +84,8 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
     after = patch(before, edits)
     require_schema(before, edits, after, sight.guard)
     findings = () if options.analysis is None else analyze(before, edits, sight.guard, options.analysis)
+    if reading.transfers:
+        findings = tuple(_with_sources(finding, edits, reading.transfers) for finding in findings)
     return Outcome(
         payload=after,
         edits=tuple(edits),
@@ -122,12 +125,20 @@ def _carry(
     return accepted, _blocked(denials, Lookout(current, guard)), conflicts
 
 
+def _with_sources(finding: Finding, edits: list[Edit], transfers: Sequence[Transfer]) -> Finding:
+    """If a moved value's arrival is withheld, its removal must be too."""
+    arrivals = (edits[position].at for position in finding.edits if edits[position].after is not ABSENT)
+    removals = {denial.edit for denial in hold_back(transfers, edits, arrivals)[1]}
+    behind = (n for n, edit in enumerate(edits) if n in finding.edits or edit in removals)
+    return evolve(finding, edits=tuple(behind))
+
+
 def _blocked(denials: Iterable[Denial], sight: Sight | Lookout) -> list[Blocked]:
     return [Blocked(d.edit, d.reason, d.rule, *sight.name_for_agent(d.edit.at)) for d in denials]
 
 
 def _tellable(notes: Iterable[Note], sight: Sight) -> Iterable[Note]:
-    """A note on a hidden place gives away its shape. Where the agent may not write, the blocked edit says enough."""
+    """A note on a hidden place gives away its shape. Without a grant there, the blocked edit says enough."""
     writable = sight.guard.write.root
     return (note for note in notes if writable.at(note.at).allowed or not sight.seen_at(note.at).blind)
 
@@ -156,5 +167,5 @@ def _enforce(
         start = len(sight.seen.at)
         faults["strict"] = [Problem(note.code, note.message, format_path(note.at[start:])) for note in notes]
     if faults:
-        listed = list(dict.fromkeys(fault for group in faults.values() for fault in group))
+        listed = list(unique(concat(faults.values())))
         raise Refusal.listing(next(iter(faults)), "the reply was not applied", listed)

@@ -39,15 +39,19 @@ def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> t
 @total
 def patch(payload: object, edits: Iterable[Edit | object], *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """Apply edits, or their JSON, all or none. No policy is asked: this is for the host."""
-    if not isinstance(edits, Iterable):
-        raise Refusal("bad_edit", "`edits` is a list of edits")
     frozen = values.freeze(payload, checked_limits(limits))
-    return values.freeze(patching.patch(frozen, map(_checked, edits)), limits)
+    return values.freeze(patching.patch(frozen, checked_edits(edits)), limits)
 
 
 def invert(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     """The edits that undo those of one diff or one outcome."""
     return patching.invert(edits)
+
+
+def checked_edits(edits: object) -> list[Edit]:
+    if not isinstance(edits, Iterable):
+        raise Refusal("bad_edit", "`edits` is a list of edits, such as an outcome's `edits`")
+    return [_checked(edit) for edit in edits]
 
 
 def _checked(edit: object) -> Edit:

@@ -61,7 +61,8 @@ class Outcome(Record):
 
     @property
     def requires_feedback(self) -> bool:
-        return bool(self.findings)
+        """Whether there are findings that no review has settled yet."""
+        return bool(self.findings) and not self.verdicts
 
     @property
     def receipt(self) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from toolz import unique
+
 from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
@@ -73,7 +75,7 @@ def write_receipt(
 
 def _section(heading: str, entries: Iterable[tuple[str, str]]) -> list[str]:
     # Repeats go, since their number can depend on hidden content.
-    lines = list(dict.fromkeys(f"{name_place(path)}: {text}" for path, text in entries))
+    lines = list(unique(f"{name_place(path)}: {text}" for path, text in entries))
     return [f"{heading}:", *(f"- {line}" for line in _capped(lines))] if lines else []
 
 

@@ -90,8 +90,12 @@ class Coverage:
         """The coverage of any list item that no pattern names by number."""
         return self._next.get(Wildcard.INDEX) or self._step(Wildcard.INDEX)
 
+    def named_segments(self) -> set[Segment]:
+        """The keys and indices that some pattern names here. All the others behave alike."""
+        return {segment for named in self._named for segment in named}
+
     def named_indices(self) -> set[int]:
-        return {segment for named in self._named for segment in named if isinstance(segment, int)}
+        return {segment for segment in self.named_segments() if isinstance(segment, int)}
 
     def excluded_indices(self) -> set[int]:
         """The indices that an exclusion names by number."""

@@ -63,10 +63,7 @@ State: TypeAlias = tuple[Reach, ...]
 
 
 def named_segments(state: Iterable[Reach]) -> set[Segment]:
-    """The keys and indices that some pattern names at this place. All the others behave alike."""
-    return {
-        segment for reach in state for coverage in reach for named in coverage._named for segment in named
-    }
+    return {segment for reach in state for coverage in reach for segment in coverage.named_segments()}
 
 
 def explore(

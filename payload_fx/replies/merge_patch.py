@@ -12,9 +12,13 @@ _SIGNS_OF_JSON = ("{", "[", "```")
 
 def read_merge_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
     notes: list[Note] = []
-    if isinstance(reply, str) and any(sign in reply for sign in _SIGNS_OF_JSON):
+    is_container = seen.value is ABSENT or isinstance(seen.value, JsonMap | JsonList)
+    # The RFC lets a string replace a container. A model's prose must not, so only a single word may.
+    if isinstance(reply, str) and (
+        any(sign in reply for sign in _SIGNS_OF_JSON) or (is_container and not reply.isalnum())
+    ):
         reply, notes = read_json(reply, seen, limits)
-    elif isinstance(reply, str) and (seen.value is ABSENT or isinstance(seen.value, JsonMap | JsonList)):
+    elif isinstance(reply, str) and is_container:
         notes.append(
             Note("not_json", seen.at, "the reply is no JSON object, so it was taken as the new value")
         )

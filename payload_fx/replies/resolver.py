@@ -16,7 +16,7 @@ from payload_fx.replies.notes import Note
 from payload_fx.replies.proposing import Proposer, Site
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
-_USE_REPLACE = "to replace it, use replaceElements"
+_USE_REPLACE = "to replace it, set it whole (in a change request, under replaceElements)"
 
 
 def resolve(sight: Sight, intent: Intent | None) -> tuple[list[Proposal], list[Note]]:

@@ -149,7 +149,8 @@ def test_a_merge_patch_as_text():
     assert result_of(reply("merge-patch", {"a": 1}, '{"a": null, "b": 2}', strict=True)) == {"b": 2}
     assert reply("merge-patch", {"a": 1}, '{"a": nu').failure().code == "bad_json"
     assert reply("merge-patch", {"a": 1}, 'Here it is: {"a": 2}').failure().code == "bad_json"
-    assert reply("merge-patch", {"a": 1}, "Sorry, I cannot.", strict=True).failure().code == "strict"
+    assert reply("merge-patch", {"a": 1}, "Sorry", strict=True).failure().code == "strict"
+    assert reply("merge-patch", {"a": 1}, "Sorry, I cannot.").failure().code == "bad_json"
 
 
 def test_a_merge_patch_keeps_what_it_does_not_name_at_a_hidden_place():
