@@ -81,6 +81,14 @@ class Judge:
         review = must(fx.review_from_answers(outcome, answers, on_unanswered=self.on_unanswered))
         return must(fx.settle(outcome, review))
 
+    def overflow(self, outcome: fx.Outcome) -> fx.Problem | None:
+        """A payload past the limits could never be handed off again."""
+        checked = fx.freeze(outcome.payload, limits=self.limits)
+        if isinstance(checked, Failure):
+            # The refusal's own path may lead through what the agent cannot read.
+            return fx.Problem(checked.failure().code, "the reply would take the document past its limits")
+        return None
+
 
 def must(result: Result[T, fx.Problem]) -> T:
     """For the host's own mistakes, which a framework expects as exceptions. Never for a reply's."""

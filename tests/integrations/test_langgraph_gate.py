@@ -167,6 +167,23 @@ def test_atomic_refuses_a_whole_reply():
     assert state["payload"] == PAYLOAD and state["receipts"][0]["problem"] == "blocked"
 
 
+def test_a_reply_that_would_outgrow_the_limits_is_refused():
+    limits = fx.Limits(size=1000)
+    nodes = {name: saying(note(name * 600), limits=limits) for name in "ab"}
+    graph = fan_out(nodes, limits=limits)
+    graph.invoke({"payload": {"notes": []}}, THREAD)
+    state = graph.invoke({}, THREAD)
+    assert state["payload"] == {"notes": ["a" * 600]}
+    assert [receipt["problem"] for receipt in state["receipts"]] == ["too_large"] * 2
+
+
+def test_the_deepest_payload_survives_the_checkpointer():
+    deep = json.loads("[" * 127 + "]" * 127)
+    graph = fan_out({"a": saying({"deep": deep}, EVERYTHING, form="merge-patch")})
+    graph.invoke({"payload": {}}, THREAD)
+    assert graph.invoke({}, THREAD)["payload"] == {"deep": deep}
+
+
 def test_a_payload_made_null_is_written_again_as_an_object():
     nodes = {"a": saying([{"op": "replace", "path": "", "value": None}], EVERYTHING, form="json-patch")}
     graph = fan_out(nodes, decider=None)

@@ -159,6 +159,13 @@ def test_bad_calls_do_not_end_the_run(bad):
     assert shared.payload == {**PAYLOAD, "notes": ["x"]} and "Nothing was applied" in model.told(2)
 
 
+def test_a_reply_that_would_outgrow_the_limits_is_refused():
+    shared = SharedPayload({"notes": []}, limits=fx.Limits(size=1000))
+    model = Script(read(), change(note("a" * 600), note("b" * 600)))
+    run(with_tools(shared, model))
+    assert shared.payload == {"notes": ["a" * 600]} and "past its limits" in model.told()
+
+
 def test_a_reply_that_was_cut_off_is_refused():
     shared = SharedPayload(PAYLOAD)
     tools = Script(read(), ModelResponse(change(note("cut")), finish_reason="length"))

@@ -83,6 +83,9 @@ class _Sitting:
                 self._refuse(letter, judged.failure())
                 continue
             outcome = yield from self._settled(judged.unwrap(), letter["message"])
+            if problem := self.judge.overflow(outcome):
+                self._refuse(letter, problem)
+                continue
             yield from self._record(outcome)
             self.payload = must(fx.freeze({})) if outcome.payload is None else outcome.payload
             self._tell(letter, outcome.receipt, is_complete(outcome), None)
@@ -91,7 +94,7 @@ class _Sitting:
         if not outcome.requires_feedback or self.judge.decider is None:
             return outcome
         if self.judge.decider == "person":
-            return self.judge.settle(outcome, ask_person(outcome, len(self.ledger), self.judge.limits))
+            return self.judge.settle(outcome, ask_person(outcome, len(self.ledger)))
         return self.judge.settle(outcome, (yield from self.judge.ask_decider(outcome, message)))
 
     def _record(self, outcome: fx.Outcome) -> Steps[None]:

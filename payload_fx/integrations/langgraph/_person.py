@@ -1,22 +1,23 @@
 """Putting flagged changes to a person, through `interrupt`."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 
 from langgraph.types import interrupt
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Plain, must
+from payload_fx.integrations._judging import Plain
 from payload_fx.integrations.langgraph._packing import pack
 
 
-def ask_person(outcome: fx.Outcome, position: int, limits: fx.Limits) -> list[bool]:
+def ask_person(outcome: fx.Outcome, position: int) -> list[bool]:
     """LangGraph runs a resumed node from its start, and hands out the saved answers by their order.
 
     So each id names the very change that it asks about. If the state was edited during the pause,
     an old answer fits no question, and the person is asked again.
     """
-    edits = [must(fx.digest(fx.dumps(edit.to_json()), limits=limits)) for edit in outcome.edits]
-    mark = must(fx.digest([position, outcome.agent, edits]))[:12]
+    facts = fx.dumps([position, outcome.agent, [edit.to_json() for edit in outcome.edits]])
+    mark = sha256(facts.encode()).hexdigest()[:12]
     questions = {f"{question.id}_{mark}": question for question in fx.generate_questions(outcome)}
     request: dict[str, Plain] = {
         "agent": outcome.agent,

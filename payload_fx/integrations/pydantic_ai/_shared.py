@@ -86,6 +86,8 @@ def change(
                 if questions not in decided:
                     decided[questions] = yield from judge.ask_decider(outcome, message)
                 outcome = judge.settle(outcome, decided[questions])
+            if problem := judge.overflow(outcome):
+                return Failure(problem)
             inspect(outcome)
             extended = must(fx.record(ledger, outcome, at=(yield from now()), key=judge.key))
             with shared._lock:

@@ -92,7 +92,7 @@ class PayloadToolset(AbstractToolset[object]):
                 and self._mark in part.metadata
             ):
                 head = fx.Head.from_json(part.metadata[self._mark]).value_or(None)
-                return head and lend_again(self._shared, self._policy, head)
+                return None if head is None else lend_again(self._shared, self._policy, head)
         return None
 
 
