@@ -5,3 +5,17 @@ ROOT = Path(__file__).parent.parent
 
 # Subprocesses must import this checkout, wherever they start.
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+
+# What may be absent even where nothing else is: data that others wrote, and a language model.
+OPTIONAL = ("shared", "PAYLOAD_FX_LLM_URL")
+
+
+def pytest_sessionfinish(session):
+    """Under PAYLOAD_FX_REQUIRE_ALL, a test that skipped for want of a package or a service fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if not os.environ.get("PAYLOAD_FX_REQUIRE_ALL") or reporter is None:
+        return
+    reasons = {report.longrepr[2] for report in reporter.stats.get("skipped", ())}
+    if unwanted := sorted(reason for reason in reasons if not any(word in reason for word in OPTIONAL)):
+        reporter.write_line(f"\nThese may not skip here: {unwanted}", red=True)
+        session.exitstatus = 1
