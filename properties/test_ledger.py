@@ -61,10 +61,19 @@ def histories(draw):
     return ledgers
 
 
+@settings(law, max_examples=50)
+@given(histories())
+def test_reverting_the_last_entry_restores_the_payload(ledgers):
+    last = ledgers[-1].entries[-1]
+    if last.edits:
+        ledger, outcome = fx.revert(ledgers[-1], last.number, at=NOON).unwrap()
+        assert ledger.payload == ledgers[-2].payload and not outcome.conflicts
+
+
 def test_replay():
     met = set()
 
-    @law
+    @settings(law, derandomize=True)  # So that the check on what was met cannot fail by chance.
     @given(histories())
     def holds(ledgers):
         ledger = ledgers[-1]

@@ -88,6 +88,13 @@ def test_a_revert_finds_items_by_the_keys_of_the_entry_it_undoes():
     assert fx.revert(ledger, 1, at=NOON).unwrap()[0].payload["l"][1] == {"sku": "x", "n": 0, "m": 1}
 
 
+@pytest.mark.parametrize(("back", "conflicts"), [(B, []), (B1, ["l[1]"])])
+def test_a_revert_does_not_repeat_an_identity(back, conflicts):
+    ledger, outcome = fx.revert(versions({"l": [A, B, C]}, {"l": [A]}, {"l": [A, back]}), 1, at=NOON).unwrap()
+    assert ledger.payload == {"l": [A, back, C]}
+    assert [conflict.path for conflict in outcome.conflicts] == conflicts
+
+
 def test_an_entry_is_undone_once():
     ledger, _ = fx.revert(versions({"l": [1, 2]}, {"l": [1]}), 1, at=NOON).unwrap()
     assert fx.revert(ledger, 1, at=NOON).failure().code == "already_reverted"
