@@ -39,8 +39,15 @@ def test_unscope_turns_an_index_into_a_key():
         ({"s": {"a.b": 1}}, {"updateElements": {"a.b": 2}}),
         ({"s": {"a": 1}, "s.a": 1}, {"updateElements": {"a": 2}}),
         ({"s": {"a": 0}}, {"replaceElements": []}),
+        ({"s": [1]}, {"newElements": {"x": 1}}),
     ],
-    ids=["stray key", "dot in the scope's key", "dot in the root's key", "list for an object"],
+    ids=[
+        "stray key",
+        "dot in the scope's key",
+        "dot in the root's key",
+        "list for an object",
+        "object for a list",
+    ],
 )
 def test_a_scoped_request_can_only_be_read_against_a_payload(payload, sent):
     transformed = fx.transform_change_request_paths(sent, "/s").unwrap().to_json()
@@ -126,3 +133,9 @@ def test_a_read_grant_by_index_shows_whatever_shifts_there():
 def test_a_null_root_cannot_be_passed_as_current():
     emptied = take({"a": 1}, [{"op": "replace", "path": "", "value": None}], "json-patch").payload
     assert result({"a": 1}, {"a": 2}, "partial", current=emptied) == {"a": 2}
+
+
+def test_equal_items_cannot_be_told_apart():
+    one, other = ({"removeElements": {"l": {index: "__DELETE__"}}} for index in "01")
+    outcomes = in_both_orders({"l": [0, 0]}, one, other, "request")
+    assert sorted(fx.thaw(outcome.payload)["l"] for outcome in outcomes) == [[], [0]]

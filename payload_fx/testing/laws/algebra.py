@@ -111,19 +111,25 @@ def _scoped_requests(draw: st.DrawFn, among: Settings) -> tuple[Plain, Location,
     return payload, at, draw(replies_in(inside, "request", False))
 
 
+def _is_shaped_like(bucket: Plain, content: Plain) -> bool:
+    if isinstance(content, list):
+        return all(str(segment).isdigit() for segment, _ in parts(bucket))
+    return isinstance(bucket, dict)
+
+
 @law(
     "scoped request",
     _scoped_requests,
     "A request applied inside a scope equals its transformed form applied to the whole payload.",
     "No stray keys, and no dot or bracket in a bucket's own keys or in keys of the root or the scope. "
-    "Its buckets are objects, unless the scope holds a list.",
+    "Its buckets are objects, or address items where the scope holds a list.",
 )
 def SCOPED_REQUEST(case: tuple[Plain, Location, Plain]) -> Iterator[str]:
     payload, at, request = case
     named = [key for holder in (payload, get(payload, at), *request.values()) for key, _ in parts(holder)]
     if any(mark in str(key) for key in (*named, *at) for mark in ".[]"):
         return
-    if not isinstance(get(payload, at), list) and not all(isinstance(b, dict) for b in request.values()):
+    if not all(_is_shaped_like(bucket, get(payload, at)) for bucket in request.values()):
         return
     inside = Setting.of({"read": ["*"], "write": ["*"], "scope": scope_of(at)}, payload)
     if outcome := inside.take(request, "request").value_or(None):

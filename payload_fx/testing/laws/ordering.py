@@ -6,16 +6,17 @@ from itertools import product
 from hypothesis import strategies as st
 
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.tree import arrange, follow
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import Location
 from payload_fx.replies.forms import Form
 from payload_fx.testing.laws.law import Exchange, Settings, law, plain, require
-from payload_fx.testing.plain import has_index, is_container, leaves, overlap, same, starts_with
+from payload_fx.testing.plain import get, has_index, is_container, leaves, overlap, parts, same, starts_with
 from payload_fx.testing.replying import wishes
 from payload_fx.testing.setting import Setting
 from payload_fx.testing.strategies import one_in
 from payload_fx.testing.wishes import FORMS, Wish, spell
-from payload_fx.values import equal, thaw
+from payload_fx.values import ABSENT, equal, thaw
 
 
 @st.composite
@@ -64,8 +65,25 @@ def _arrives(edit: Edit) -> bool:
     return edit.op == "move" or (edit.op == "add" and edit.is_on_item)
 
 
-def _share_a_list(a: Edit, b: Edit) -> bool:
-    return any(isinstance(segment, int) and starts_with(b.at, a.at[:n]) for n, segment in enumerate(a.at))
+def _shared_lists(a: Edit, b: Edit) -> set[Location]:
+    return {
+        a.at[:n] for n, segment in enumerate(a.at) if isinstance(segment, int) and starts_with(b.at, a.at[:n])
+    }
+
+
+def _has_twins(outcome: Outcome, at: Location) -> bool:
+    """Whether an old item of the list is equal to another item, before the edits or after them."""
+    now = follow(arrange(outcome.edits), at)
+    old, new = get(thaw(outcome.before), at), ABSENT if now is None else get(thaw(outcome.payload), now)
+    for index, item in parts(old):
+        place = (*at, index)
+        stays = not any(
+            starts_with(e.at, place) and not (e.at == place and _arrives(e)) for e in outcome.edits
+        )
+        before, after = (sum(same(item, other) for _, other in parts(items)) for items in (old, new))
+        if before > 1 or after > stays:
+            return True
+    return False
 
 
 def _clash(a: Edit, b: Edit) -> bool:
@@ -90,7 +108,8 @@ def _after(case: Exchange, earlier: Outcome) -> Outcome:
     "Replies to different places give one result in either order. Different writes to one place conflict.",
     "Neither makes the root `null`, which as `current` means that nothing moved on. "
     "At most one of them adds or moves items in any one list. Where both touch a list, "
-    "an item that cannot be found again, or that has shifted out of a grant, is reported instead.",
+    "none of its old items has or gets an equal twin, "
+    "and an item that cannot be found again, or that has shifted out of a grant, is reported instead.",
 )
 def COMMUTING(pair: tuple[Exchange, Exchange]) -> Iterator[str]:
     one, other = (case.outcome() for case in pair)
@@ -108,14 +127,15 @@ def COMMUTING(pair: tuple[Exchange, Exchange]) -> Iterator[str]:
         )
         yield "conflict"
     elif all(_apart(a, b) for a, b in meetings):
+        shared = {at for a, b in meetings for at in _shared_lists(a, b)}
+        if any(_has_twins(outcome, at) for outcome in (one, other) for at in shared):
+            return
         reported = any(o.conflicts for o in orders) or [o.blocked for o in orders] != [
             other.blocked,
             one.blocked,
         ]
         if reported:
-            require(
-                any(_share_a_list(a, b) for a, b in meetings), "replies to different places got in the way"
-            )
+            require(shared, "replies to different places got in the way")
             return
         require(
             equal(orders[0].payload, orders[1].payload), f"{orders[0].payload} is not {orders[1].payload}"
