@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from payload_fx.edits.identity import find_identity, index_by, keeps_identity
 from payload_fx.edits.subsequence import Pairs, common_subsequence, longest_in_order, pair_equal
@@ -32,11 +32,37 @@ class Alignment:
 
 def align(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
     """By identity where both lists have one; else equal items first, and the rest by position."""
-    differing = differing_indices(old, new)
-    if not differing and len(new) >= len(old):
-        return Alignment(arrivals=[Arrival(len(old), index) for index in range(len(old), len(new))])
-    if len(old) == len(new) and changed_in_place(old, new, differing, keys):
-        return Alignment(changed=[(index, index) for index in differing])
+    if (found := align_in_place(old, new, keys)) is None:
+        return align_whole(old, new, keys)
+    is_certain = found.guessed and pair_by_identity(old, new, keys) is not None
+    return evolve(found, guessed=False) if is_certain else found
+
+
+def align_in_place(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment | None:
+    """The alignment, if the changed and appended items alone show that both ways would pair by position.
+
+    It takes the lists to have no identity when it says `guessed`, since only all their items could show one.
+    """
+    if len(new) < len(old):
+        return None
+    differing, appended = differing_indices(old, new), range(len(old), len(new))
+    if not all(keeps_identity(old[index], new[index], keys) for index in differing):
+        return None
+    if differing and len(differing) + len(appended) > 1:
+        # Whatever went from one place and came at another may have been shifted there.
+        went = {token(old[index]) for index in differing}
+        if not went.isdisjoint(token(new[index]) for index in (*differing, *appended)):
+            return None
+        if appended and equal(old[-1], new[-1]):
+            return None
+    return Alignment(
+        changed=[(index, index) for index in differing],
+        arrivals=[Arrival(len(old), index) for index in appended],
+        guessed=bool(appended) and differing[-1:] == [len(old) - 1],
+    )
+
+
+def align_whole(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
     pairs = pair_by_identity(old, new, keys)
     if pairs is None:
         return align_by_content(old, new)
@@ -74,15 +100,6 @@ def align_by_content(old: JsonList, new: JsonList) -> Alignment:
 def equal_pairs(old: JsonList, new: JsonList) -> Pairs:
     anchors, moved = _match_equal(*_tokens(old, new))
     return anchors + moved
-
-
-def changed_in_place(old: JsonList, new: JsonList, differing: list[int], keys: Sequence[str]) -> bool:
-    """Whether both ways of aligning would pair by position. It looks only at the items that differ."""
-    if not all(keeps_identity(old[index], new[index], keys) for index in differing):
-        return False
-    return len(differing) == 1 or {token(old[i]) for i in differing}.isdisjoint(
-        token(new[i]) for i in differing
-    )
 
 
 def _tokens(*lists: JsonList) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from payload_fx.edits.alignment import align
+from payload_fx.edits.alignment import align_in_place, align_whole
 from payload_fx.edits.edit import Edit, change
 from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.places import Location
@@ -24,7 +24,7 @@ def _diff(at: Location, before: Slot, after: Slot) -> Iterator[Edit]:
 
 
 def _diff_lists(at: Location, before: JsonList, after: JsonList) -> Iterator[Edit]:
-    alignment = align(before, after, USUAL_KEYS)
+    alignment = align_in_place(before, after, USUAL_KEYS) or align_whole(before, after, USUAL_KEYS)
     for old, new in alignment.changed:
         yield from _diff((*at, old), before[old], after[new])
     for old in alignment.dropped:

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
-from payload_fx.edits.alignment import changed_in_place, equal_pairs
+from payload_fx.edits.alignment import align_in_place, equal_pairs
 from payload_fx.edits.identity import find_identity, identity_of
-from payload_fx.edits.subsequence import longest_in_order
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, differing_indices, equal, token
+from payload_fx.edits.subsequence import Pairs, longest_in_order
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, equal, token
 
 
 class Trace(NamedTuple):
@@ -25,17 +26,30 @@ class Following:
         self._found: dict[int, int] | None = None
         """`None` when every item kept its position, which the changed items alone can show."""
         self._by_identity = self._absence_is_sure = False
-        differing = differing_indices(old, new)
-        only_grew = len(new) >= len(old) and not differing
-        if not (only_grew or (len(new) == len(old) and changed_in_place(old, new, differing, keys))):
-            self._found = self._pair()
-        pairs = sorted((self._found or {}).items(), key=lambda pair: pair[1])
-        self._staying = longest_in_order(pairs)
-        self._taken = {index for _, index in pairs}
-        self.moved = {index for index, _ in set(pairs).difference(self._staying)}
+        self._staying: Pairs = []
+        self._taken: set[int] = set()
+        self.moved: set[int] = set()
         """The old indices of the items that others have moved."""
+        self._unsettled: set[int] = set()
+        """Items that changed while the list grew. Only an identity, which all items must show, finds them."""
+        if (in_place := align_in_place(old, new, keys)) is None:
+            self._pair_all()
+        elif in_place.changed and in_place.arrivals:
+            self._unsettled = {len(old), *(index for index, _ in in_place.changed)}
+
+    def _pair_all(self) -> None:
+        self._found, self._unsettled = self._pair(), set()
+        pairs = sorted(self._found.items(), key=itemgetter(1))
+        self._staying = longest_in_order(pairs)
+        self._taken = set(self._found.values())
+        self.moved = {index for index, _ in set(pairs).difference(self._staying)}
+
+    def _settle(self, *indices: int) -> None:
+        if not self._unsettled.isdisjoint(indices):
+            self._pair_all()
 
     def trace(self, index: int) -> Trace:
+        self._settle(index)
         if self._found is not None and index in self._found:
             return Trace(self._found[index], True)
         if self._by_identity:
@@ -51,6 +65,7 @@ class Following:
         """The index that now means "before this old index"."""
         if target == len(self._old):
             return len(self._new)
+        self._settle(target)
         if self._found is None:
             return target
         place = self.trace(target)
@@ -60,6 +75,7 @@ class Following:
 
     def added_before(self, target: int) -> list[Json]:
         """The items that others have put into the gap around an old index."""
+        self._settle(target - 1, target)
         if self._found is None:
             return []
         after = bisect_left(self._staying, (target, 0))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
 from payload_fx.places import Location
-from payload_fx.values import ABSENT, Absent, Json, JsonList, JsonMap, Slot, token
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, token
 
 USUAL_KEYS = ("id", "ID", "Id", "_id", "uuid", "key")
 
@@ -18,8 +18,10 @@ def usual_keys(_: Location) -> tuple[str, ...]:
 
 def identity_of(item: Slot, key: str) -> Hashable:
     """A token for the scalar that an item holds under the key, or `ABSENT`."""
-    value = item.get(key, ABSENT) if isinstance(item, JsonMap) else ABSENT
-    return ABSENT if isinstance(value, (Absent, JsonMap, JsonList)) else token(value)
+    value = item._members.get(key, ABSENT) if type(item) is JsonMap else ABSENT
+    if value is ABSENT or type(value) is str or type(value) is int:
+        return value
+    return ABSENT if isinstance(value, (JsonMap, JsonList)) else token(value)
 
 
 def index_by(items: Iterable[Json], key: str) -> dict[Hashable, int] | None:
@@ -42,4 +44,7 @@ def find_identity(items: JsonList, keys: Iterable[str]) -> tuple[str, dict[Hasha
 
 def keeps_identity(old: Slot, new: Slot, keys: Iterable[str]) -> bool:
     """Whether two items agree on every key that could be their list's identity."""
-    return all(identity_of(old, key) in (ABSENT, identity_of(new, key)) for key in keys)
+    for key in keys:
+        if (identity := identity_of(old, key)) is not ABSENT and identity != identity_of(new, key):
+            return False
+    return True

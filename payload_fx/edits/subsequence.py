@@ -45,8 +45,11 @@ def longest_in_order(pairs: Pairs) -> Pairs:
     for number, (old, _) in enumerate(pairs):
         length = bisect_left(smallest_ends, old)
         previous.append(enders[length - 1] if length else -1)
-        smallest_ends[length : length + 1] = [old]
-        enders[length : length + 1] = [number]
+        if length == len(enders):
+            smallest_ends.append(old)
+            enders.append(number)
+        else:
+            smallest_ends[length], enders[length] = old, number
     chain: Pairs = []
     number = enders[-1] if enders else -1
     while number >= 0:
