@@ -1,7 +1,32 @@
-"""The part of a value that read patterns cover, with the containers that lead to it."""
+"""The part of a value that read patterns cover, with the containers that lead to it.
+
+A wildcard makes this walk the whole payload, so the loops read the containers' own storage and call nothing
+for a scalar. Large objects and the runs of long lists remember their views, so the view of a later version
+walks only what has changed. properties/test_fast_paths.py holds all this to a plain walk.
+"""
+
+from collections.abc import Iterable
+from operator import is_
 
 from payload_fx.paths.matcher import Coverage
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_list, make_map
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Slot,
+    make_list,
+    make_map,
+    with_items,
+)
+from payload_fx.values.lists import list_of, repeated
+from payload_fx.values.maps import map_of
+from payload_fx.values.memo import remembered
+from payload_fx.values.wide import Base, Revision
+
+_WORTH_REMEMBERING = 4096
+"""An object's size, as `Limits.size` counts it."""
 
 
 def shown(value: Slot, readable: Coverage) -> Slot:
@@ -10,30 +35,95 @@ def shown(value: Slot, readable: Coverage) -> Slot:
         return value
     if not readable.possible:
         return ABSENT
-    if isinstance(value, JsonMap):
+    if type(value) is JsonMap:
+        if value._height and value._size > _WORTH_REMEMBERING:
+            return remembered(value, readable, _shown_members)
         return _shown_members(value, readable)
-    if isinstance(value, JsonList):
-        return _shown_items(value, readable)
+    if type(value) is JsonList and value._length:
+        part = (
+            _shown_by_number(value, readable)
+            if readable.names_index
+            else _shown_run(value, readable.other_index())
+        )
+        return repeated(EMPTY_MAP, len(value)) if part is ABSENT and readable.allowed else part
     return value if readable.allowed else ABSENT
 
 
-def _shown_members(members: JsonMap, readable: Coverage) -> Slot:
+def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
+    members, names, other = node._members, readable.names, readable.other_key()
     parts: dict[str, Json] = {}
     whole = True
-    for key, member in members.items():
-        part = shown(member, readable.child(key))
-        whole = whole and part is member
-        if part is not ABSENT:
+    for key, member in members.items() if other.possible else _named_members(members, readable):
+        below = readable.child(key) if key in names else other
+        if type(member) is not JsonMap and type(member) is not JsonList:
+            if below.allowed:
+                parts[key] = member
+        elif (part := shown(member, below)) is not ABSENT:
             parts[key] = part
+            whole = whole and part is member
     if not (parts or readable.allowed):
         return ABSENT
-    return members if whole else make_map(parts)
+    return node if whole and len(parts) == len(members) else make_map(parts)
 
 
-def _shown_items(items: JsonList, readable: Coverage) -> Slot:
-    parts = [shown(item, readable.child(index)) for index, item in enumerate(items)]
-    if not readable.allowed and all(part is ABSENT for part in parts):
+def _named_members(members: dict[str, Json] | Revision, readable: Coverage) -> Iterable[tuple[str, Json]]:
+    """At least the members that a pattern names, in document order."""
+    if not isinstance(members, Base | Revision) or len(readable.names) >= len(members):
+        return members.items()
+    keys = [name for name in readable.names if isinstance(name, str) and name in members]
+    return [(key, members[key]) for key in Revision.of(members).in_order(keys)]
+
+
+def _shown_run(run: JsonList, each: Coverage) -> Slot:
+    """A list, or a run of one, whose items are all covered alike. It is `ABSENT` if none shows anything."""
+    if run._height == 1 or not each.possible:
+        return run if each.allowed else ABSENT
+    if not run._shift:
+        return _listed(run, _shown_alike(run._items, each))
+    parts = [remembered(inner, each, _shown_run) for inner in run._runs]
+    if all(part is ABSENT for part in parts):
         return ABSENT
-    if all(part is item for part, item in zip(parts, items, strict=True)):
+    if all(map(is_, parts, run._runs)):
+        return run
+    runs = (
+        part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner))
+        for part, inner in zip(parts, run._runs, strict=True)
+    )
+    return list_of((), tuple(runs), run._shift, len(run))
+
+
+def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
+    """Whole fields of records, as in `items[*].price`, are picked with no step of the matcher."""
+    if not (keys := each.only_keys()):
+        return [shown(item, each) for item in items]
+    parts: list[Slot] = []
+    for item in items:
+        if type(item) is JsonMap and type(members := item._members) is dict:
+            picked = {}
+            for key in members if len(keys) > 1 else keys:
+                if key in keys and key in members:
+                    picked[key] = members[key]
+            parts.append(ABSENT if not picked else item if len(picked) == len(members) else map_of(picked))
+        else:
+            parts.append(shown(item, each))
+    return parts
+
+
+def _shown_by_number(items: JsonList, readable: Coverage) -> Slot:
+    if readable.other_index().possible or len(readable.names) >= len(items):
+        return _listed(items, [shown(item, readable.child(index)) for index, item in enumerate(items)])
+    parts = {
+        index: part
+        for index in readable.named_indices()
+        if index < len(items) and (part := shown(items[index], readable.child(index))) is not ABSENT
+    }
+    return with_items(repeated(EMPTY_MAP, len(items)), parts) if parts else ABSENT
+
+
+def _listed(items: JsonList, parts: list[Slot]) -> Slot:
+    if all(map(is_, parts, items)):
         return items
-    return make_list(EMPTY_MAP if part is ABSENT else part for part in parts)
+    present = [part for part in parts if part is not ABSENT]
+    if len(present) == len(parts):
+        return make_list(present)
+    return make_list([EMPTY_MAP if part is ABSENT else part for part in parts]) if present else ABSENT

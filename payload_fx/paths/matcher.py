@@ -4,7 +4,8 @@ The patterns share a trie. A `Coverage` is a set of its nodes, made only when a 
 because the full automaton of a pattern such as `**.a.*.*` is exponential.
 """
 
-from collections.abc import Iterable
+from collections import ChainMap
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 from payload_fx.paths.patterns import Part, Pattern
@@ -12,15 +13,26 @@ from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import Location, Segment
 
 _MOST_REMEMBERED = 20_000
+_MOST_COPIED = 64
 
 
 class _Node:
-    __slots__ = ("children", "excludes", "excludes_below", "grants", "grants_below", "loops", "named")
+    __slots__ = (
+        "children",
+        "excludes",
+        "excludes_below",
+        "grants",
+        "grants_below",
+        "loops",
+        "named",
+        "names_index",
+    )
 
     def __init__(self, loops: bool = False) -> None:
         self.loops = loops
         self.children: dict[Part, _Node] = {}
         self.named: dict[Segment, list[_Node]] = {}
+        self.names_index = False
         self.grants = self.excludes = self.grants_below = self.excludes_below = 0
 
     def grow(self, part: Part) -> "_Node":
@@ -29,6 +41,7 @@ class _Node:
             if not isinstance(part, Wildcard):
                 for segment in {part, str(part)}:
                     self.named.setdefault(segment, []).append(node)
+                self.names_index |= isinstance(part, int)
         return self.children[part]
 
 
@@ -47,17 +60,28 @@ class Coverage:
         "_named",
         "_next",
         "_nodes",
+        "_only_keys",
+        "_other_index",
+        "_other_key",
         "allowed",
         "allowed_throughout",
         "excluded",
         "excluded_below",
+        "names",
+        "names_index",
         "possible",
     )
 
     def __init__(self, nodes: frozenset[_Node], granted: int, excluded: int, known: _Known) -> None:
         self._nodes, self._granted, self._known = nodes, granted, known
         self._named = tuple(node.named for node in nodes if node.named)
-        self._next: dict[Segment | Wildcard, Coverage] = {}
+        self.names = _together(self._named)
+        """The keys and indices that some pattern names here. Other keys behave alike, as do other indices."""
+        self.names_index = any(node.names_index for node in nodes)
+        self._next: dict[Segment, Coverage] = {}
+        self._only_keys: frozenset[str] | None = None
+        self._other_key: Coverage | None = None
+        self._other_index: Coverage | None = None
         granted_below = excluded_below = 0
         for node in nodes:
             granted_below |= node.grants_below
@@ -72,11 +96,11 @@ class Coverage:
         """What is not in this mask is allowed neither here nor beneath."""
 
     def child(self, segment: Segment) -> "Coverage":
-        for named in self._named:
-            if segment in named:
-                return self._next.get(segment) or self._step(segment)
-        other = Wildcard.INDEX if isinstance(segment, int) else Wildcard.ANY
-        return self._next.get(other) or self._step(other)
+        if segment in self.names:
+            return self._next.get(segment) or self._step(segment)
+        if isinstance(segment, int):
+            return self._other_index or self._step(Wildcard.INDEX)
+        return self._other_key or self._step(Wildcard.ANY)
 
     def at(self, at: Location) -> "Coverage":
         coverage = self
@@ -88,7 +112,20 @@ class Coverage:
 
     def other_index(self) -> "Coverage":
         """The coverage of any list item that no pattern names by number."""
-        return self._next.get(Wildcard.INDEX) or self._step(Wildcard.INDEX)
+        return self._other_index or self._step(Wildcard.INDEX)
+
+    def other_key(self) -> "Coverage":
+        """The coverage of any member that no pattern names."""
+        return self._other_key or self._step(Wildcard.ANY)
+
+    def only_keys(self) -> frozenset[str]:
+        """The keys, if all that is allowed of an object here is some named members, each of them whole."""
+        if self._only_keys is None:
+            by_name = not (self.allowed or self.other_key().possible)
+            keys = frozenset(name for name in self.names if isinstance(name, str)) if by_name else frozenset()
+            are_whole = all(self.child(key).allowed_throughout for key in keys)
+            self._only_keys = keys if are_whole else frozenset()
+        return self._only_keys
 
     def named_segments(self) -> set[Segment]:
         """The keys and indices that some pattern names here. All the others behave alike."""
@@ -116,8 +153,20 @@ class Coverage:
                 reached.extend(node.named.get(segment, ()))
         coverage = _coverage(reached, self._granted, self.excluded, self._known)
         if len(self._known) < _MOST_REMEMBERED:
-            self._next[segment] = coverage
+            if not isinstance(segment, Wildcard):
+                self._next[segment] = coverage
+            elif is_index:
+                self._other_index = coverage
+            else:
+                self._other_key = coverage
         return coverage
+
+
+def _together(named: tuple[dict[Segment, list[_Node]], ...]) -> Collection[Segment]:
+    """Many names are not copied, since a node after `**` is part of every coverage beneath it."""
+    if len(named) == 1:
+        return named[0]
+    return set().union(*named) if sum(map(len, named)) <= _MOST_COPIED else ChainMap(*named)
 
 
 def compile_patterns(patterns: Iterable[Pattern]) -> Coverage:

@@ -18,6 +18,7 @@ from payload_fx import values as layer
 if TYPE_CHECKING:
     from payload_fx.values.evolvers import ListEvolver
     from payload_fx.values.kinds import Json, Plain
+    from payload_fx.values.memo import Memo
 
     _Vector = PVector["Json"]
 else:
@@ -45,6 +46,7 @@ class JsonList(_Vector):
         "_height",
         "_items",
         "_length",
+        "_memo",
         "_runs",
         "_shift",
         "_size",
@@ -60,6 +62,7 @@ class JsonList(_Vector):
     _size: int
     _digest: str | None
     _texts: object
+    _memo: Memo
     _unlike: ref[JsonList] | None
     _hash: int
 
@@ -235,6 +238,15 @@ def make_list(items: Iterable[Json]) -> JsonList:
     step = 1 << shift
     runs = [make_list(items[start : start + step]) for start in range(0, length, step)]
     return list_of((), tuple(runs), shift, length)
+
+
+def repeated(item: Json, length: int) -> JsonList:
+    """One item many times over. Its full runs are one object, so it costs the logarithm of its length."""
+    if not (shift := shift_for(length)):
+        return list_of((item,) * length, (), 0, length)
+    full, rest = divmod(length, 1 << shift)
+    runs = (repeated(item, 1 << shift),) * full + ((repeated(item, rest),) if rest else ())
+    return list_of((), runs, shift, length)
 
 
 def _restore_list(*items: Json) -> JsonList:

@@ -18,6 +18,7 @@ from payload_fx.values.wide import NARROW, Base, Revision
 if TYPE_CHECKING:
     from payload_fx.values.evolvers import MapEvolver
     from payload_fx.values.kinds import Json
+    from payload_fx.values.memo import Memo
 
 T = TypeVar("T")
 
@@ -27,13 +28,14 @@ _new = object.__new__
 class JsonMap(PMap[str, "Json"]):
     """A persistent JSON object. Whatever is put into it is checked and frozen."""
 
-    __slots__ = ("_digest", "_height", "_members", "_texts", "_unlike")
+    __slots__ = ("_digest", "_height", "_members", "_memo", "_texts", "_unlike")
     _members: dict[str, Json] | Revision
     # The rest are caches. A height of 0 means that the height and the size have not been measured yet.
     _height: int
     _size: int
     _digest: str | None
     _texts: object
+    _memo: Memo
     _unlike: ref[JsonMap] | None
     _cached_hash: int
 

@@ -1,6 +1,7 @@
 """Views of a frozen payload."""
 
 import payload_fx as fx
+from tests.benchmarks.documents import request_for
 from tests.benchmarks.figures import Ratio, speedup
 
 
@@ -17,7 +18,7 @@ def subtree_views(bench):
 
 
 def pattern_views(bench):
-    """View by a wildcard. Target: 0.3x MemberJunction."""
+    """View by a wildcard. Target: 0.3x MemberJunction. `next` is the view of a version three fields later."""
     for document in bench.documents(largest=2_000_000):
         patterns = {"list": ["items[*].price", "**.id"], "real": ["**.shape"]}.get(document.shape, ["**.id"])
         yield from (_pattern_row(bench, document, [pattern]) for pattern in patterns)
@@ -27,11 +28,21 @@ def _pattern_row(bench, document, paths):
     plain = document.plain()
     ours = bench.time(lambda payload: _view(payload, paths), lambda _: fx.freeze(plain).unwrap())
     theirs = _their_view(bench, plain, paths)
+    viewed = fx.freeze(plain).unwrap()
+    _view(viewed, paths)
+
+    def next_version(turn):
+        outcome = fx.apply_agent_change_request(viewed, request_for(document.changes(turn))).unwrap()
+        return fx.freeze(outcome.payload).unwrap()
+
+    following = bench.time(lambda payload: _view(payload, paths), next_version)
     return {
         "payload and pattern": f"{document.name}, `{paths[0]}`",
         "MJ": theirs,
-        "ours": ours,
-        "MJ / ours": speedup(ours, theirs, 0.3),
+        "first": ours,
+        "next": following,
+        "MJ / first": speedup(ours, theirs, 0.3),
+        "MJ / next": speedup(following, theirs),
     }
 
 

@@ -1,0 +1,156 @@
+"""Each fast path of views and of list alignment gives what its slow twin gives."""
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from payload_fx.access.policy import guard_of
+from payload_fx.access.showing import shown
+from payload_fx.edits.alignment import align, align_whole
+from payload_fx.edits.following import Following
+from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.values import (
+    ABSENT,
+    DEFAULT_LIMITS,
+    EMPTY_MAP,
+    JsonList,
+    JsonMap,
+    digest,
+    dumps,
+    freeze,
+    make_list,
+    make_map,
+    thaw,
+    with_items,
+    with_members,
+)
+from payload_fx.values.lists import repeated
+
+law = settings(max_examples=300, deadline=None)
+
+
+def slow_shown(value, readable, at=()):
+    """Every place is asked about, from the root."""
+    is_allowed = any(pattern.covers(at) for pattern in readable if not pattern.excludes) and not any(
+        pattern.covers(at) for pattern in readable if pattern.excludes
+    )
+    if isinstance(value, JsonMap):
+        pairs = list(value.items())
+    elif isinstance(value, JsonList):
+        pairs = list(enumerate(value))
+    else:
+        return value if is_allowed else ABSENT
+    parts = {segment: slow_shown(part, readable, (*at, segment)) for segment, part in pairs}
+    if not is_allowed and all(part is ABSENT for part in parts.values()):
+        return ABSENT
+    if all(parts[segment] is part for segment, part in pairs):
+        return value
+    if isinstance(value, JsonList):
+        return make_list(EMPTY_MAP if part is ABSENT else part for part in parts.values())
+    return make_map({key: part for key, part in parts.items() if part is not ABSENT})
+
+
+keys = st.sampled_from(["a", "b", "c", "0"])
+small = st.recursive(
+    st.sampled_from([1, None, "long " * 900]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@st.composite
+def bodies(draw):
+    """Lists of several runs and wide objects, mostly of one value, with a few others among them."""
+    parts = [draw(small)] * draw(st.sampled_from([1, 2, 16, 17, 40, 260]))
+    for index, odd in draw(st.dictionaries(st.sampled_from([0, 1, 2, -1]), small, max_size=3)).items():
+        parts[index % len(parts)] = odd
+    names = ["c", "b", "a", *map(str, range(len(parts)))]
+    return freeze(parts if draw(st.booleans()) else dict(zip(names, parts, strict=False)))
+
+
+segments = st.sampled_from(["a", "b", "0", "[0]", "[1]", "[16]", "*", "[*]", "[*]", "**"])
+patterns = st.builds(
+    lambda sign, parts: sign + ".".join(parts),
+    st.sampled_from(["", "", "!"]),
+    st.lists(segments, min_size=1, max_size=3),
+)
+reads = st.lists(patterns, min_size=1, max_size=3)
+
+
+def assert_shown_as_by_the_twin(value, read):
+    rules = guard_of({"read": read}, DEFAULT_LIMITS).read
+    fast, slow = shown(value, rules.root), slow_shown(value, rules.patterns)
+    assert (fast is ABSENT, fast is value) == (slow is ABSENT, slow is value)
+    if slow is not ABSENT:
+        assert dumps(fast) == dumps(slow)
+        assert digest(fast) == digest(slow)
+
+
+@law
+@given(bodies(), st.lists(reads, min_size=1, max_size=2), small, st.booleans())
+@example(freeze([{"b": 1, "a": 2, "c": 3}, {"a": 1}, {}, 1]), [["[*].a", "[*].b"], ["[*].a"]], 1, False)
+@example(freeze([{"a": 1}, {"b": 1}]), [["[*].a", "![0]"]], 1, False)
+@example(freeze([{}] * 17), [["*", "![*].a"], ["[0]"]], 1, False)
+@example(freeze(dict.fromkeys(["b", "a", *map(str, range(40))], 1)), [["a", "b", "0"]], 1, True)
+def test_a_view_is_that_of_a_plain_walk_also_when_it_is_remembered(body, policies, new, moves_a_key):
+    if isinstance(body, JsonList):
+        later = with_items(body, {len(body) // 2: freeze(new)})
+    else:
+        later = with_members(with_members(body, {"b": ABSENT}) if moves_a_key else body, {"b": freeze(new)})
+    for version in body, later, freeze(later):
+        for read in policies:
+            assert_shown_as_by_the_twin(version, read)
+
+
+def test_views_stay_right_for_more_policies_and_names_than_are_kept():
+    value = freeze([{f"k{n}": {"a": n, "b": n} for n in range(80)}] * 17)
+    for n in [*range(12), 0, 11]:
+        assert_shown_as_by_the_twin(value, [f"[*].k{n}.a"])
+    assert_shown_as_by_the_twin(value[0], [f"k{n}.a" if n % 2 else f"**.k{n}.b" for n in range(70)])
+
+
+@given(st.sampled_from([0, 1, 16, 17, 32, 255, 256, 257, 272, 4096, 4097]))
+def test_a_repeated_item_makes_the_usual_list(length):
+    assert thaw(repeated(EMPTY_MAP, length)) == [{}] * length
+    assert digest(repeated(EMPTY_MAP, length)) == digest(freeze([{}] * length))
+
+
+@st.composite
+def lists_changed_in_place_and_grown(draw):
+    values = st.integers(0, 3)
+    with_id = st.fixed_dictionaries({"id": st.integers(0, 7), "v": values})
+    items = draw(st.sampled_from([values, with_id, with_id, with_id | st.fixed_dictionaries({"v": values})]))
+    old = draw(st.lists(items, max_size=6))
+    new = list(old)
+    for index in draw(st.sets(st.sampled_from(range(len(old))), max_size=2)) if old else ():
+        keeps_fields = isinstance(old[index], dict) and draw(st.booleans())
+        new[index] = old[index] | {"v": draw(st.integers(0, 9))} if keeps_fields else draw(items)
+    return old, new + draw(st.lists(items, max_size=2))
+
+
+def fields(alignment):
+    return list(alignment.changed), list(alignment.dropped), list(alignment.arrivals), alignment.guessed
+
+
+@law
+@given(lists_changed_in_place_and_grown())
+@example(([0, 1], [2, 1, 1]))
+@example(([0, 1], [2, 1, 0, 3]))
+@example(([0, 1], [0, 2, 3]))
+@example(([{"id": 0, "v": 0}], [{"id": 0, "v": 1}, {"id": 1, "v": 0}]))
+def test_aligning_in_place_agrees_with_aligning_every_item(lists):
+    old, new = map(freeze, lists)
+    assert fields(align(old, new, USUAL_KEYS)) == fields(align_whole(old, new, USUAL_KEYS))
+
+
+@law
+@given(lists_changed_in_place_and_grown().filter(lambda pair: len(pair[0]) < len(pair[1])))
+@example(([0, 1, 2], [0, 3, 2, 4]))
+def test_following_a_grown_list_agrees_with_pairing_every_item(lists):
+    old, new = map(freeze, lists)
+    slow = Following(old, new, USUAL_KEYS)
+    slow._pair_all()
+    # A new one for each question, since one question can make it pair every item for the next.
+    for index in range(len(old)):
+        for ask in Following.trace, Following.gap, Following.added_before:
+            fast = Following(old, new, USUAL_KEYS)
+            assert (ask(fast, index), fast.moved) == (ask(slow, index), slow.moved)
