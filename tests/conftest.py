@@ -6,8 +6,10 @@ ROOT = Path(__file__).parent.parent
 # Subprocesses must import this checkout, wherever they start.
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
 
-# What may be absent even where nothing else is: data that others wrote, and a language model.
-OPTIONAL = ("shared", "PAYLOAD_FX_LLM_URL")
+# What CI cannot provide: a language model, a user other than root, and the folder beside the checkout.
+OPTIONAL = ["PAYLOAD_FX_LLM_URL", "root may"]
+if not (ROOT.parent / "shared").is_dir():
+    OPTIONAL += ["../shared", "beside", "PAYLOAD_FX_MJ_DIR"]
 
 
 def pytest_sessionfinish(session):
