@@ -71,7 +71,8 @@ class Following:
         place = self.trace(target)
         if place.now is not None and target not in self.moved:
             return place.now
-        return self._next_staying(target)
+        was_overwritten = place.now is None and len(self._old) == len(self._new) and target not in self._taken
+        return target if was_overwritten else self._next_staying(target)
 
     def added_before(self, target: int) -> list[Json]:
         """The items that others have put into the gap around an old index."""
