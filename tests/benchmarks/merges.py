@@ -15,7 +15,7 @@ def merges(bench):
         for name, returned, paths, expected, target in [
             ("small", {header: small[header]}, [f"{header}.*"], small, 50),
             ("whole", whole, document.writable, whole, 10),
-            ("whole under `*`", whole, ["*"], whole, -inf),
+            ("whole under `*`", whole, ["*"], whole, 10),
         ]:
             ours, theirs = _times(bench, document, returned, paths, expected)
             row[name] = ours

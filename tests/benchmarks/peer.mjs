@@ -28,9 +28,9 @@ function sample(call, clock, budget) {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { method, args, field, budget, cpu } = JSON.parse(line);
-  const run = () => sample(() => manager[method](...args), cpu ? cpuClock : wallClock, budget);
-  // The first round lets the compiler settle. A call of over a second has settled within itself.
-  const first = run();
-  const { answer, seconds } = first.seconds > 1 ? first : run();
+  const run = (seconds) => sample(() => manager[method](...args), cpu ? cpuClock : wallClock, seconds);
+  // The first round lets the compiler settle. A long call has settled within itself.
+  const first = run(2 * budget);
+  const { answer, seconds } = first.seconds > 0.25 ? first : run(budget);
   process.stdout.write(JSON.stringify({ answer: field ? answer[field] : answer, seconds }) + '\n');
 }
