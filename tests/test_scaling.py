@@ -1,6 +1,7 @@
 """A step costs what the change costs, not what the payload weighs. Work is counted, never timed."""
 
 import gc
+import sys
 import tracemalloc
 from functools import cache
 
@@ -139,6 +140,8 @@ def test_verifying_holds_no_more_memory_for_more_entries():
         for number, line in enumerate(lines):
             if number in (100, 500):
                 gc.collect()
+                # CPython keeps up to 4,096 of the method names that `datetime` makes for its calls.
+                sys._clear_type_cache()
                 held.append(tracemalloc.get_traced_memory()[0])
             yield line
 
