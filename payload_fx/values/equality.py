@@ -42,7 +42,16 @@ def _equal_maps(a: JsonMap, b: JsonMap) -> bool:
         return True
     for key, value in left.items():
         other = right.get(key, ABSENT)
-        if value is not other and not (value == other if type(value) is str else equal(value, other)):
+        if value is other:
+            continue
+        # Comparing two whole documents spends its time here, so the usual cases skip `equal`.
+        if type(value) is JsonMap:
+            is_equal = type(other) is JsonMap and _equal_maps(value, other)
+        elif type(value) is JsonList:
+            is_equal = type(other) is JsonList and _equal_lists(value, other)
+        else:
+            is_equal = value == other if type(value) is type(other) else equal(value, other)
+        if not is_equal:
             a._unlike = ref(b)
             return False
     return True
@@ -59,8 +68,9 @@ def _equal_lists(a: JsonList, b: JsonList) -> bool:
                 a._unlike = ref(b)
                 return False
         return True
-    for item, other in zip(a._items, b._items, strict=True):
-        if item is not other and not equal(item, other):
+    others = b._items
+    for index, item in enumerate(a._items):
+        if item is not others[index] and not equal(item, others[index]):
             a._unlike = ref(b)
             return False
     return True

@@ -13,7 +13,7 @@ from payload_fx.problems import Refusal
 from payload_fx.values import equality
 from payload_fx.values.kinds import Json, Plain
 from payload_fx.values.limits import DEFAULT_LIMITS, Limits
-from payload_fx.values.lists import RUN, JsonList, list_of, make_list
+from payload_fx.values.lists import RUN, JsonList, make_list
 from payload_fx.values.maps import JsonMap
 from payload_fx.values.measures import PLACE, measure
 from payload_fx.values.wide import NARROW, Base
@@ -312,7 +312,13 @@ class _Freezer:
             items.append(item)
         if size > self.largest:
             raise self.too_large()
-        node = list_of(tuple(items), (), 0, len(items)) if len(items) <= RUN else make_list(items)
+        if len(items) <= RUN:
+            node = _new(JsonList)
+            node._items, node._runs = tuple(items), ()
+            node._shift, node._length = 0, len(items)
+            node._digest = node._unlike = None
+        else:
+            node = make_list(items)
         node._size = self.size = size
         node._height = self.height = tallest + 1
         if tallest or size > _SMALL:
