@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
+from payload_fx.access.exclusions import Exclusions
 from payload_fx.access.policy import Guard
 from payload_fx.access.showing import shown
 from payload_fx.edits.edit import Edit
@@ -210,9 +212,8 @@ class _Gate:
     def _exclusion(self, at: Location, operations: int) -> str | None:
         if not self._writable.at(at).excluded & operations:
             return None
-        # The least, so that the order of the patterns does not show in the outcome.
-        return min(
-            str(pattern)
-            for pattern in self._guard.write.patterns
-            if pattern.excludes and pattern.operations & operations and pattern.covers(at)
-        )
+        return self._exclusions.deciding(at, operations)
+
+    @cached_property
+    def _exclusions(self) -> Exclusions:
+        return Exclusions(self._guard.write.patterns)

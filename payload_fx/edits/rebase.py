@@ -1,6 +1,7 @@
 """Carrying edits from the payload that they were made for onto the payload as it is now."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 from payload_fx.edits.edit import Edit, change
@@ -8,7 +9,7 @@ from payload_fx.edits.following import Following
 from payload_fx.edits.identity import IdentityKeys
 from payload_fx.edits.tree import EditTree, Shift, arrange, moved_from
 from payload_fx.places import Location
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, token
 
 OnConflict: TypeAlias = Literal["keep", "overwrite", "fail"]
 Cause: TypeAlias = Literal["changed", "deleted", "not_found"]
@@ -100,7 +101,7 @@ class _Carrier:
         self, tree: EditTree, base: JsonList, current: JsonList, at: Location, following: Following
     ) -> None:
         arrivals: list[tuple[Edit, Edit]] = []
-        others: dict[int, list[Json]] = {}
+        others: dict[int, Counter[Hashable]] = {}
         for target, edit in sorted(tree.arrivals, key=lambda arrival: arrival[0]):
             gap = following.gap(target)
             if (source := moved_from(edit)) is not None:
@@ -110,13 +111,13 @@ class _Carrier:
                 else:
                     self.clashes.append(Clash(edit, "deleted" if is_sure else "not_found"))
                 continue
-            if target not in others:
-                others[target] = [] if target == len(base) else following.added_before(target)
-            twin = next((n for n, item in enumerate(others[target]) if equal(item, edit.after)), None)
-            if twin is None:
-                arrivals.append((edit, Edit("add", (*at, gap), after=edit.after)))
-            else:
-                del others[target][twin]
+            if target < len(base) and edit.after is not ABSENT:
+                if gap not in others:
+                    others[gap] = Counter(map(token, following.added_before(target)))
+                if others[gap][twin := token(edit.after)]:
+                    others[gap][twin] -= 1
+                    continue
+            arrivals.append((edit, Edit("add", (*at, gap), after=edit.after)))
         reorders = _reorders([carried for _, carried in arrivals if carried.op == "move"])
         for edit, carried in arrivals:
             if edit.op == "move" and moved_from(edit) in following.moved and reorders:

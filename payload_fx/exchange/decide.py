@@ -7,6 +7,8 @@ from attrs import astuple, evolve, frozen
 from toolz import concat, unique
 
 from payload_fx.access.gate import Denial, Proposal, judge
+from payload_fx.access.policy import Guard
+from payload_fx.access.showing import shown
 from payload_fx.access.transfers import Transfer, hold_back
 from payload_fx.access.view import Lookout, Sight
 from payload_fx.analysis.analyzer import analyze
@@ -25,7 +27,7 @@ from payload_fx.replies.forms import Form, read_reply
 from payload_fx.replies.lookalikes import lookalike_notes
 from payload_fx.replies.notes import Note
 from payload_fx.replies.resolver import resolve
-from payload_fx.values import ABSENT, Json, Limits, Slot, height
+from payload_fx.values import ABSENT, Json, JsonList, Limits, Slot, freeze, height
 
 _FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
 
@@ -64,7 +66,9 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
     edits, denials = judge(sight.payload, sight.guard, proposals)
     skipped = [note.at for note in resolved_notes if note.skipped]
     edits, held = hold_back(reading.transfers, edits, [*skipped, *(denial.edit.at for denial in denials)])
-    notes = [*reading.notes, *_tellable(resolved_notes, sight), *lookalike_notes(edits, sight)]
+    denied = {denial.edit.at for denial in denials}
+    idle = [proposal.edit for proposal in proposals if proposal.idle and proposal.edit.at not in denied]
+    notes = [*reading.notes, *_tellable(resolved_notes, sight), *lookalike_notes([*edits, *idle], sight)]
     if options.form in ("request", "operations") and not (proposals or notes):
         notes.append(Note("no_change", sight.seen.at, "the request changed nothing", skipped=True))
     blocked = _blocked([*denials, *held], sight)
@@ -82,10 +86,11 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
         blocked += [*_blocked(held, sight), *late_blocked]
     _enforce(options, sight, notes, blocked, conflicts)
     after = patch(before, edits)
+    _require_fitting(after, limits)
     require_schema(before, edits, after, sight.guard)
     findings = () if options.analysis is None else analyze(before, edits, sight.guard, options.analysis)
     if reading.transfers:
-        findings = tuple(_with_sources(finding, edits, reading.transfers) for finding in findings)
+        findings = _with_sources(findings, edits, reading.transfers)
     return Outcome(
         payload=after,
         edits=tuple(edits),
@@ -111,6 +116,8 @@ def _carry(
     carried, clashes = rebase(
         sight.payload, current, edits, guard.identity_keys, overwrite=on_conflict == "overwrite"
     )
+    forced = {clash.forced_at for clash in clashes}
+    carried = [edit for edit in carried if not (edit.at in forced and _replaces_unseen_list(edit, guard))]
     accepted, denials = judge(current, guard, [Proposal(edit) for edit in carried])
     landed = {edit.at for edit in accepted}
     conflicts = [
@@ -125,12 +132,27 @@ def _carry(
     return accepted, _blocked(denials, Lookout(current, guard)), conflicts
 
 
-def _with_sources(finding: Finding, edits: list[Edit], transfers: Sequence[Transfer]) -> Finding:
+def _replaces_unseen_list(edit: Edit, guard: Guard) -> bool:
+    is_over_list = edit.op == "update" and isinstance(edit.before, JsonList)
+    return is_over_list and shown(edit.before, guard.read.root.at(edit.at)) is ABSENT
+
+
+def _with_sources(
+    findings: Sequence[Finding], edits: list[Edit], transfers: Sequence[Transfer]
+) -> tuple[Finding, ...]:
     """If a moved value's arrival is withheld, its removal must be too."""
-    arrivals = (edits[position].at for position in finding.edits if edits[position].after is not ABSENT)
-    removals = {denial.edit for denial in hold_back(transfers, edits, arrivals)[1]}
-    behind = (n for n, edit in enumerate(edits) if n in finding.edits or edit in removals)
-    return evolve(finding, edits=tuple(behind))
+
+    def removals(among: list[Edit], behind: Iterable[int]) -> list[Edit]:
+        arrivals = (edits[position].at for position in behind if edits[position].after is not ABSENT)
+        return [denial.edit for denial in hold_back(transfers, among, arrivals)[1]] if among else []
+
+    # One pass finds the few edits that matter, so that no finding goes through them all.
+    at_stake = removals(edits, concat(finding.edits for finding in findings))
+    positions = {edit: position for position, edit in enumerate(edits)} if at_stake else {}
+    return tuple(
+        evolve(f, edits=tuple(sorted({*f.edits, *(positions[edit] for edit in removals(at_stake, f.edits))})))
+        for f in findings
+    )
 
 
 def _blocked(denials: Iterable[Denial], sight: Sight | Lookout) -> list[Blocked]:
@@ -148,6 +170,16 @@ def _require_shallow(edits: Iterable[Edit], sight: Sight, limits: Limits) -> Non
         if edit.after is not ABSENT and len(edit.at) + height(edit.after) > limits.depth:
             cause = f"the reply would nest the payload deeper than {limits.depth} levels"
             raise Refusal("too_deep", cause, sight.name_for_agent(edit.at)[0])
+
+
+def _require_fitting(after: Json, limits: Limits) -> None:
+    """A result past the limits could never be handed off again."""
+    try:
+        freeze(after, limits)
+    except Refusal as refusal:
+        # Its path is left out, since it may lead to a hidden place.
+        cause = f"the reply was not applied, since its result would pass a limit: {refusal.problem.message}"
+        raise Refusal(refusal.problem.code, cause) from None
 
 
 def _enforce(

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from payload_fx.edits.alignment import Alignment, align, pair_by_identity
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
 from payload_fx.replies.intents import Insert, Put
 from payload_fx.replies.markers import MARKER, without_markers
 from payload_fx.replies.notes import Note
@@ -137,10 +138,19 @@ def _put_aligned(
     for old_index in alignment.dropped:
         _drop(proposer, site.child(positions[old_index]))
     _arrive(proposer, site, new, alignment, positions, how)
-    if alignment.guessed:
+    if alignment.guessed or _crosses_identities(old, new, alignment, keys):
         proposer.proposals[proposed:] = [
             p._replace(guessed_list=site.at) for p in proposer.proposals[proposed:]
         ]
+
+
+def _crosses_identities(old: JsonList, new: JsonList, alignment: Alignment, keys: Sequence[str]) -> bool:
+    """Whether an item that was paired by position carries another's identity, and so was reordered."""
+    suspects = [(i, j) for i, j in alignment.changed if not keeps_identity(old[i], new[j], keys)]
+    if not suspects or (identity := find_identity(old, keys)) is None:
+        return False
+    key, indices = identity
+    return any(indices.get(identity_of(new[j], key), i) != i for i, j in suspects)
 
 
 def _drop(proposer: Proposer, item: Site) -> None:

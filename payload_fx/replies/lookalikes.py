@@ -2,18 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 
-from payload_fx.access.view import Sight
+from payload_fx.access.view import Seen, Sight
 from payload_fx.edits.edit import Edit
-from payload_fx.places import quote
+from payload_fx.places import Location, quote
 from payload_fx.replies.notes import Note
-from payload_fx.values import JsonMap, lookalike_key
+from payload_fx.values import ABSENT, JsonMap, lookalike_key
 
 
 def lookalike_notes(edits: Iterable[Edit], sight: Sight) -> Iterator[Note]:
-    """Only keys in the view count, since the note names them."""
-    for edit in edits:
-        if edit.op == "add" and isinstance(key := edit.at[-1], str) and len(edit.at) > len(sight.seen.at):
-            siblings = sight.seen_at(edit.at[:-1]).value
-            if isinstance(siblings, JsonMap) and (twin := lookalike_key(siblings, key)) is not None:
-                cause = f"this is a new key: it differs from {quote(twin)} in letter case or Unicode form"
-                yield Note("lookalike_key", edit.at, cause)
+    """Only the view counts: the note names a key, and must not tell whether a hidden one was there."""
+    sees_all = sight.seen.readable.allowed_throughout
+    writes = (edit for edit in edits if edit.op == "add" or (edit.op == "update" and not sees_all))
+    yield from dict.fromkeys(note for edit in writes if (note := _lookalike_note(edit.at, sight.seen)))
+
+
+def _lookalike_note(at: Location, seen: Seen) -> Note | None:
+    for key in at[len(seen.at) :]:
+        siblings, seen = seen.value, seen.child(key)
+        if seen.value is ABSENT:
+            if isinstance(siblings, JsonMap) and (twin := lookalike_key(siblings, str(key))) is not None:
+                cause = (
+                    f"this is a separate key: it differs from {quote(twin)} in letter case or Unicode form"
+                )
+                return Note("lookalike_key", seen.at, cause)
+            break
+    return None

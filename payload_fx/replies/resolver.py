@@ -106,12 +106,15 @@ def _index(proposer: Proposer, site: Site, segment: Segment, intent: Intent, len
     index = as_index(segment)
     if index is not None and (index <= length or isinstance(intent, Delete)):
         return index
-    proposed = len(proposer.proposals)
+    aim = site.child(segment if index is None else index)
+    # On a hidden list the note stands where the gate judges, so that a grant there cannot silence both.
+    at = aim.at if site.seen.blind else site.at
     if index is None:
-        proposer.skip(site.at, "wrong_shape", f"this is a list, which has no keys; {_USE_REPLACE}")
+        cause = "this is in a list" if site.seen.blind else "this is a list"
+        proposer.skip(at, "wrong_shape", f"{cause}, which has no keys; {_USE_REPLACE}")
     else:
-        proposer.skip(site.at, "past_the_end", "an index is past the end of this list")
-    proposer.answer_no_guess(site.child(segment if index is None else index), proposed)
+        proposer.skip(at, "past_the_end", "an index is past the end of this list")
+    proposer.answer_no_guess(aim, len(proposer.proposals))
     return None
 
 
