@@ -1,0 +1,1 @@
+"""Mutation testing: mutmut's operators, swapped into a running test session. `.ci/mutants` runs it."""

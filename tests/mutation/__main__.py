@@ -1,0 +1,124 @@
+"""Try every mutant of some layers, list those that live, and fail if too few die."""
+
+import argparse
+import json
+import os
+import sys
+import traceback
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.mutation.mutants import mutants_of
+from tests.mutation.session import Trials
+
+ROOT = Path(__file__).parents[2]
+RESULTS = ROOT / "build" / "mutants.jsonl"
+LEAST_DEAD = 0.9
+DEAD = ("killed", "timeout")
+
+_CORE = ("tests/test_cases.py", "tests/forms/test_operations.py", "tests/forms/test_patches.py")
+KILLERS = {
+    "access": ("tests/access", "tests/test_operations.py", *_CORE),
+    "paths": ("tests/paths", "tests/access", *_CORE),
+    "ledger": ("tests/ledger",),
+    "edits": ("tests/edits", *_CORE),
+}
+# A mutant does not reach another process, and the rest would be slow for each mutant that lives.
+LEFT_OUT = [
+    "test_processes.py",
+    "another_process",
+    "loads_no_edge_package",
+    "verifier_runs_alone",
+    "torn_anywhere",
+    "verifying_streams",
+    "any_one_byte",
+    "threads_share",
+    "values_at_the_limits",
+]
+
+
+def results():
+    return [json.loads(line) for line in RESULTS.read_text().splitlines()]
+
+
+def name_of(row):
+    return row["file"], row["function"], *row["change"]
+
+
+def try_share(trials, sources, known, share, shares):
+    for file, source in list(sources.items())[share::shares]:
+        mutants = mutants_of(source)
+        # A control: were the swap itself to break a test, every mutant would seem to die.
+        if mutants and trials.fate(file, mutants[0], source) in DEAD:
+            raise RuntimeError(f"the tests fail on {file} with nothing changed")
+        for mutant in mutants:
+            row = {
+                "file": Path(file).relative_to(ROOT / "payload_fx").as_posix(),
+                "function": mutant.function,
+                "line": mutant.line,
+                "change": mutant.shown_in(source),
+            }
+            row["fate"] = known.get(name_of(row)) or trials.fate(file, mutant, mutant.applied_to(source))
+            with RESULTS.open("a") as output:
+                output.write(json.dumps(row) + "\n")
+
+
+def try_all(trials, sources, known, jobs):
+    workers = []
+    for share in range(jobs):
+        if worker := os.fork():
+            workers.append(worker)
+            continue
+        try:
+            try_share(trials, sources, known, share, jobs)
+            os._exit(0)
+        finally:
+            traceback.print_exc()
+            os._exit(1)
+    statuses = [os.waitpid(worker, 0)[1] for worker in workers]
+    if any(statuses):
+        pytest.exit("a worker broke down, so there is no figure", returncode=2)
+
+
+def report(rows):
+    for row in sorted(rows, key=lambda row: (row["file"], row["line"])):
+        if row["fate"] not in DEAD:
+            print("{file}:{line} {fate}\n  - {change[0]}\n  + {change[1]}".format(**row))
+    for layer in (*KILLERS, ""):
+        if fates := Counter(row["fate"] for row in rows if row["file"].startswith(layer)):
+            dead = sum(fates[fate] for fate in DEAD)
+            print(
+                f"{layer or 'all':7}{dead:5} of {fates.total():4} die, {dead / fates.total():.1%}", {**fates}
+            )
+    return sum(row["fate"] in DEAD for row in rows) >= LEAST_DEAD * len(rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog=".ci/mutants", description=__doc__)
+    parser.add_argument("layers", nargs="*", default=list(KILLERS), help=", ".join(KILLERS))
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--survivors", action="store_true", help="skip what died in the last run")
+    options = parser.parse_args()
+    if not KILLERS.keys() >= set(options.layers):
+        parser.error("no such layer")
+    last = results() if options.survivors else []
+    alive = {name_of(row) for row in last if row["fate"] not in DEAD}
+    known = {name_of(row): row["fate"] for row in last if name_of(row) not in alive}
+    files = [file for layer in options.layers for file in sorted((ROOT / "payload_fx" / layer).glob("*.py"))]
+    sources = {str(file): file.read_text(encoding="utf-8") for file in files}
+    killers = {str(file): KILLERS[file.parent.name] for file in files}
+    tests = sorted({test for named in killers.values() for test in named})
+    RESULTS.parent.mkdir(exist_ok=True)
+    RESULTS.write_text("")
+    plugin = Trials(killers, lambda trials: try_all(trials, sources, known, options.jobs))
+    # Other plugins only slow each trial down, and rewritten assertions build messages that nobody reads.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    quiet = ["-qq", "--capture=sys", "--assert=plain", "-pno:cacheprovider"]
+    status = pytest.main([*tests, "-k", f"not ({' or '.join(LEFT_OUT)})", *quiet], plugins=[plugin])
+    return status or not report(results())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
