@@ -21,7 +21,7 @@ _MOST_MEMORY = 2 << 30
 
 
 class Trials:
-    """`killers` names the tests for each file. `plan` is called with this object once the unchanged code has passed."""
+    """`killers` names the tests for each file. `plan` gets this object once the unchanged code passes."""
 
     def __init__(self, killers, plan):
         self._killers, self._plan = killers, plan
