@@ -1,8 +1,9 @@
 """Guards the JSON payload that LLM agents share."""
 
-from payload_fx.access.policy import Policy
+from payload_fx.access.policy import Policy, PolicyLike
 from payload_fx.analysis.findings import Finding, Thresholds
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.handoff import Handoff
 from payload_fx.feedback import (
     Answer,
@@ -56,8 +57,8 @@ from payload_fx.operations.manager import (
     transform_change_request_paths,
 )
 from payload_fx.operations.pipelines import step
-from payload_fx.operations.values import diff, digest, freeze, invert, loads, patch
-from payload_fx.outcome.outcome import Applied, Outcome
+from payload_fx.operations.values import diff, digest, dumps, freeze, invert, loads, patch, thaw
+from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.refused import Blocked, Conflict, Withheld
 from payload_fx.outcome.report import render
 from payload_fx.outcome.verdict import Verdict
@@ -76,13 +77,12 @@ from payload_fx.problems import Problem
 from payload_fx.replies.forms import Form
 from payload_fx.replies.notes import Note
 from payload_fx.replies.request import ChangeRequest
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, dumps, thaw
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits
 
 __all__ = [
     "ABSENT",
     "AccessTable",
     "Answer",
-    "Applied",
     "Blocked",
     "Change",
     "ChangeRequest",
@@ -106,9 +106,11 @@ __all__ = [
     "Limits",
     "Note",
     "Now",
+    "OnConflict",
     "Outcome",
     "Policy",
     "PolicyIssue",
+    "PolicyLike",
     "Problem",
     "Program",
     "Question",

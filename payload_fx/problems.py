@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from inspect import signature
+from types import GenericAlias
 from typing import ParamSpec, TypeVar
 
 from attrs import frozen
@@ -38,7 +40,7 @@ class Problem:
 class Refusal(Exception):
     """Carries a problem out of a deep walk, since a `Result` for each node would cost more than the walk.
 
-    It never leaves the library: `total` turns it into a `Failure`.
+    It never leaves the library: `total` turns it into a `Failure`, and `raising` into a `ValueError`.
     """
 
     def __init__(
@@ -70,7 +72,34 @@ def total(function: Callable[P, T]) -> Callable[P, Result[T, Problem]]:
         except RecursionError:
             return Failure(Problem("too_deep", "the data is nested deeper than Python's stack allows"))
 
+    # `wraps` alone would have `help` and `inspect` promise the bare value.
+    bare = signature(function)
+    result = GenericAlias(Result, (bare.return_annotation, Problem))
+    operation.__annotations__ = {**operation.__annotations__, "return": result}
+    vars(operation)["__signature__"] = bare.replace(return_annotation=result)
     return operation
+
+
+def raising(function: Callable[P, T]) -> Callable[P, T]:
+    """For a public function that takes the library's own values, where a refusal is the caller's mistake."""
+
+    @wraps(function)
+    def operation(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except Refusal as refusal:
+            raise ValueError(str(refusal.problem)) from None
+
+    return operation
+
+
+def require_instance(name: str, value: object, kind: type) -> None:
+    """The usual mistake is to pass the `Result` that holds the value."""
+    if not isinstance(value, kind):
+        hint = "; take it out of its Result" if isinstance(value, Result) else ""
+        raise Refusal(
+            "bad_option", f"`{name}` must be of type {kind.__name__}, not {type(value).__name__}{hint}"
+        )
 
 
 def _read_problem(data: object) -> Problem:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from attrs import evolve
+from returns.result import Result
 
 from payload_fx.access.policy import PolicyLike
 from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
@@ -66,7 +67,7 @@ def hand_back_all(
 
     Each outcome starts where the one before ended, so the last holds the result.
     """
-    if not isinstance(replies, Iterable):
+    if not isinstance(replies, Iterable) or isinstance(replies, Result):
         raise Refusal("bad_option", "`replies` is a list of (handoff, reply) pairs")
     outcomes: list[Outcome] = []
     for number, entry in enumerate(replies, start=1):

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 
+from returns.result import Result
+
 from payload_fx import values
 from payload_fx.edits import diff as diffing
 from payload_fx.edits import patch as patching
 from payload_fx.edits.edit import Edit
 from payload_fx.exchange.handoff import checked_limits
-from payload_fx.problems import Refusal, total
+from payload_fx.problems import Refusal, raising, total
 from payload_fx.records import read_record
-from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Slot
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Plain, Slot
 
 
 @total
@@ -22,6 +24,18 @@ def freeze(data: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
 def loads(text: str | bytes, *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """JSON text as a persistent value."""
     return values.loads(text, checked_limits(limits))
+
+
+@raising
+def thaw(value: object) -> Plain:
+    """A copy made of new dicts and lists. What is not JSON raises `ValueError`."""
+    return values.thaw(value)
+
+
+@raising
+def dumps(value: object, *, indent: int | None = None) -> str:
+    """JSON text in document order, compact unless indented. What is not JSON raises `ValueError`."""
+    return values.dumps(value, indent=indent)
 
 
 @total
@@ -43,14 +57,16 @@ def patch(payload: object, edits: Iterable[Edit | object], *, limits: Limits = D
     return values.freeze(patching.patch(frozen, checked_edits(edits)), limits)
 
 
-def invert(edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """The edits that undo those of one diff or one outcome."""
-    return patching.invert(edits)
+@raising
+def invert(edits: Iterable[Edit | object]) -> tuple[Edit, ...]:
+    """The edits that undo those of one diff or one outcome, or their JSON. Others raise `ValueError`."""
+    return patching.invert(checked_edits(edits))
 
 
 def checked_edits(edits: object) -> list[Edit]:
-    if not isinstance(edits, Iterable):
-        raise Refusal("bad_edit", "`edits` is a list of edits, such as an outcome's `edits`")
+    # A `Result` can be iterated too, for the sake of `Result.do`.
+    if not isinstance(edits, Iterable) or isinstance(edits, Result | str):
+        raise Refusal("bad_edit", "`edits` is a list of edits, such as an outcome's, and not a Result")
     return [_checked(edit) for edit in edits]
 
 
