@@ -8,7 +8,7 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
-from payload_fx.access import gate, showing
+from payload_fx.access import gate, view
 from payload_fx.exchange import decide
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
@@ -62,7 +62,7 @@ def forgets_to_carry(sight, current, edits, on_conflict):
         ("accounting", decide, "judge", blocks_in_silence),
         ("accounting", decide, "_carry", forgets_to_carry),
         ("commuting", decide, "_carry", forgets_to_carry),
-        ("secrecy", showing, "_shown_items", lambda items, _: items),
+        ("secrecy", view, "shown", lambda value, *_: value),
         ("hidden data", gate._Gate, "ambiguous_lists", lambda *_: set()),
     ],
 )
