@@ -26,10 +26,11 @@ def by_llm(
     the name that an OpenAI-compatible server knows. `output` is how the answer's shape is enforced, and
     `retries` is how often a failed request is sent again within the timeout.
 
-    A missing extra or a wrong option raises here, since later it would only leave every change unanswered.
+    A missing extra or key, an unknown provider or a wrong option raises here, since later it would only
+    leave every change unanswered.
     """
     try:
-        from payload_fx.deciders.llm_request import ask, connect
+        from payload_fx.deciders.llm_request import ask, check, connect
     except ImportError as error:
         advice = "by_llm needs the `llm` extra. In a clone of payload_fx, run: pip install '.[llm]'"
         raise ImportError(advice) from error
@@ -41,6 +42,7 @@ def by_llm(
         raise ValueError("`base_url` starts with http:// or https://")
     if not isinstance(model, str) and (base_url is not None or api_key is not None):
         raise ValueError("`base_url` and `api_key` go with a model's name; a Model brings its own")
+    check(model, base_url, api_key)
     # A local server's profile is unknown, and the small models behind one need the schema enforced.
     mode = "native" if output == "auto" and base_url is not None else output
 

@@ -9,8 +9,10 @@ import re
 from collections.abc import Callable
 from math import nan
 from typing import Literal
+from urllib.parse import urlsplit
 
 from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.messages import ModelRequest, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.decision import DecisionModel
@@ -23,6 +25,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from payload_fx.feedback.answers import Answer, as_number
 from payload_fx.feedback.effects import Decision
+from payload_fx.places import printable, quote
 
 _TASK = (
     "An AI agent edited a JSON payload, and some of its changes look like accidents. "
@@ -33,6 +36,32 @@ _TASK = (
 )
 _SCALE = " Answer with a whole number for each change, from 0 (surely an accident) to 100 (surely meant)."
 _OUTPUT_NAME = "likelihoods"
+
+
+def check(model: object, base_url: str | None, api_key: str | None) -> None:
+    """Refuse what could never answer. No request is sent, so a name that only the server knows passes."""
+    if isinstance(model, Model):
+        return
+    if not isinstance(model, str) or not model.strip():
+        raise ValueError("`model` is a model's name, or a pydantic-ai Model")
+    if base_url is None and not all(part.strip() for part in model.partition(":")):
+        raise ValueError(f"`model` is PROVIDER:MODEL unless there is a `base_url`, and {quote(model)} is not")
+    if base_url is not None and not _has_address(base_url):
+        raise ValueError("`base_url` needs a host, and its port is a number up to 65535")
+    try:
+        connect(model, base_url, api_key)
+    except (UserError, ValueError, TypeError) as error:
+        # What follows the first sentence is advice about pydantic-ai's `Agent`, or a wild guess at the name.
+        cause = printable(str(error).partition(". ")[0])
+        raise ValueError(f"the model {quote(model)} cannot be used: {cause}") from error
+
+
+def _has_address(url: str) -> bool:
+    try:
+        parts = urlsplit(str(url))
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def connect(name: str, base_url: str | None, api_key: str | None) -> Model:

@@ -170,6 +170,37 @@ def test_a_wrong_option_is_met_at_once(options):
         by_llm("m", **options)
 
 
+@needs_extra
+@pytest.mark.parametrize(
+    ("model", "options", "cause"),
+    [
+        ("opnai:gpt-5-mini", {}, "Unknown model: opnai:gpt-5-mini$"),
+        ("opnai:gpt-5-mini", {"api_key": "k"}, "Unknown provider"),
+        ("openai:gpt-5-mini", {}, "OPENAI_API_KEY"),
+        ("openai:", {}, "PROVIDER:MODEL"),
+        ("gpt-5-mini", {}, "PROVIDER:MODEL"),
+        (None, {}, "a model's name"),
+        ("m", {"base_url": "http://"}, "needs a host"),
+        ("m", {"base_url": "http://127.0.0.1:80a/v1"}, "port is a number"),
+    ],
+)
+def test_a_model_that_could_never_answer_is_refused_at_once(model, options, cause, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    with pytest.raises(ValueError, match=cause):
+        by_llm(model, **options)
+
+
+@needs_extra
+def test_the_command_line_refuses_a_mistyped_provider():
+    pytest.importorskip("typer")
+    from payload_fx.cli.output import BadInput
+    from payload_fx.cli.reviewing import Reviewer
+
+    with pytest.raises(BadInput, match=r"--decider: .*opnai"):
+        Reviewer("opnai:gpt-5-mini", "accept", withholds=True)
+
+
 def test_a_missing_extra_is_met_with_the_command():
     script = "import sys; sys.modules['pydantic_ai'] = None; import payload_fx.deciders as d; d.by_llm('m')"
     root = Path(__file__).parents[2]
