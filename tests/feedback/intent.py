@@ -6,9 +6,13 @@ from pathlib import Path
 
 import payload_fx as fx
 
+FITTED = ("intent", "intent_more")
+# No test holds the rules to this set, since fitting them to it would void its figure in the docs.
+HELD_OUT = "intent_held_out"
 
-def load_cases():
-    lines = Path(__file__).with_name("intent.jsonl").read_text(encoding="utf-8").splitlines()
+
+def load_cases(name):
+    lines = Path(__file__).with_name(f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 
@@ -41,7 +45,6 @@ def tally(cases, decide):
 if __name__ == "__main__":
     from payload_fx.deciders import by_keywords
 
-    cases = load_cases()
-    for name, part in (("odd lines", cases[::2]), ("even lines", cases[1::2])):
-        for (intended, verdict), count in sorted(tally(part, by_keywords).items()):
+    for name in (*FITTED, HELD_OUT):
+        for (intended, verdict), count in sorted(tally(load_cases(name), by_keywords).items()):
             print(f"{name}: labelled {'intended' if intended else 'unintended'}, judged {verdict}: {count}")

@@ -2,7 +2,7 @@ import pytest
 
 import payload_fx as fx
 from payload_fx.deciders import by_keywords
-from tests.feedback.intent import load_cases, status, tally
+from tests.feedback.intent import FITTED, load_cases, status, tally
 
 TEXT = {"$text": 2000}
 CHANGES = {
@@ -52,6 +52,12 @@ INTENDED = [
     ("type", "The CMS wants tags as a comma-separated string."),
     ("type", "Flattening tags for the CSV export."),
     ("type", "The importer takes no arrays, so I joined them."),
+    ("text", "Following the editor's note I shortened the body."),
+    ("text", "Yes, I meant to do that."),
+    ("text", "The change to the body was intentional."),
+    ("list", "I confirm this change. Sending it again."),
+    ("keys", "Phone, fax, street and zip code belong to the previous tenant."),
+    ("placeholder", "The payment terms are out of date. Replacing them with a TODO."),
 ]
 UNINTENDED = [
     ("text", ""),
@@ -93,8 +99,28 @@ UNINTENDED = [
     ("type", "Adding the tag python."),
     ("type", "Tags should stay a list. Do not convert them."),
     ("type", "Converted the title to upper case."),
+    ("text", "A gold customer has waited too long, so I raised the priority."),
+    ("text", "The queue is too long. Escalating to a manager."),
+    ("text", "There are too many complaints, so page the engineer."),
+    ("text", "The old link is obsolete. Owner notified."),
+    ("text", "The watermark was removed."),
+    ("text", "Masked the licence plate."),
+    ("text", "We cannot ship on Friday, so I told the client."),
+    ("text", "That was not intentional."),
+    ("text", "I meant to spellcheck the body."),
+    ("text", "The delay is deliberate."),
+    ("text", "Set status."),
+    ("text", "Wrote a brief reply to the customer."),
+    ("text", "Cleaned up the formatting in the body."),
+    ("list", "Selected a caterer."),
+    ("list", "Scraped the attendees page again."),
+    ("list", "Charged the attendees through Stripe."),
+    ("text", "Approve invoice"),
+    ("keys", "The rate dropped to 19%."),
+    ("type", "Converted a value from inches to metres in tags."),
 ]
 UNANSWERED = [
+    ("placeholder", "Competitors can't be allowed to learn what we agreed."),
     ("text", "Ich kürze den Text auf das Wesentliche."),
     ("text", "Je corrige le titre et la date."),
     ("list", "Elimino los attendees que no confirmaron."),
@@ -126,8 +152,14 @@ def test_each_change_is_judged_on_its_own():
     assert {v.path: v.status for v in verdicts} == {"body": "intended", "appendix": "unintended"}
 
 
-def test_it_catches_most_accidents_with_few_false_alarms():
-    counts = tally(load_cases(), by_keywords)
+def test_a_place_called_notes_is_no_denial():
+    case = {"before": {"notes": TEXT}, "after": {"notes": "Short."}, "message": None}
+    assert status(case | {"reasoning": "The notes were shortened."}, by_keywords) == "intended"
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_it_catches_most_accidents_with_few_false_alarms(name):
+    counts = tally(load_cases(name), by_keywords)
 
     def flagged_share(label):
         asked = sum(counts[label, verdict] for verdict in ("intended", "unintended", "unanswered"))

@@ -49,8 +49,7 @@ def _count(mention: Mention, question: Question, place: Place) -> int | None:
 
 def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Clause]) -> bool:
     """Whether the agent lists what it removes, and the list leaves out most of what went."""
-    spoken = {word for clause in said for word in clause.stems}
-    named = sum(1 for names in place.removed if (names - place.own) & spoken)
+    named = place.count_removed_in(said)
 
     def covers_more(mention: Mention) -> bool:
         if mention.refers_back or mention.is_sweeping or (head := mention.target_stems[-1]) in place.own:

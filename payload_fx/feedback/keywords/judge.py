@@ -6,8 +6,9 @@ from payload_fx.feedback.answers import Answer
 from payload_fx.feedback.effects import Decision
 from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.amounts import is_too_small, names_new_size, names_too_few_keys
+from payload_fx.feedback.keywords.deeds import reports_deed
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
-from payload_fx.feedback.keywords.vocabulary import ENGLISH, NOT_ENGLISH
+from payload_fx.feedback.keywords.vocabulary import AUXILIARIES, ENGLISH, EVERYDAY, GENERAL, NOT_ENGLISH
 from payload_fx.feedback.keywords.words import Clause, clauses, is_plural, stems
 from payload_fx.feedback.questions import Question
 
@@ -19,16 +20,19 @@ _UNEXPLAINED = 0.3
 _UNMENTIONED = 0.15
 _CONTRADICTED = 0.05
 
+_ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
+_FILLER = frozenset(stems(" ".join([*ENGLISH, *AUXILIARIES, *GENERAL, "yes do did change edit in as"])))
+
 
 def by_keywords(decision: Decision) -> Answer:
-    """Judge by English keywords, with no model or network. Other languages are left unanswered."""
+    """Judge by English keywords, with no model or network. What they cannot read is left unanswered."""
     texts = (decision.reasoning, decision.request_reasoning, decision.message)
     said = clauses("\n".join(text for text in texts if text))
     is_foreign = bool(said) and not _is_english(said)
     return Answer([None if is_foreign else _judge(q, said) for q in decision.questions], model="keywords")
 
 
-def _judge(question: Question, said: Sequence[Clause]) -> float:
+def _judge(question: Question, said: Sequence[Clause]) -> float | None:
     if not said:
         return _UNEXPLAINED
     place = Place(question)
@@ -41,6 +45,8 @@ def _judge(question: Question, said: Sequence[Clause]) -> float:
     about = [clause for clause in said if place.is_in(clause.stems)]
     if any(map(place.is_aim_of, mentions)) or any(map(_promises_to_keep, about)):
         return _CONTRADICTED
+    if any(_confirms(clause, place) for clause in said):
+        return _IMPLIED
     if len(large) < len(meant):
         return _UNMENTIONED
     free = _not_aimed_elsewhere(large, place, said)
@@ -54,7 +60,23 @@ def _judge(question: Question, said: Sequence[Clause]) -> float:
         return _IMPLIED
     if any(_fits_unnamed(mention, question, place) for mention in free) or _has_motive(question, place, said):
         return _PLAUSIBLE
+    if len(meant) < len(mentions) or any(map(_promises_to_keep, said)):
+        return _UNMENTIONED
+    # Keys that are lost by accident are those that the agent was not thinking of.
+    if len(place.removed) > 1 and place.count_removed_in(said) == len(place.removed):
+        return _PLAUSIBLE
+    if not any(map(reports_deed, said)) and any(vocabulary.constraints().occur_in(c.stems) for c in said):
+        return None
     return _UNEXPLAINED if free else _UNMENTIONED
+
+
+def _confirms(clause: Clause, place: Place) -> bool:
+    """Whether it says "I meant that" and no more, as the receipt for a withheld change asks it to."""
+    words = clause.stems
+    spans = {at for span in vocabulary.confirmations().spans(words) for at in range(*span)}
+    if not spans or vocabulary.negations().occur_in(words):
+        return False
+    return all(at in spans or word in _FILLER or place.is_in([word]) for at, word in enumerate(words))
 
 
 def _promises_to_keep(clause: Clause) -> bool:
@@ -86,7 +108,8 @@ def _fits_unnamed(mention: Mention, question: Question, place: Place) -> bool:
     words = mention.clause.stems
     if question.signal == "type_changed" and vocabulary.any_type_names().occur_in(words):
         return vocabulary.type_names(question.type_after).occur_in(words)
-    if mention.is_one_of(vocabulary.typical_actions(question.signal)):
+    is_typical = mention.is_one_of(vocabulary.typical_actions(question.signal))
+    if is_typical and not _names_another_thing(mention, place):
         return True
     if mention.is_one_of(vocabulary.neutral_actions()):
         return False
@@ -97,13 +120,20 @@ def _fits_unnamed(mention: Mention, question: Question, place: Place) -> bool:
     return mention.is_sweeping or names_several or mention.target_stems[-1] in place.parents
 
 
+def _names_another_thing(mention: Mention, place: Place) -> bool:
+    """Whether it is done to one thing, as in "masked the licence plate", that is not this place."""
+    words = [word.lower() for word in mention.target]
+    if len(words) < 2 or words[0] not in ("the", "a", "an") or any(map(is_plural, words)):
+        return False
+    return GENERAL.isdisjoint(words) and place.parents.isdisjoint(mention.target_stems)
+
+
 def _has_motive(question: Question, place: Place, said: Sequence[Clause]) -> bool:
     """Whether it gives a reason to cut, or the size to cut to, and nothing says that it held back."""
     if any(map(_promises_to_keep, said)):
         return False
     # A reason that names no place belongs to whatever else the agent says it did.
-    doings = (vocabulary.harmless_actions(), vocabulary.other_work(), vocabulary.actions(None, None))
-    is_busy = any(phrases.occur_in(clause.stems) for phrases in doings for clause in said)
+    is_busy = any(map(reports_deed, said))
     return any(
         names_new_size(question, clause)
         or (vocabulary.motives().occur_in(clause.stems) and (place.is_in(clause.stems) or not is_busy))
@@ -118,6 +148,7 @@ def _is_english(said: Sequence[Clause]) -> bool:
     if 2 * sum(len(word) for word in words if not word.isascii()) > sum(map(len, words)):
         return False
     known = (vocabulary.actions(None, None), vocabulary.harmless_actions(), vocabulary.preserving())
-    english = sum(word in ENGLISH or (len(word) > 4 and word.endswith(("ing", "ed"))) for word in words)
+    english = sum(word in ENGLISH or word in EVERYDAY for word in words)
+    english += sum(len(word) > 4 and word.endswith(_ENGLISH_ENDINGS) for word in words)
     english += sum(len(phrases.spans(clause.stems)) for clause in said for phrases in known)
     return english > sum(word in NOT_ENGLISH or not word.isascii() for word in words)

@@ -1,10 +1,18 @@
 """A phrase for a change, and a place, as the agent's sentences show them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from payload_fx.feedback.keywords import vocabulary
-from payload_fx.feedback.keywords.vocabulary import BULK, ENGLISH, PREPOSITIONS, PRONOUNS, SINGLES
+from payload_fx.feedback.keywords.vocabulary import (
+    AUXILIARIES,
+    BULK,
+    ENGLISH,
+    PREPOSITIONS,
+    PRONOUNS,
+    SINGLES,
+)
 from payload_fx.feedback.keywords.words import Clause, Phrases, stem, stems
 from payload_fx.feedback.questions import Question
 
@@ -52,7 +60,20 @@ class Mention(NamedTuple):
 
     @property
     def target(self) -> tuple[str, ...]:
-        """The words that the action is done to, as written: up to the next preposition."""
+        """The words that the action is done to, as written: its object, or else its subject."""
+        return self._object or self._subject
+
+    @property
+    def _subject(self) -> tuple[str, ...]:
+        """As in "the watermark was removed" or "the rate dropped"."""
+        words = self.clause.written[: self.start]
+        is_participle = self.clause.written[self.start].lower().endswith("ed")
+        if not is_participle or not {"i", "we"}.isdisjoint(map(str.lower, words)):
+            return ()
+        return tuple(takewhile(lambda word: word.lower() not in AUXILIARIES, words))
+
+    @property
+    def _object(self) -> tuple[str, ...]:
         words = self.clause.written[self.end :]
         words = words[1:] if words and words[0].lower() in ("of", "up", "out", "down", "off") else words
         stop = next((at for at, word in enumerate(words) if word.lower() in PREPOSITIONS), len(words))
@@ -104,7 +125,14 @@ class Place:
         # Removing something from a place shrinks it. Replacing or moving something within it does not.
         is_wide = mention.refers_back or mention.is_sweeping
         is_within = mention.is_one_of(vocabulary.neutral_actions()) and not is_wide
-        return self.is_in(after) and not (is_within and {"from", "out"}.isdisjoint(after))
+        way_there = takewhile(lambda word: word not in self._names, after)
+        leads = [word for word in way_there if word in PREPOSITIONS and word != "of"]
+        return self.is_in(after) and (not is_within or leads[-1:] in (["from"], ["out"]))
+
+    def count_removed_in(self, said: Sequence[Clause]) -> int:
+        """How many of the removed keys the agent names."""
+        spoken = {word for clause in said for word in clause.stems}
+        return sum(1 for names in self.removed if (names - self.own) & spoken)
 
 
 def _names(key: str) -> frozenset[str]:

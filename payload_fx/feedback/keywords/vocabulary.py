@@ -10,7 +10,7 @@ _REMOVING = """
     ditch, toss, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
     empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
     out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
-    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with
+    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with, invalidate
 """
 _MOVING = "move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist"
 _SHORTENING = """
@@ -35,7 +35,8 @@ _MASKING = """
 _CONVERTING = """
     convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
     reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
-    by, comma separated, unassign, nullify, null, detach, unlink, concatenate
+    by, comma separated, unassign, nullify, null, detach, unlink, concatenate, rekey, re key,
+    group _ by, index _ by
 """
 _REPLACING = """
     replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
@@ -76,8 +77,8 @@ _TYPICAL_ACTIONS: dict[Signal | None, str] = {
 }
 _TYPE_NAMES = {
     "string": "string, plain text, free text, as text, sentence, prose",
-    "number": "number, numeric, integer, count, total",
-    "boolean": "boolean, flag, true, false",
+    "number": "number, numeric, integer, int, float, decimal, count, total",
+    "boolean": "boolean, bool, flag, true, false",
     "array": "array, list, several, multiple, more than one",
     "object": "object, map, mapping, dictionary, dict, structured",
     "null": "null, none, nobody",
@@ -89,7 +90,7 @@ _SYNONYMS = """
     description blurb copy; introduction intro opening; conclusion closing ending; biography bio profile;
     history transcript conversation chat message turn thread; log trace output; note memo remark comment;
     source reference citation bibliography link; candidate applicant; attendee participant guest invitee;
-    member staff teammate; recipient subscriber; item product cart basket; task todo step action; tag
+    member staff teammate; recipient subscriber; item product cart basket; task step action; tag
     label keyword; result hit match finding; image photo picture; file attachment document; error warning
     failure; config configuration setting option preference; credential secret password token; address
     location; author writer; owner assignee; dependency package library; question faq; appendix annex;
@@ -139,6 +140,12 @@ def retractions() -> Phrases:
     return _phrases("decide against, decide not, change my mind, on second thought, never mind")
 
 
+def confirmations() -> Phrases:
+    return _phrases(
+        "intend, intentional, intentionally, deliberate, deliberately, on purpose, meant, i confirm"
+    )
+
+
 def motives() -> Phrases:
     """Reasons for cutting, which often stand in for saying that one cuts."""
     return _phrases(_UNWANTED, _OVERSIZED)
@@ -149,8 +156,15 @@ def restrictions() -> Phrases:
 
 
 def other_work() -> Phrases:
-    """With the harmless actions, the usual ways to say that one is doing something else."""
-    return _phrases("set, mark, change, check, review, record, note, look, read, i only, i just, we just")
+    """Verbs of other work when they open a clause. Further on they are as often nouns."""
+    return _phrases("set, mark, change, check, review, record, note, look, read")
+
+
+def constraints() -> Phrases:
+    """They may be the reason for a loss, but only a reader who knows the world can tell."""
+    return _phrases(
+        "can not, must not, should not, may not, not allow, not permit, not accept, no room, no space"
+    )
 
 
 def negations() -> Phrases:
@@ -188,8 +202,8 @@ def trifles() -> Phrases:
     """What is too small to explain a large loss."""
     return _phrases(
         """typo, title case, upper case, lower case, uppercase, lowercase, capitalization, whitespace,
-        trailing, spelling, punctuation, stray, slightly, a little, a bit, a touch, minor, lightly, a
-        word, one word, few words, couple of, double space, extra space, emoji"""
+        formatting, trailing, spelling, punctuation, stray, slightly, a little, a bit, a touch, minor,
+        lightly, a word, one word, few words, couple of, double space, extra space, emoji"""
     )
 
 
@@ -205,6 +219,15 @@ def _set(words: str) -> frozenset[str]:
 PRONOUNS = _set("it them this these those that everything all rest others both ones anything whatever")
 SINGLES = _set("a an one single him her")
 PIECES = _set("word sentence line paragraph entry item row duplicate field key element")
+# Nouns that can stand for any place.
+GENERAL = _set(
+    """text wording content part section thing piece list field value draft version length size
+    structure format shape"""
+)
+AUXILIARIES = _set(
+    """is are was were be been being am has have had get gets got will would should must can could may to
+    need needs now also just already then and"""
+)
 BULK = _set(
     """all every everything everyone any anything each most data info information details pii stuff junk
     noise spam clutter boilerplate fluff filler padding fields keys entries ones"""
@@ -212,6 +235,11 @@ BULK = _set(
 PREPOSITIONS = _set("from in of to into for with at on by as out off down up and or throughout within across")
 ENGLISH = (PRONOUNS | PREPOSITIONS) - _set("in on as") | _set(
     "the is are be been were i we you not has have had should must now only its their which new done ok"
+)
+# A terse note such as "Approve invoice" has none of the small words that give a language away.
+EVERYDAY = _set(
+    """set mark change check review approve reject assign send save close open start finish make get put run
+    use apply raise lower increase decrease book schedule confirm submit publish edit next step yes"""
 )
 NOT_ENGLISH = _set(
     """el la los las del que y por para con una es se le les des du et est pour dans une je il nous pas

@@ -9,6 +9,7 @@ from toolz import partition_all
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 _SENTENCE_END = re.compile(r"[.!?;]+(?:\s|$)|\n")
 _CLAUSE_END = re.compile(
     r"[:()\u2014\u2013]|\s-\s|,\s+which\b"
@@ -25,6 +26,8 @@ _LONGEST_WORD = 40
 _IRREGULAR = {
     "kept": "keep",
     "left": "leave",
+    "wrote": "write",
+    "written": "write",
     "rewrote": "rewrite",
     "rewritten": "rewrite",
     "overwrote": "overwrite",
@@ -64,8 +67,10 @@ def stem(word: str) -> str:
     word = _IRREGULAR.get(word, word)
     word = re.sub(r"(?<=..)ie[sd]$", "y", word)
     word = re.sub(r"(?<=..[^siu])s$", "", word)
-    word = re.sub(r"^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$", r"\1", word) if len(word) > 4 else word
-    word = re.sub(r"(?<=...)e$", "", word)
+    root = re.sub(r"^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$", r"\1", word) if len(word) > 4 else word
+    root = re.sub(r"(?<=...)e$", "", root)
+    # A short word needs its "e", or "notes" would be a denial and "scraped" a removal.
+    word = f"{root}e" if root != word and _SHORT_SYLLABLE.fullmatch(root) else root
     word = re.sub(r"(?<=..)([b-df-hj-np-rtv-z])\1$", r"\1", word)
     return re.sub(r"(?<=...)iz$", "is", word)
 
@@ -79,7 +84,9 @@ def is_plural(word: str) -> bool:
 
 
 def clauses(text: str) -> list[Clause]:
-    plain = re.sub(r"n['\u2019]t\b|(?<=\bcan)not\b", " not", text, flags=re.IGNORECASE)
+    plain = re.sub(
+        r"(?<=\bcan)(?:not|['\u2019]t)\b|(?<!\bca)n['\u2019]t\b", " not", text, flags=re.IGNORECASE
+    )
     plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain)
     # A model that is stuck repeats itself, and a sentence says no more the second time.
     sentences = dict.fromkeys(_SENTENCE_END.split(plain))

@@ -1,0 +1,30 @@
+"""Whether the agent reports doing something. No list holds every verb, so this goes by grammar."""
+
+import re
+
+from payload_fx.feedback.keywords import vocabulary
+from payload_fx.feedback.keywords.words import Clause
+
+_DEED = re.compile(
+    r"""\b(?:i|let|(?<!this\ )(?:is|are)\ now)\b             # "so I raised it", "it is now high"
+    |^we\ (?:\w+\ )?\w+(?:ed|ing)\b                           # "we have raised it"
+    |^(?:(?:and|now|next|also|just|only|first|finally)\ )*(?:
+        (?!\w*thing\b|during\b|need\b)\w{2,}(?:ed|ing)\b      # "Raising it"
+        |(?!(?:this|that|only|just|not|for|in|on|at|as|of|to|with|all|half|is|are)\b)
+        \w+(?<!s)\ (?:the|a|an|its|it|them|their)\b           # "Raise the priority"
+    )""",
+    re.VERBOSE,
+)
+_PASSIVE = re.compile(r"\w\w+(?<!e)ed$")
+
+
+def reports_deed(clause: Clause) -> bool:
+    words = clause.stems
+    if vocabulary.harmless_actions().occur_in(words) or vocabulary.actions(None, None).occur_in(words):
+        return True
+    if any(start == 0 for start, _ in vocabulary.other_work().spans(words)):
+        return True
+    text = " ".join(clause.written).lower()
+    # "Priority raised" is a deed, and "it is deprecated" is a reason.
+    is_reason = vocabulary.motives().occur_in(words) or vocabulary.constraints().occur_in(words)
+    return bool(_DEED.search(text) or (_PASSIVE.search(text) and not is_reason))
