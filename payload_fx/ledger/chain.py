@@ -1,6 +1,6 @@
 """Following a chain from its lines, one at a time, and trusting none of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from attrs import evolve
 
@@ -14,13 +14,22 @@ from payload_fx.values import digest
 
 
 def checked_steps(
-    lines: Iterable[object], *, secret: bytes | None = None, rejudge: bool = False, head: Head | None = None
+    lines: Iterable[object],
+    *,
+    secret: bytes | None = None,
+    rejudge: bool = False,
+    head: Head | None = None,
+    reverted: Container[int] | None = None,
 ) -> Iterator[Step]:
+    """Re-judging a revert takes the step that it undoes. Without `reverted` to name those, all are kept."""
     last = None
+    earlier: dict[int, Step] = {}
     for line in lines:
         if is_blank(line):
             continue
-        last = checked_step(last, line, secret, rejudge=rejudge)
+        last = checked_step(last, line, secret, rejudge_with=earlier if rejudge else None)
+        if rejudge and (reverted is None or last.entry.number in reverted):
+            earlier[last.entry.number] = last
         if head is not None and last.entry.number + 1 == head.length and last.entry.hash != head.hash:
             cause = "it is not the entry that the head names, so it or an earlier one was rewritten"
             raise Refusal("wrong_head", f"entry {last.entry.number}: {cause}")
@@ -36,13 +45,15 @@ def is_blank(line: object) -> bool:
     return isinstance(line, str | bytes) and (not line or line.isspace())
 
 
-def checked_step(last: Step | None, line: object, secret: bytes | None, *, rejudge: bool = False) -> Step:
+def checked_step(
+    last: Step | None, line: object, secret: bytes | None, *, rejudge_with: Mapping[int, Step] | None = None
+) -> Step:
     try:
         entry = read_entry(line)
         _check_link(last and last.entry, entry, secret)
         step = _replayed(last, entry)
-        if rejudge and last is not None:
-            require_allowed(entry, last.payload, step.payload)
+        if rejudge_with is not None and last is not None:
+            require_allowed(entry, last.payload, step.payload, rejudge_with)
     except Refusal as refusal:
         problem, number = refusal.problem, 0 if last is None else last.entry.number + 1
         raise Refusal.of(evolve(problem, message=f"entry {number}: {problem}", path=None)) from None

@@ -19,6 +19,7 @@ VERSION = 1
 OPENING = f'{{"format":"payload_fx ledger","version":{VERSION},'
 
 _ANY_VERSION = re.compile(r'\{"format":"payload_fx ledger","version":([1-9][0-9]{0,8}),')
+_REVERTS = re.compile(rb'"reverts"\s*+:\s*+([0-9]{1,18})')
 _HASH_BYTES = len(',"hash":""}') + 64
 _MAC_BYTES = len(',"mac":""') + 64
 _DEEPEST_VALUE = STORED_LIMITS.depth - 8
@@ -67,6 +68,11 @@ def fields_of(line: str) -> JsonMap:
     fields = loads(line, STORED_LIMITS)
     assert isinstance(fields, JsonMap), "a line opens with a brace"
     return fields
+
+
+def maybe_reverted_by(line: bytes) -> set[int]:
+    """The entry that a line reverts, found without parsing it. Its payload values can add other numbers."""
+    return set(map(int, _REVERTS.findall(line)))
 
 
 def is_signed_by(line: str, secret: bytes) -> bool:

@@ -1,9 +1,9 @@
-"""Whether a recorded change is one that its policy allowed and its reply asked for.
+"""Whether a recorded change is one that its policy allowed and its reply, or the entry it reverts, asked for.
 
 Only what got in is compared. Notes, findings and reasons may be worded otherwise by another release.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar, get_args
 
 from payload_fx.access.gate import Proposal, judge
@@ -15,7 +15,8 @@ from payload_fx.exchange.decide import Options, decide
 from payload_fx.exchange.handoff import lend
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.fields import bad_field, read_edits, read_policy
-from payload_fx.ledger.writing import without_null_root
+from payload_fx.ledger.inverse import carry_inverse
+from payload_fx.ledger.writing import Step, without_null_root
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal
 from payload_fx.replies.forms import Form
@@ -24,22 +25,25 @@ from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal
 T = TypeVar("T")
 
 
-def require_allowed(entry: Entry, before: Json, after: Json) -> None:
+def require_allowed(entry: Entry, before: Json, after: Json, earlier: Mapping[int, Step]) -> None:
+    """`earlier` holds at least the steps that are reverted, by number."""
     policy = read_policy(entry.content)
     if policy.agent != entry.agent:
         raise Refusal("not_allowed", "its policy is another agent's")
     if not entry.edits:
         return
-    if entry.kind == "revert":
+    if entry.reverts is None:
+        outcome, source = _decide_again(entry, before, policy), "its reply"
+    else:
         _require_granted(entry.edits, before, policy)
-        return
-    outcome = _decide_again(entry, before, policy)
+        outcome = _revert_again(entry, earlier.get(entry.reverts), before, policy)
+        source = f"reverting entry {entry.reverts}"
     if equal(outcome.payload, after):
         return
     # A review may have withheld some of what the gate let in.
     if (extra := next(_unmatched(entry.edits, without_null_root(outcome.edits)), None)) is not None:
         _require_granted(entry.edits, before, policy)
-        raise Refusal("not_allowed", f"its reply does not lead to this {extra.op}", extra.path)
+        raise Refusal("not_allowed", f"{source} does not lead to this {extra.op}", extra.path)
 
 
 def _decide_again(entry: Entry, before: Json, policy: Policy) -> Outcome:
@@ -55,6 +59,16 @@ def _decide_again(entry: Entry, before: Json, policy: Policy) -> Outcome:
         return decide(lend(handed, policy, STORED_LIMITS), fields["reply"], options, before)
     except Refusal as refusal:
         raise Refusal("not_allowed", f"its reply is refused: {refusal.problem}") from None
+
+
+def _revert_again(entry: Entry, target: Step | None, before: Json, policy: Policy) -> Outcome:
+    if target is None:
+        raise bad_field("reverts")
+    try:
+        options = Options(on_conflict=_choice(entry.content, "on_conflict", get_args(OnConflict)))
+        return carry_inverse(target, before, guard_of(policy, STORED_LIMITS), options)
+    except Refusal as refusal:
+        raise Refusal("not_allowed", f"its revert is refused: {refusal.problem}") from None
 
 
 def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:

@@ -1,29 +1,21 @@
 """Taking back one past entry, as a new one."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
-from functools import cache
 
 from attrs import evolve
 
-from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
-from payload_fx.access.view import look
-from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity, identity_of
-from payload_fx.edits.patch import invert, patch
+from payload_fx.access.policy import Policy, PolicyLike, guard_of
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.exchange.decide import Options, _carry, _enforce
-from payload_fx.exchange.schema import require_schema
+from payload_fx.exchange.decide import Options
 from payload_fx.ledger.fields import read_policy
+from payload_fx.ledger.inverse import carry_inverse
 from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, no_such_entry, steps_of
 from payload_fx.ledger.lines import Key
 from payload_fx.ledger.writing import Step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.refused import Conflict
-from payload_fx.paths.lookup import value_at
-from payload_fx.places import Location
 from payload_fx.problems import Refusal, total
-from payload_fx.values import STORED_LIMITS, Json, JsonList, equal
+from payload_fx.values import STORED_LIMITS, Json
 
 
 @total
@@ -54,64 +46,12 @@ def undoing(
     policy: PolicyLike | None,
     on_conflict: OnConflict,
 ) -> Outcome:
-    """A revert is a late reply: the entry's inverse, made from the payload that the entry left."""
     options = Options(on_conflict=on_conflict)
     if not isinstance(reasoning, str | None):
         raise Refusal("bad_option", "`reasoning` is text")
     target, current = _find(steps, number)
     guard = guard_of(_policy_for(target, agent, policy), STORED_LIMITS)
-    sight = look(target.payload, guard)
-    inverse = invert(target.entry.edits)
-    edits, blocked, conflicts = _carry(sight, current, inverse, on_conflict)
-    # With no later change the inverse is exact, also where the list held one identity twice.
-    twins = {} if equal(current, target.payload) else _already_back(edits, current, guard)
-    for position, twin in twins.items():
-        if not equal(twin, edits[position].after):
-            sent = next((edit for edit in inverse if edit.after is edits[position].after), edits[position])
-            conflicts.append(
-                Conflict(
-                    sent,
-                    "changed",
-                    overwritten=False,
-                    agent_path=None if sight.seen_at(sent.at).blind else sent.path,
-                )
-            )
-    edits = [edit for position, edit in enumerate(edits) if position not in twins]
-    _enforce(options, sight, (), blocked, conflicts)
-    payload = patch(current, edits)
-    require_schema(current, edits, payload, guard)
-    return Outcome(
-        payload=payload,
-        edits=tuple(edits),
-        blocked=tuple(blocked),
-        conflicts=tuple(conflicts),
-        before=current,
-        policy=guard.policy,
-        form=options.form,
-        reply=None,
-        reasoning=reasoning,
-        on_conflict=on_conflict,
-    )
-
-
-def _already_back(edits: Sequence[Edit], current: Json, guard: Guard) -> dict[int, Json]:
-    """For each edit that would bring back a list item whose identity is in the list again, that item."""
-
-    @cache
-    def holders(at: Location) -> tuple[str, dict[Hashable, Json]]:
-        items = value_at(current, at)
-        assert isinstance(items, JsonList), "the edits were carried onto this payload"
-        key, indices = find_identity(items, guard.identity_keys(at)) or ("", {})
-        return key, {name: items[index] for name, index in indices.items() if (*at, index) not in leaving}
-
-    leaving = {edit.at for edit in edits if edit.op == "delete"}
-    twins = {}
-    for position, edit in enumerate(edits):
-        if edit.op == "add" and edit.is_on_item:
-            key, held = holders(edit.at[:-1])
-            if (name := identity_of(edit.after, key)) in held:
-                twins[position] = held[name]
-    return twins
+    return evolve(carry_inverse(target, current, guard, options), reasoning=reasoning)
 
 
 def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json]:

@@ -38,9 +38,13 @@ class Journal:
     @property
     def is_unstarted(self) -> bool:
         """A file that was read before and has gone is lost, which is not the same."""
+        if self._mark is not None:
+            return False
         with disk.refusing("read", self.path):
-            is_empty = not self.path.exists() or (self.path.is_file() and not self.path.stat().st_size)
-        return is_empty and self._mark is None
+            if not self.path.exists():
+                return True
+        with snapshot_of(self.path) as snapshot:
+            return not (snapshot.torn or any(snapshot.lines()))
 
     def catch_up(self, secret: bytes | None) -> End:
         """Read and check only what was appended since the last time."""

@@ -15,7 +15,7 @@ from payload_fx.ledger.audit import last_of, step_numbered
 from payload_fx.ledger.chain import checked_steps
 from payload_fx.ledger.entry import Entry, Head, read_head
 from payload_fx.ledger.ledger import Ledger, gather
-from payload_fx.ledger.lines import Key, secret_of
+from payload_fx.ledger.lines import Key, maybe_reverted_by, secret_of
 from payload_fx.ledger.undo import undoing
 from payload_fx.ledger.writing import Step, first_step, require_key
 from payload_fx.outcome.outcome import Outcome
@@ -62,12 +62,13 @@ class LedgerFile:
     @total
     def start(self, payload: object, *, exist_ok: bool = False) -> Json:
         """Begin the ledger with a payload. Gives the current payload: with `exist_ok`, maybe another."""
+        secret = self._checked_options()
         with locked(self.path, self._timeout):
             if self._journal.is_unstarted:
-                return self._journal.create(first_step(payload, self._clock(), self._key)).step.payload
+                return self._journal.create(first_step(payload, self._clock(), secret)).step.payload
             if not exist_ok:
                 raise Refusal("ledger_exists", f"{printable(str(self.path))} exists already")
-            return self._journal.catch_up(secret_of(self._key)).step.payload
+            return self._journal.catch_up(secret).step.payload
 
     @contextmanager
     def transaction(self, *, start: object = ABSENT) -> Iterator[Result[Transaction, Problem]]:
@@ -108,7 +109,7 @@ class LedgerFile:
         """The current payload, or the payload as one entry left it."""
         if number is not None:
             return step_numbered(self._steps(), number).payload
-        end = self._journal.catch_up(secret_of(self._key))
+        end = self._journal.catch_up(self._checked_options())
         if problem := self._torn_line(end.step, end.size, end.torn):
             log.warning("%s", problem)
         return end.step.payload
@@ -137,9 +138,17 @@ class LedgerFile:
             yield Success(step)
         yield Failure(result.failure())
 
+    def _checked_options(self) -> bytes | None:
+        """Gives the key's bytes. The constructor has no Result to refuse an option with."""
+        if not (isinstance(self._timeout, int | float) and self._timeout >= 0):
+            raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
+        if not callable(self._clock):
+            raise Refusal("bad_option", "`clock` is a function that gives the time")
+        return secret_of(self._key)
+
     @contextmanager
     def _transaction(self, start: object) -> Iterator[Transaction]:
-        secret = secret_of(self._key)
+        secret = self._checked_options()
         if start is ABSENT:
             with snapshot_of(self.path):  # A mistyped name is refused before it gets a lock file.
                 pass
@@ -163,9 +172,13 @@ class LedgerFile:
         *,
         refuses_torn: bool = False,
     ) -> Iterator[Step]:
-        kept, secret = None if head is None else read_head(head), secret_of(self._key)
+        kept, secret = None if head is None else read_head(head), self._checked_options()
+        if not (progress is None or callable(progress)):
+            raise Refusal("bad_option", "`progress` takes the bytes read and the bytes in all")
         with snapshot_of(self.path) as snapshot:
-            for step in checked_steps(_lines(snapshot, progress), secret=secret, rejudge=rejudge, head=kept):
+            reverted = {n for line, _ in snapshot.lines() for n in maybe_reverted_by(line)} if rejudge else ()
+            lines = _lines(snapshot, progress)
+            for step in checked_steps(lines, secret=secret, rejudge=rejudge, head=kept, reverted=reverted):
                 yield step
         if problem := self._torn_line(step, snapshot.size, snapshot.torn):
             if refuses_torn:

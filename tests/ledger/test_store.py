@@ -230,3 +230,19 @@ def test_verifying_streams(tmp_path):
     finally:
         tracemalloc.stop()
     assert len(held) == 3 and held[1] - held[0] < 200 * 32, "less than one hash for each entry"
+
+
+@pytest.mark.parametrize("blank", [b"\n", b" \r\n\r\n", b"\xef\xbb\xbf", b"\xef\xbb\xbf\r\n"])
+def test_a_file_of_blank_lines_can_be_started(tmp_path, blank):
+    (tmp_path / "blank").write_bytes(blank)
+    assert fx.thaw(LedgerFile(tmp_path / "blank").start({"a": 1}).unwrap()) == {"a": 1}
+    assert LedgerFile(tmp_path / "blank").verify().unwrap().length == 1
+
+
+@pytest.mark.parametrize("options", [{"timeout": None}, {"timeout": "1"}, {"timeout": -1}, {"clock": None}])
+def test_a_wrong_option_is_a_failure(tmp_path, options):
+    LedgerFile(tmp_path / "sound").start({}).unwrap()
+    file = LedgerFile(tmp_path / "sound", **options)
+    results = [file.start({}), file.payload(), file.read(), file.revert(1), file.append(lambda _: None)]
+    results.append(LedgerFile(tmp_path / "sound").verify(progress=True))
+    assert {result.failure().code for result in results} == {"bad_option"}

@@ -167,3 +167,21 @@ def test_rejudging_holds_a_revert_to_its_policy():
     ledger, _ = fx.revert(three_entries(), 2, at=NOON).unwrap()
     forged = rewritten(lines_of(ledger), 3, policy={"read": ["*"], "write": ["b"]})
     assert fault(fx.verify(forged, rejudge=True)) == ("not_allowed", 3)
+
+
+def test_rejudging_holds_a_revert_to_the_entry_that_it_names(tmp_path):
+    ledger = write(write(start({"a": 0, "b": 0}), update(a=1)), update(b=1))
+    honest = lines_of(fx.revert(ledger, 1, at=NOON).unwrap()[0])
+    other_value = [{"op": "update", "at": ["a"], "before": 1, "after": 9}]
+    forgeries = [
+        rewritten(honest, 3, reverts=2),
+        rewritten(honest, 3, edits=other_value, after=fx.digest({"a": 9, "b": 1}).unwrap()),
+    ]
+    file = tmp_path / "ledger.jsonl"
+    file.write_text("\n".join(honest))
+    assert LedgerFile(file).verify(rejudge=True).unwrap() == fx.verify(iter(honest), rejudge=True).unwrap()
+    for forged in forgeries:
+        file.write_text("\n".join(forged))
+        assert fx.verify(forged).unwrap().length == 4
+        assert fault(fx.verify(iter(forged), rejudge=True)) == ("not_allowed", 3)
+        assert fault(LedgerFile(file).verify(rejudge=True)) == ("not_allowed", 3)
