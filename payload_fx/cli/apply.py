@@ -18,17 +18,27 @@ from payload_fx.cli.inputs import (
     read_policy,
     require_one_stdin,
 )
-from payload_fx.cli.ledgers import ledger_to_extend
-from payload_fx.cli.output import FOUND_FAULTS, STANDARD_STREAM, BadInput, checked, json_text, show, show_json
+from payload_fx.cli.ledgers import ever_held, ledger_to_extend
+from payload_fx.cli.output import (
+    FOUND_FAULTS,
+    STANDARD_STREAM,
+    BadInput,
+    checked,
+    complain,
+    json_text,
+    name_file,
+    show,
+    show_json,
+)
 from payload_fx.cli.reviewing import PERSON, Reviewer
-from payload_fx.cli.saving import require_apart, save, staged
+from payload_fx.cli.saving import is_same_file, require_apart, save, staged
 from payload_fx.cli.terminal import outcome_lines, recorded_line
 from payload_fx.feedback.verdicts import OnUnanswered
 from payload_fx.ledger import Entry
 from payload_fx.operations.exchange import hand_back, hand_off
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.replies.forms import Form
-from payload_fx.values import Json
+from payload_fx.values import Json, equal
 
 
 def apply(
@@ -106,7 +116,7 @@ def apply(
         if file is not None:
             save(file, json_text(outcome.payload))
     else:
-        entry, outcome = _record(ledger, handoff.payload, decide, file, is_slow=is_reviewed)
+        entry, outcome = _record(ledger, payload, handoff.payload, decide, file, is_slow=is_reviewed)
         last_lines = [recorded_line(entry, ledger)]
     if as_json:
         show_json(outcome.to_json())
@@ -119,7 +129,13 @@ def apply(
 
 
 def _record(
-    file: str, start: Json, decide: Callable[[Json], Outcome], output: str | None, *, is_slow: bool
+    file: str,
+    start_file: str,
+    start: Json,
+    decide: Callable[[Json], Outcome],
+    output: str | None,
+    *,
+    is_slow: bool,
 ) -> tuple[Entry, Outcome]:
     with ledger_to_extend(file) as ledger:
         if is_slow:
@@ -130,6 +146,10 @@ def _record(
         # The output is written under the lock too, so that it never falls behind a later entry's.
         with ledger.transaction(start=start) as opened:
             transaction, entry = checked(opened, file), None
+            is_foreign = not (equal(start, transaction.payload) or ever_held(file, start))
+            foreign = f"{name_file(start_file)}: no entry of {name_file(file)} left this payload"
+            if is_foreign and is_same_file(output, start_file):
+                raise BadInput(f"{foreign}, so --output would lose what the ledger lacks; write it elsewhere")
             outcome = decide(transaction.payload)
             try:
                 with nullcontext() if output is None else staged(output) as draft:
@@ -142,4 +162,6 @@ def _record(
                 raise BadInput(
                     f"{error}; the reply was recorded all the same, as entry {entry.number}"
                 ) from None
+    if is_foreign:
+        complain(f"{foreign}; the ledger took the reply's changes, and none of the other differences")
     return entry, outcome

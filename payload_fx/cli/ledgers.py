@@ -21,6 +21,7 @@ from payload_fx.outcome.report import summary
 from payload_fx.places import printable
 from payload_fx.problems import Problem, Refusal
 from payload_fx.store import LedgerFile, Step
+from payload_fx.values import Json, digest
 
 KEY_VARIABLE = "PAYLOAD_FX_LEDGER_KEY"
 
@@ -77,6 +78,13 @@ def _opened(path: str | Path, file: str) -> Iterator[LedgerFile]:
         yield LedgerFile(path, key=ledger_key())
     finally:
         logger.removeHandler(warnings)
+
+
+def ever_held(file: str, payload: Json) -> bool:
+    """Whether an entry left this payload. The file was checked already, so a search is enough."""
+    field = f'"after":"{digest(payload)}"'.encode()
+    with about(file), open(file, "rb") as lines:
+        return any(field in line for line in lines)
 
 
 def with_outcomes(

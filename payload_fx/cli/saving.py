@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from payload_fx.cli.output import BadInput, about, name_file
+from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, name_file
 
 _OWNER_ONLY = 0o600
 
@@ -69,13 +69,16 @@ def staged(file: str, *, private: bool = False) -> Iterator[Draft]:
 
 def require_apart(output: str | None, kept: str | None, role: str) -> None:
     """An output may replace the payload, but not a file that nothing could bring back."""
-    if output is None or kept is None or "-" in (output, kept):
-        return
-    is_same = os.path.realpath(output) == os.path.realpath(kept)
-    with suppress(OSError):
-        is_same = is_same or os.path.samefile(output, kept)
-    if is_same:
+    if output is not None and is_same_file(output, kept):
         raise BadInput(f"{name_file(output)}: --output would overwrite {role}")
+
+
+def is_same_file(one: str | None, other: str | None) -> bool:
+    if one is None or other is None or STANDARD_STREAM in (one, other):
+        return False
+    with suppress(OSError):
+        return os.path.samefile(one, other)
+    return os.path.realpath(one) == os.path.realpath(other)
 
 
 def _status(file: str) -> os.stat_result | None:

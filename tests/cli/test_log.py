@@ -170,3 +170,18 @@ def test_revert_adds_an_entry_and_keeps_later_changes(cli, ledger):
     assert "reverted entry 1" in lines[0]
     assert all(line.isprintable() and not line.startswith("forged") for line in lines)
     assert "already" in cli("log", "revert", ledger, 1).complaint
+
+
+def test_an_edit_by_hand_is_not_lost_without_a_word(cli, put):
+    put("reply.json", {"updateElements": {"a": 1}})
+    command = ("apply", "payload.json", "reply.json", "--write", "a", "--ledger", "run.jsonl")
+    put("payload.json", {"a": 0})
+    assert cli(*command).err == ""
+    assert cli(*command, "--output", "payload.json").err == ""
+
+    put("payload.json", {"a": 1, "by_hand": True})
+    assert "--output would lose" in cli(*command, "--output", "payload.json").complaint
+    assert "by_hand" in Path("payload.json").read_text()
+    ran = cli(*command)
+    assert ran.status == 0 and "Recorded as entry 3" in ran.out
+    assert "payload.json: no entry of run.jsonl left this payload" in ran.err
