@@ -63,7 +63,7 @@ class Judge:
     ) -> Result[fx.Outcome, fx.Problem]:
         return fx.hand_back(
             handoff,
-            # Bytes must hold JSON. As a string, a model's prose is a merge patch that replaces all.
+            # A model's text is JSON on a wire. As a string it would get a note, which `strict` refuses.
             reply.encode(errors="surrogatepass") if isinstance(reply, str) else reply,
             form=form,
             current=current,

@@ -268,3 +268,20 @@ def test_the_hosts_mistakes_raise():
         run(saying({}, None))
     with pytest.raises(ValueError, match="no `payload`"):
         fan_out({"a": saying({})}).invoke({}, THREAD)
+
+
+_REQUEST = {"updateElements": {"a": 2}}
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"messages": AIMessage(json.dumps(_REQUEST))},
+        {"messages": ("assistant", json.dumps(_REQUEST))},
+        {"reply": fx.ChangeRequest.from_json(_REQUEST).unwrap()},
+    ],
+)
+def test_a_reply_is_found_in_each_shape_that_a_node_may_give(output):
+    state = {"payload": {"a": 1}}
+    state |= guard(lambda brief: output, {"read": ["a"], "write": ["a"]}, form="request").invoke(state)
+    assert gate().invoke(state)["payload"] == {"a": 2}

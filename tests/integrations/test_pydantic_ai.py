@@ -270,3 +270,9 @@ def test_the_hosts_mistakes_raise():
     agent.output_validator(output.validate)
     with pytest.raises(ValueError, match="instructions"):
         run(agent)
+
+
+def test_a_ledger_past_the_limits_is_the_hosts_mistake():
+    ledger = SharedPayload({"hidden": "x" * 2000}).ledger
+    with pytest.raises(ValueError, match="size"):
+        SharedPayload(ledger, limits=fx.Limits(size=1000))

@@ -6,6 +6,7 @@ from attrs import frozen
 from langchain_core.messages import AIMessage, convert_to_messages
 
 import payload_fx as fx
+from payload_fx.integrations._judging import Plain
 from payload_fx.integrations._wording import CHANGE_TOOL, CUT_OFF
 
 # LangChain passes on each provider's own words for why the model stopped.
@@ -46,14 +47,17 @@ def read_output(output: object) -> Said:
     reply, last = output.get("reply"), _last_from_model(output.get("messages"))
     if isinstance(reply, AIMessage):
         return _read_message(reply)
+    if isinstance(reply, fx.ChangeRequest):
+        reply = reply.to_json()
     if reply is not None:
         return Said([CUT_OFF if last and _is_cut_off(last) else reply])
     return _read_message(last) if last else Said([_NO_REPLY])
 
 
-def _last_from_model(messages: object) -> AIMessage | None:
+def _last_from_model(messages: Plain) -> AIMessage | None:
+    # LangGraph takes one message in place of a list of them.
     try:
-        converted = convert_to_messages(messages if isinstance(messages, list) else [])
+        converted = convert_to_messages(messages if isinstance(messages, list) else [messages])
     except (ValueError, NotImplementedError):
         return None
     return next((message for message in reversed(converted) if isinstance(message, AIMessage)), None)

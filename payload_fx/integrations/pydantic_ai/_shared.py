@@ -20,6 +20,8 @@ class SharedPayload:
         self._judge = judge = Judge(**options)
         if isinstance(payload, fx.Ledger):
             must(fx.verify(payload, key=judge.key))
+            # Found later, this would be told to an agent, with a path that it may not read.
+            must(fx.freeze(payload.payload, limits=judge.limits))
             self._ledger = payload
         else:
             checked = must(fx.freeze(payload, limits=judge.limits))
