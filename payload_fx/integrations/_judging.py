@@ -77,17 +77,16 @@ class Judge:
         program = fx.review(outcome, message=message, on_unanswered=self.on_unanswered)
         return must((yield from iter(program))).decision
 
-    def settle(self, outcome: fx.Outcome, answers: object) -> fx.Outcome:
+    def settle(self, outcome: fx.Outcome, answers: object) -> Result[fx.Outcome, fx.Problem]:
+        """It fails if what stays of the reply breaks the schema or the limits without what is withheld."""
         review = must(fx.review_from_answers(outcome, answers, on_unanswered=self.on_unanswered))
-        return must(fx.settle(outcome, review))
+        return fx.settle(outcome, review).bind(self._within_limits)
 
-    def overflow(self, outcome: fx.Outcome) -> fx.Problem | None:
-        """A payload past the limits could never be handed off again."""
-        checked = fx.freeze(outcome.payload, limits=self.limits)
-        if isinstance(checked, Failure):
-            # The refusal's own path may lead through what the agent cannot read.
-            return fx.Problem(checked.failure().code, "the reply would take the document past its limits")
-        return None
+    def _within_limits(self, settled: fx.Outcome) -> Result[fx.Outcome, fx.Problem]:
+        # The refusal's own path may lead through what the agent cannot read.
+        cause = "without the rejected edits, the others would take the document past its limits"
+        checked = fx.freeze(settled.payload, limits=self.limits)
+        return checked.map(lambda _: settled).alt(lambda problem: fx.Problem(problem.code, cause))
 
 
 def must(result: Result[T, fx.Problem]) -> T:

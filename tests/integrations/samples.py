@@ -1,5 +1,7 @@
 import json
 
+import payload_fx as fx
+
 SECRET = "4111-1111"
 SUMMARY = "The service was down for a while. " * 10
 PAYLOAD = {"summary": SUMMARY, "notes": [], "status": "draft", "billing": {"card": SECRET}}
@@ -23,3 +25,12 @@ def truncation(text="kept"):
 
 def holds_hidden(sent):
     return any(word in repr(sent) for word in (SECRET, "billing"))
+
+
+# The reply is sound as a whole. Without its deletion, which looks like an accident, the rest is not.
+SWAP = {"old": None, "new": "n" * 600}
+BEFORE_SWAP = {"old": {"text": "o" * 600}, "id": 1, "kind": "a"}
+UNFIT_WITHOUT_DELETION = [
+    ("schema", {"read": ["*"], "write": ["*"], "schema": {"not": {"required": ["old", "new"]}}}, {}),
+    ("too_large", {"read": ["*"], "write": ["*"]}, {"limits": fx.Limits(size=1000)}),
+]

@@ -15,9 +15,12 @@ import payload_fx as fx
 from payload_fx.integrations.langgraph import PayloadState, gate, guard
 from tests.integrations.graphs import THREAD, answer, fan_out, saying
 from tests.integrations.samples import (
+    BEFORE_SWAP,
     EVERYTHING,
     PAYLOAD,
     SUMMARY,
+    SWAP,
+    UNFIT_WITHOUT_DELETION,
     WRITER,
     holds_hidden,
     note,
@@ -196,3 +199,12 @@ def test_a_payload_made_null_is_written_again_as_an_object():
 def test_a_wrong_option_raises_at_once(option):
     with pytest.raises(ValueError, match=option):
         gate(**{option: "wrong"})
+
+
+@pytest.mark.parametrize(("code", "policy", "options"), UNFIT_WITHOUT_DELETION)
+def test_a_reply_that_cannot_stand_without_its_withheld_part_gets_a_receipt(code, policy, options):
+    graph = fan_out({"a": saying(SWAP, policy, form="merge-patch", **options)}, **options)
+    state = graph.invoke({"payload": BEFORE_SWAP}, THREAD)
+    assert (state["payload"], state["inbox"]) == (BEFORE_SWAP, [])
+    assert [receipt["problem"] for receipt in state["receipts"]] == [code]
+    assert "without the rejected edits" in state["receipts"][0]["text"]

@@ -13,9 +13,12 @@ from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 import payload_fx as fx
 from payload_fx.integrations.pydantic_ai import PayloadOutput, PayloadToolset, SharedPayload
 from tests.integrations.samples import (
+    BEFORE_SWAP,
     EVERYTHING,
     PAYLOAD,
     SUMMARY,
+    SWAP,
+    UNFIT_WITHOUT_DELETION,
     WIDE,
     WRITER,
     holds_hidden,
@@ -163,7 +166,7 @@ def test_a_reply_that_would_outgrow_the_limits_is_refused():
     shared = SharedPayload({"notes": []}, limits=fx.Limits(size=1000))
     model = Script(read(), change(note("a" * 600), note("b" * 600)))
     run(with_tools(shared, model))
-    assert shared.payload == {"notes": ["a" * 600]} and "past its limits" in model.told()
+    assert shared.payload == {"notes": ["a" * 600]} and "would pass a limit" in model.told()
 
 
 def test_a_reply_that_was_cut_off_is_refused():
@@ -276,3 +279,10 @@ def test_a_ledger_past_the_limits_is_the_hosts_mistake():
     ledger = SharedPayload({"hidden": "x" * 2000}).ledger
     with pytest.raises(ValueError, match="size"):
         SharedPayload(ledger, limits=fx.Limits(size=1000))
+
+
+@pytest.mark.parametrize(("policy", "options"), [case[1:] for case in UNFIT_WITHOUT_DELETION])
+def test_a_reply_that_cannot_stand_without_its_withheld_part_gets_a_receipt(policy, options):
+    shared, model = SharedPayload(BEFORE_SWAP, **options), Script(read(), change(SWAP))
+    run(with_tools(shared, model, policy, "merge-patch"))
+    assert shared.payload == BEFORE_SWAP and "without the rejected edits" in model.told()

@@ -79,20 +79,19 @@ class _Sitting:
                 self._refuse(letter, must(fx.Problem.from_json(item["problem"])))
                 continue
             judged = self.judge.hand_back(handoff, unpack(item["reply"]), letter["form"], self.payload)
+            if isinstance(judged, Success):
+                judged = yield from self._settled(judged.unwrap(), letter["message"])
             if isinstance(judged, Failure):
                 self._refuse(letter, judged.failure())
                 continue
-            outcome = yield from self._settled(judged.unwrap(), letter["message"])
-            if problem := self.judge.overflow(outcome):
-                self._refuse(letter, problem)
-                continue
+            outcome = judged.unwrap()
             yield from self._record(outcome)
             self.payload = must(fx.freeze({})) if outcome.payload is None else outcome.payload
             self._tell(letter, outcome.receipt, is_complete(outcome), None)
 
-    def _settled(self, outcome: fx.Outcome, message: str | None) -> Steps[fx.Outcome]:
+    def _settled(self, outcome: fx.Outcome, message: str | None) -> Steps[Result[fx.Outcome, fx.Problem]]:
         if not outcome.requires_feedback or self.judge.decider is None:
-            return outcome
+            return Success(outcome)
         if self.judge.decider == "person":
             return self.judge.settle(outcome, ask_person(outcome, len(self.ledger)))
         return self.judge.settle(outcome, (yield from self.judge.ask_decider(outcome, message)))

@@ -83,13 +83,14 @@ def change(
             outcome = judged.unwrap()
             questions = fx.generate_questions(outcome)
             if questions and judge.decider == "person":
-                outcome = judge.settle(outcome, [ask_person(outcome)] * len(questions))
+                judged = judge.settle(outcome, [ask_person(outcome)] * len(questions))
             elif questions and judge.decider is not None:
                 if questions not in decided:
                     decided[questions] = yield from judge.ask_decider(outcome, message)
-                outcome = judge.settle(outcome, decided[questions])
-            if problem := judge.overflow(outcome):
-                return Failure(problem)
+                judged = judge.settle(outcome, decided[questions])
+            if isinstance(judged, Failure):
+                return judged
+            outcome = judged.unwrap()
             inspect(outcome)
             extended = must(fx.record(ledger, outcome, at=(yield from now()), key=judge.key))
             with shared._lock:
