@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
+from hypothesis.strategies import just
+
 from payload_fx.access.policy import PolicyLike
 from payload_fx.testing.laws import algebra, ordering, reading, writing
-from payload_fx.testing.laws.law import Law
+from payload_fx.testing.laws.law import Law, try_law
 from payload_fx.testing.setting import Setting
 from payload_fx.values import Plain
 
@@ -32,4 +34,4 @@ def check_laws(
     if unknown := [name for name in names if name not in LAWS]:
         raise ValueError(f"there is no law {unknown[0]!r}; the laws are {', '.join(map(repr, LAWS))}")
     setting = Setting.of(policy, payload).under(schema=None)
-    return {name: LAWS[name].run(setting, examples=examples) for name in names}
+    return {name: try_law(LAWS[name], just(setting), examples) for name in names}

@@ -42,21 +42,25 @@ class Law(Generic[C]):
     cases: Callable[[Settings], st.SearchStrategy[C]] = field(repr=False)
     check: Check[C] = field(repr=False)
 
-    def run(self, setting: Setting | None = None, *, examples: int | None = None) -> Counter[str]:
+    def run(self, *, examples: int | None = None) -> Counter[str]:
         """Raise `AssertionError` on a shrunk counterexample, or count what the cases exercised."""
-        seen: Counter[str] = Counter()
+        return try_law(self, any_settings(), examples)
 
-        @searching(examples)
-        @given(self.cases(any_settings() if setting is None else st.just(setting)))
-        def holds(case: C) -> None:
-            seen.update({*self.check(case)})
 
-        try:
-            holds()
-        except AssertionError as error:
-            error.add_note(f'The law "{self.name}" is broken: {self.statement}')
-            raise
-        return seen
+def try_law(law: Law[C], settings: Settings, examples: int | None) -> Counter[str]:
+    seen: Counter[str] = Counter()
+
+    @searching(examples)
+    @given(law.cases(settings))
+    def holds(case: C) -> None:
+        seen.update({*law.check(case)})
+
+    try:
+        holds()
+    except AssertionError as error:
+        error.add_note(f'The law "{law.name}" is broken: {law.statement}')
+        raise
+    return seen
 
 
 def law(
