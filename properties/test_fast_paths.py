@@ -1,13 +1,17 @@
-"""Each fast path of views and of list alignment gives what its slow twin gives."""
+"""Each fast path of views, list alignment and requests gives what its slow twin gives."""
+
+from unittest.mock import patch
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import payload_fx as fx
 from payload_fx.access.policy import guard_of
 from payload_fx.access.showing import shown
 from payload_fx.edits.alignment import align, align_whole
 from payload_fx.edits.following import Following
 from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.replies.request_reader import _Reader
 from payload_fx.values import (
     ABSENT,
     DEFAULT_LIMITS,
@@ -154,3 +158,27 @@ def test_following_a_grown_list_agrees_with_pairing_every_item(lists):
         for ask in Following.trace, Following.gap, Following.added_before:
             fast = Following(old, new, USUAL_KEYS)
             assert (ask(fast, index), fast.moved) == (ask(slow, index), slow.moved)
+
+
+def nested(scalars):
+    few = st.sampled_from(["a", "0", "1"])
+    return st.recursive(
+        st.sampled_from(scalars),
+        lambda inner: st.dictionaries(few, inner, max_size=3) | st.lists(inner, max_size=2),
+        max_leaves=6,
+    )
+
+
+@law
+@given(nested([1, None, "x"]), nested([1, 2, None, True, "__DELETE__", "_DELETE_"]), st.just(["*"]) | reads)
+@example({"a": {"a": 1, "0": [1, {"a": 1}]}}, {"a": {"a": "_DELETE_", "0": {"1": {"a": 2}}, "1": 2}}, ["*"])
+@example({"a": {"a": 1, "0": {}}}, {"a": {"a": {}, "0": [1], "1": {"a": 1}}}, ["a", "!a.1"])
+def test_a_lone_update_is_read_as_one_among_others_would_be(content, update, read):
+    handoff = fx.hand_off({"a": content}, fx.Policy(read=read, write=["*"])).unwrap()
+
+    def outcome():
+        return fx.hand_back(handoff, {"updateElements": {"a": update}}).unwrap().to_json()
+
+    fast = outcome()
+    with patch.object(_Reader, "read", _Reader._weigh):
+        assert fast == outcome()

@@ -141,7 +141,7 @@ class Spread:
         self.arrivals += (Move(move.old, move.target) for move in alignment.arrivals if move.old is not None)
 
     def _address(self, bucket: str, entries: dict[int, Json], items: JsonList, *, appends: bool) -> None:
-        entries = {index: item for index, item in entries.items() if item != EMPTY_MAP}
+        entries = {index: item for index, item in entries.items() if type(item) is not JsonMap or item}
         owners = self._owners(entries, items) if bucket == UPDATE else {}
         taken = entries.keys() - owners.keys()
         for index, item in entries.items():

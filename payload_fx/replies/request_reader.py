@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from payload_fx.access.view import Seen
+from payload_fx.places import Segment
 from payload_fx.replies.claims import MARKERS, Claim, Spread, addresses_items, is_marker, names_keys
 from payload_fx.replies.intents import Delete, Intent, ItemOr, Merge, Put, Reading, Rebuild
 from payload_fx.replies.markers import MARKER, without_markers
@@ -20,8 +21,9 @@ _BY_PRECEDENCE = (REPLACE, REMOVE, UPDATE, NEW)
 def read_request(reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
     request = adopt_strays(parse_request(reply, limits), seen, limits, ignore=ignore_stray_keys)
     reader = _Reader(seen, limits, [evolve(note, at=seen.at + note.at) for note in request.notes])
+    buckets = dict(request.buckets.items())
     claims = [
-        claim for name in _BY_PRECEDENCE for claim in reader.claims(name, request.buckets.get(name, None))
+        claim for name in _BY_PRECEDENCE if name in buckets for claim in reader.claims(name, buckets[name])
     ]
     intent = reader.read(seen, claims, is_new=False) if claims else None
     return Reading(intent, reader.notes, request.reasoning)
@@ -67,6 +69,26 @@ class _Reader:
 
     def read(self, seen: Seen, claims: list[Claim], *, is_new: bool) -> Intent | None:
         """`is_new` says that the place lies in content that is being added, which has had its note."""
+        if len(claims) == 1 and claims[0].bucket == UPDATE and not claims[0].rest:
+            return self._lone_update(seen, claims[0].value, is_new)
+        return self._weigh(seen, claims, is_new)
+
+    def _lone_update(self, seen: Seen, value: Json, is_new: bool) -> Intent | None:
+        """Most of most requests: one update, of something shown, that needs no weighing and no note."""
+        if type(value) is JsonMap:
+            if type(seen.value) is JsonMap:
+                children: dict[Segment, Intent] = {}
+                for key, member in value.items():
+                    if (intent := self._lone_update(seen.child(key), member, is_new)) is not None:
+                        children[key] = intent
+                return Merge(children, overwrites=True)
+            if type(seen.value) is JsonList:
+                return self._merge(seen, [Claim(UPDATE, value)], is_new)
+        elif type(value) is not JsonList and seen.value is not ABSENT and not is_marker(value):
+            return Put(value)
+        return self._weigh(seen, [Claim(UPDATE, value)], is_new)
+
+    def _weigh(self, seen: Seen, claims: list[Claim], is_new: bool) -> Intent | None:
         claims = [claim for claim in claims if not self._is_stray_marker(seen, claim)]
         if not claims:
             return None
