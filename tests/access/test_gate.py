@@ -33,6 +33,7 @@ def move(source, path):
     [
         (replace("/s", 2), ["s:add,delete"], "update s not_granted"),
         (replace("/s", 2), ["*", "!s:update", "!**.s", "!*:add", "!**.a"], "update s excluded !**.s"),
+        (replace("/s", 2), ["*", "!s", "!*.s", "!**.s:add"], "update s excluded !s"),
         (replace("/s", 2), ["!s:add"], "update s not_granted"),
         (replace("/s", {"k": 1}), ["s:add"], "update s not_granted"),
         (replace("/n", 2), ["n:add"], "update n not_granted"),
@@ -178,6 +179,7 @@ def test_a_guess_stands_if_only_a_whole_item_or_an_add_is_blocked():
         ([move("/a", "/o/z")], ["*", "!o"], ["a"]),
         ([add("/z", {}), move("/a", "/z/y")], ["*", "!z"], ["a"]),
         ([move("/a", "/z"), move("/b", "/a")], ["*", "!z"], ["a.k", "b"]),
+        ([move("/a", "/z"), add("/a", {"k": 1, "j": 2})], ["*", "!z"], []),
         ([move("/a", "/z"), remove("/b"), add("/y", 1)], ["*", "!y"], []),
     ],
 )
@@ -192,3 +194,12 @@ def test_a_carried_edit_is_judged_where_it_lands():
     outcome = reply("operations", payload, operations(("set", "n", 1)), policy, current=current).unwrap()
     assert outcome.payload == current
     assert [(b.path, b.agent_path, b.blind) for b in outcome.blocked] == [("l[1].n", "n", False)]
+
+
+def test_moving_an_item_deletes_nothing():
+    assert ruling([[1], [2], [3]], [move("/2", "/0")], ["*:update"]) == ([[3], [1], [2]], [])
+
+
+def test_a_blocked_member_is_kept_for_the_host():
+    outcome = reply("json-patch", {}, [add("/a", {"k": 1})], {"read": "*", "write": ["a", "!a.k"]}).unwrap()
+    assert [entry.edit for entry in outcome.blocked] == [fx.Edit("add", ("a", "k"), after=1)]

@@ -1,6 +1,7 @@
 """Reading a policy, from its JSON or from a MemberJunction record."""
 
 import pytest
+from attrs import evolve
 
 import payload_fx as fx
 
@@ -117,3 +118,25 @@ def test_a_bad_pattern_or_role_is_named():
     for role in ("parent", []):
         problem = fx.Policy.from_memberjunction(RECORD, role=role).failure()
         assert problem == fx.Problem("bad_option", '`role` is "sub_agent" or "self"')
+
+
+@pytest.mark.parametrize(
+    ("text", "patterns"),
+    [(' ["a", "b"]', ("a", "b")), ("[]", ()), ("[0]", ("[0]",)), ("[*].a", ("[*].a",)), ("a", ("a",))],
+)
+def test_one_string_is_a_json_list_of_patterns_or_else_one_pattern(text, patterns):
+    assert fx.Policy(read=text).read == patterns
+
+
+def test_a_model_stands_for_its_schema():
+    class Model:
+        @staticmethod
+        def model_json_schema():
+            return {"type": "object"}
+
+    assert fx.Policy(schema=Model) == fx.Policy(schema={"type": "object"})
+
+
+def test_a_copy_of_a_policy_keeps_the_cause_of_its_fault():
+    policy = fx.Policy(schema=Undescribable)
+    assert fx.Policy.from_json(evolve(policy, agent="a")) == fx.Policy.from_json(policy)

@@ -70,6 +70,7 @@ def test_a_view_holds_what_is_covered_in_document_order(shape, read):
     for _ in range(2):
         view = fx.hand_off(payload, {"read": texts}).unwrap().view
         assert json.dumps(fx.thaw(view)) == json.dumps(expected)
+        assert view == fx.freeze(expected).unwrap()
         assert (view is payload) == (expected == data)
 
 
@@ -127,3 +128,35 @@ def test_whether_part_of_a_place_is_hidden(at, hides):
 def test_a_scope_that_no_write_could_create(scope, path, cause):
     problem = fx.hand_off(PAYLOAD, {"scope": scope}).failure()
     assert problem == fx.Problem("missing_scope", f"the scope cannot be created: {cause}", path)
+
+
+@pytest.mark.parametrize("suffix", ["add", "update", "delete"])
+def test_an_exclusion_hides_whatever_operations_it_names(suffix):
+    handoff = fx.hand_off({"a": 1, "secret": 2}, {"read": ["*", f"!secret:{suffix}"]}).unwrap()
+    assert handoff.view == {"a": 1}
+
+
+def test_a_conflict_at_a_hidden_place_is_not_told():
+    handoff = fx.hand_off({"a": 0, "secret": 0}, {"read": ["*", "!secret"], "write": "*"}).unwrap()
+    outcome = fx.hand_back(handoff, {"a": 1, "secret": 1}, form="partial", current={"a": 2, "secret": 2})
+    assert [(c.path, c.agent_path) for c in outcome.unwrap().conflicts] == [("a", "a"), ("secret", None)]
+    assert "secret" not in outcome.unwrap().receipt
+
+
+def test_a_scope_that_has_shifted_is_looked_at_where_it_is_now():
+    lookout = Lookout(PAYLOAD, guard(read=["l[0]"], scope="/l/0"))
+    assert [lookout.name_for_agent(("l", index, "b")) for index in (0, 1)] == [("b", False), ("b", True)]
+
+
+def test_a_placeholder_is_not_a_value():
+    item = look(PAYLOAD, guard(read=["l[*].a"])).seen_at(("l", 1))
+    assert (item.value, item.blind) == (fx.ABSENT, True)
+    assert (item.vacated().value, item.vacated().blind) == (fx.ABSENT, False)
+
+
+@pytest.mark.parametrize("read", ["*", "l[*].k"])
+def test_an_update_finds_its_item_by_the_key_that_the_policy_names(read):
+    policy = {"read": read, "write": "*", "keys": {"l": "k"}}
+    handoff = fx.hand_off({"l": [{"k": 1}, {"k": 2}]}, policy).unwrap()
+    outcome = fx.hand_back(handoff, {"updateElements": {"l": [{"k": 2, "n": 1}]}}).unwrap()
+    assert outcome.payload == {"l": [{"k": 1}, {"k": 2, "n": 1}]}

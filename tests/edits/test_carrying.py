@@ -78,6 +78,11 @@ def test_values(base, mine, theirs, kept, conflicts):
         ("abxc", "axcz", "axcz", ""),
         ("xabc", "bca", "xbca", ""),
         ("axbc", "cya", "cxya", ""),
+        ("axbc", "cab", "caxb", ""),
+        ("axbc", "yac", "yaxc", ""),
+        ("xabc", "yzbc", "yzxbc", ""),
+        ("axbc", "aycz", "ayxcz", ""),
+        ("abxc", "ayxcz", "ayxcz", ""),
         ("cab", "abcy", "caby", ""),
         ("cab", "cab", "cab", ""),
         ("cab", "ab", "ab", "move v[2] deleted"),
@@ -125,3 +130,26 @@ def test_an_item_that_lost_its_identity_is_not_known_to_be_deleted():
 )
 def test_overwriting(base, mine, theirs, kept, conflicts):
     assert merged(base, mine, theirs, on_conflict="overwrite") == (kept, conflicts)
+
+
+def test_an_item_is_followed_by_the_key_that_the_policy_names():
+    policy = {"read": "*", "write": "*", "keys": {"v": "k"}}
+    late = merged([{"k": 1}], [{"k": 1, "a": 1}], [{"k": 2}, {"k": 1, "b": 1}], policy=policy)
+    assert late == ([{"k": 2}, {"k": 1, "a": 1, "b": 1}], "")
+
+
+def test_a_null_field_that_is_gone_was_not_kept():
+    assert merged([{"a": None}], [{"a": None, "b": 1}], [{"c": 1}]) == ([{"c": 1}], "add v[0].b not_found")
+
+
+def test_a_scalar_does_not_stand_in_for_an_object():
+    assert merged([{"a": 0}], [], [1], on_conflict="overwrite") == ([1], "delete v[0] not_found")
+
+
+def test_several_items_arrive_at_one_place():
+    assert merged([1], [2, 3, 1], [1, 4]) == ([2, 3, 1, 4], "")
+
+
+@pytest.mark.parametrize("order", [[2, 3, 1], [3, 1, 2]])
+def test_the_same_move_made_twice(order):
+    assert merged([1, 2, 3], order, order) == (order, "")

@@ -32,6 +32,8 @@ def there_and_back(old, new):
         ("abc", "bca", "move [0] 3"),
         ("aaa", "aa", "delete [2]"),
         ("ab", "xbb", "update [0] x; add [1] b"),
+        ("abc", "bcx", "delete [0]; add [3] x"),
+        ("paq", "xqyz", "update [0] x; delete [1]; add [3] y; add [3] z"),
         ("ab", "axb", "add [1] x"),
         ("abcd", "xcy", "update [0] x; update [3] y; delete [1]"),
         ("pabq", "pxabyq", "add [1] x; add [3] y"),
@@ -113,6 +115,7 @@ def test_of_equally_long_subsequences_the_one_in_place_is_taken():
         ("abcd", "bcx", False),
         ("abc", "abxy", True),
         ("abc", "xyabc", False),
+        ("abc", "xbyz", True),
         ("abc", "cab", True),
         ("aab", "ab", True),
         ("aab", "b", False),
@@ -129,3 +132,18 @@ def test_an_identity_leaves_nothing_to_guess():
     policy = {"read": ["*", "!**.hidden"], "write": "*"}
     outcome = reply("whole", [{"id": "a", "n": 0, "hidden": 1}], records("a1 b"), policy).unwrap()
     assert outcome.payload == [{"id": "a", "n": 1, "hidden": 1}, {"id": "b", "n": 0}]
+
+
+@pytest.mark.parametrize("names", [(1.5, 2.5), (True, None), (1, "1")])
+def test_any_scalar_can_be_an_identity(names):
+    old = [{"id": name, "n": 0} for name in names]
+    assert told(there_and_back(old, [old[1] | {"n": 1}])) == "update [1].n 1; delete [0]"
+
+
+def test_what_is_equal_needs_no_edit_and_what_becomes_null_does():
+    assert fx.diff(1, 1.0).unwrap() == ()
+    assert told(there_and_back({"a": 1}, {"a": None})) == "update a None"
+
+
+def test_lists_too_unlike_for_the_exact_search():
+    there_and_back(["a"] * 150 + ["b"] * 150, ["b"] * 150 + ["a"] * 150)

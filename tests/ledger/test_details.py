@@ -280,3 +280,76 @@ def test_rejudging_minds_where_a_moved_item_landed():
 def test_the_story_of_a_place(documents, path, story):
     changes = fx.history(versions(*documents), path).unwrap()
     assert [" ".join([str(c.entry.number), c.path, *(e.op for e in c.edits)]) for c in changes] == story
+
+
+def test_the_last_head_fits():
+    ledger = three_entries()
+    assert fx.verify(ledger, head=ledger.head).unwrap() == ledger.head
+
+
+def test_an_entry_keeps_the_form_and_a_null_member():
+    ledger = versions({"a": 1}, {"a": None})
+    assert ledger.entries[1].outcome({"a": 1}).unwrap().form == "whole"
+    outcome = answer({"a": 1}, update(a=None)).unwrap()
+    assert fx.record(start({"a": 1}), outcome, at=NOON).unwrap().payload == {"a": None}
+
+
+def test_what_wider_limits_let_in_can_be_read_back():
+    limits, before = fx.Limits(digits=5000, segments=200), {"a": 10**4500}
+    handoff = fx.hand_off(before, {"write": ["a", ".".join("k" * 150)]}, limits=limits).unwrap()
+    outcome = fx.hand_back(handoff, update(a=1)).unwrap()
+    ledger = fx.record(start(handoff.payload), outcome, at=NOON).unwrap()
+    assert fx.Ledger.from_json(ledger.to_json()).unwrap().entries[1].outcome(before).unwrap() == outcome
+
+
+def test_rejudging_skips_the_stray_keys_that_were_skipped():
+    lines = lines_of(write(start({}), {"stray": 1}))
+    forged = rewritten(lines, 1, ignore_stray_keys=True)
+    assert fx.verify(forged, rejudge=True).failure().code == "not_allowed"
+
+
+def test_rejudging_minds_the_order_of_a_moved_and_an_added_item():
+    lines = lines_of(versions({"o": {"l": [1, 2, 3]}}, {"o": {"l": [3, 9, 1, 2]}}))
+    forged = rewritten(lines, 1, reply={"o": {"l": [9, 3, 1, 2]}})
+    assert fx.verify(forged, rejudge=True).failure().code == "not_allowed"
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_rejudging_minds_the_items_that_an_edit_shifts(number):
+    ledger = versions({"l": [1, 2]}, {"l": [0, 1, 2]})
+    lines = lines_of(fx.revert(ledger, 1, at=NOON).unwrap()[0])
+    policy = {"agent": "writer" if number == 1 else None, "read": ["*"], "write": ["l[0]"]}
+    assert "its policy does not allow" in said(
+        fx.verify(rewritten(lines, number, policy=policy), rejudge=True)
+    )
+
+
+def test_rejudging_holds_a_revert_to_the_entry_that_it_names():
+    ledger = versions({"a": 0, "b": 0}, {"a": 1, "b": 0}, {"a": 1, "b": 1}, {"a": 2, "b": 1})
+    lines = lines_of(fx.revert(ledger, 1, at=NOON, on_conflict="overwrite").unwrap()[0])
+    assert fx.verify(lines, rejudge=True).unwrap().length == 5
+    other, failing = (
+        said(fx.verify(rewritten(lines, 4, **changes), rejudge=True))
+        for changes in ({"reverts": 2}, {"on_conflict": "fail"})
+    )
+    assert other == "not_allowed: entry 4: at a: reverting entry 2 does not lead to this update"
+    assert failing.startswith("not_allowed: entry 4: its revert is refused: the reply was not applied")
+
+
+def test_a_revert_brings_back_a_twin_if_nothing_has_changed_since():
+    twins = {"l": [{"id": 1, "n": 1}, {"id": 1, "n": 2}]}
+    ledger = versions(twins, {"l": twins["l"][:1]})
+    assert fx.revert(ledger, 1, at=NOON).unwrap()[0].payload == twins
+
+
+def test_a_revert_knows_an_item_that_is_back_by_the_key_that_the_policy_names():
+    a, b = {"k": "a"}, {"k": "b"}
+    ledger = versions({"o": {"l": [a, b]}, "z": 1}, {"o": {"l": [a]}}, {"o": {"l": [b, a]}})
+    reverted, _ = fx.revert(ledger, 1, at=NOON, policy=EVERYTHING | {"keys": {"o.l": "k"}}).unwrap()
+    assert reverted.payload == {"o": {"l": [b, a]}, "z": 1}
+
+
+def test_a_revert_is_not_held_to_an_old_violation_and_names_its_conflicts():
+    ledger = versions({"a": 0}, {"a": 1}, {"a": 2})
+    assert fx.revert(ledger, 2, at=NOON, policy=EVERYTHING | {"schema": {"required": ["b"]}}).unwrap()
+    assert fx.revert(ledger, 1, at=NOON).unwrap()[1].policy == fx.Policy(**EVERYTHING)

@@ -111,14 +111,6 @@ def test_a_malformed_pattern(text, character, cause):
 
 
 @pytest.mark.parametrize(
-    ("text", "patterns"),
-    [(' ["a", "b"]', ("a", "b")), ("[]", ()), ("[0]", ("[0]",)), ("[*].a", ("[*].a",)), ("a", ("a",))],
-)
-def test_one_string_is_a_json_list_of_patterns_or_else_one_pattern(text, patterns):
-    assert fx.Policy(read=text).read == patterns
-
-
-@pytest.mark.parametrize(
     ("scope", "at"),
     [(None, ()), ("", ()), ("/", ()), ("a/b/", ("a", "b")), ("/a//", ("a", "")), ("/~01~1", ("~1/",))],
 )
