@@ -96,16 +96,18 @@ def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
     """Whole fields of records, as in `items[*].price`, are picked with no step of the matcher."""
     if not (keys := each.only_keys()):
         return [shown(item, each) for item in items]
+    first, *more = keys
     parts: list[Slot] = []
     for item in items:
-        if type(item) is JsonMap and type(members := item._members) is dict:
-            picked = {}
-            for key in members if len(keys) > 1 else keys:
-                if key in keys and key in members:
-                    picked[key] = members[key]
-            parts.append(ABSENT if not picked else item if len(picked) == len(members) else map_of(picked))
-        else:
+        if type(item) is not JsonMap or type(members := item._members) is not dict:
             parts.append(shown(item, each))
+        elif more:
+            picked = {key: members[key] for key in members if key in keys}
+            parts.append(ABSENT if not picked else item if len(picked) == len(members) else map_of(picked))
+        elif first in members:
+            parts.append(item if len(members) == 1 else map_of({first: members[first]}))
+        else:
+            parts.append(ABSENT)
     return parts
 
 

@@ -7,6 +7,7 @@ from math import floor, inf, log10
 from statistics import median
 
 _LONG_CALL = 1.0
+_LONG_PREPARATION = 0.005
 
 
 def rounded(number):
@@ -56,7 +57,10 @@ def timed(call, clock, budget, prepare=None):
     samples, start = [], clock()
     try:
         for turn in count(1):
+            before = clock()
             arguments = () if prepare is None else (prepare(turn),)
+            if clock() - before > _LONG_PREPARATION:
+                gc.collect()  # Or the call would pay for a collection that the preparation has made due.
             before = clock()
             answer = call(*arguments)
             samples.append(clock() - before)
