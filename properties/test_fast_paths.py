@@ -29,7 +29,7 @@ from payload_fx.values import (
 )
 from payload_fx.values.lists import repeated
 
-law = settings(max_examples=300, deadline=None)
+law = settings(max_examples=max(300, settings().max_examples), deadline=None)
 
 
 def slow_shown(value, readable, at=()):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import payload_fx as fx
 from payload_fx.testing.feedback import FakeClock, ScriptedDecider
 
-law = settings(max_examples=100, deadline=None)
+law = settings(deadline=None)
 
 # Every value carries a mark, and so does the name of every hidden key, so that any leak shows.
 VALUE, HIDDEN_KEY = "§", "¤"

@@ -14,7 +14,7 @@ from payload_fx.paths.scopes import format_pointer
 from payload_fx.places import format_path
 from tests.forms.replying import operations, reply, result_of, same
 
-law = settings(max_examples=100, deadline=None)
+law = settings(deadline=None)
 
 KEYS = st.sampled_from(["a", "b", "a.b", "*", "0", "", "~/"])
 SCALARS = st.sampled_from([None, True, 1, 2, "x", "y"])

@@ -23,7 +23,7 @@ from tests.ledger.support import (
     write,
 )
 
-law = settings(max_examples=100, deadline=None)
+law = settings(deadline=None)
 
 keys = st.sampled_from(["a", "b", "a.b", "*", "0", ""])
 values = st.recursive(
@@ -61,7 +61,7 @@ def histories(draw):
     return ledgers
 
 
-@settings(law, max_examples=50)
+@law
 @given(histories())
 def test_reverting_the_last_entry_restores_the_payload(ledgers):
     last = ledgers[-1].entries[-1]
@@ -110,7 +110,7 @@ def test_replay_blames_the_last_writer_through_list_shifts(lists):
         assert fx.blame(ledger, f"l[{index}].a").unwrap() == changes[-1]
 
 
-@settings(law, max_examples=50)
+@law
 @given(histories(), st.data())
 def test_tamper(ledgers, data):
     """† The end is not cut off, and the hashes are not all made again."""
@@ -240,4 +240,6 @@ class Agents(RuleBasedStateMachine):
 
 
 TestAgents = Agents.TestCase
-TestAgents.settings = settings(max_examples=50, stateful_step_count=25, deadline=None)
+TestAgents.settings = settings(
+    max_examples=settings().max_examples // 2, stateful_step_count=25, deadline=None
+)

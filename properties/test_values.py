@@ -29,7 +29,7 @@ from payload_fx.values import (
 from payload_fx.values.measures import measure
 from properties.value_twins import height_and_size, same, slow_digest
 
-law = settings(max_examples=100, deadline=None)
+law = settings(deadline=None)
 
 few_keys = st.sampled_from(["a", "b", "a.b", "*", "0", "", "_cached_hash", "__deepcopy__"])
 confusable = st.sampled_from(
@@ -73,7 +73,7 @@ def test_freeze_round_trip(plain):
     assert_is(pickle.loads(pickle.dumps(value)), plain)
 
 
-@settings(law, max_examples=300)
+@settings(law, max_examples=max(300, law.max_examples))
 @given(small, small)
 @example({"a": 1, "b": [-0.0]}, {"b": [0], "a": 1.0})
 @example([True], [1])

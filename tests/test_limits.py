@@ -62,7 +62,10 @@ QUICK = {
         f"10 MB of {unit!r}": f"update({{'t': 'x' * 200}}, 't', {unit!r} * (10**7 // {len(unit)}))"
         for unit in ("[", "... rest ", "[the existing ", " ", "todo:", "# the rest a")
     },
-    **{f"a 10 MB key of {unit!r}": f"update({{}}, 'a[' + {unit!r} * 10**7)" for unit in (" ", "a", '"', "=", "1")},
+    **{
+        f"a 10 MB key of {unit!r}": f"update({{}}, 'a[' + {unit!r} * 10**7)"
+        for unit in (" ", "a", '"', "=", "1")
+    },
 }
 
 

@@ -269,6 +269,7 @@ def edit(op, path, **values):
         ([edit("add", "a.*", after=1)], "bad_record"),
         (["a"], "bad_record"),
         (5, "bad_edit"),
+        ({}, "bad_edit"),
     ],
 )
 def test_edits_that_do_not_fit_fail_whole(edits, code):

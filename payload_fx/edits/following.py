@@ -28,6 +28,7 @@ class Following:
         self._by_identity = self._absence_is_sure = False
         self._staying: Pairs = []
         self._taken: set[int] = set()
+        self._added: dict[int, tuple[Json, ...]] = {}
         self.moved: set[int] = set()
         """The old indices of the items that others have moved."""
         self._unsettled: set[int] = set()
@@ -74,14 +75,17 @@ class Following:
         was_overwritten = place.now is None and len(self._old) == len(self._new) and target not in self._taken
         return target if was_overwritten else self._next_staying(target)
 
-    def added_before(self, target: int) -> list[Json]:
+    def added_before(self, target: int) -> tuple[Json, ...]:
         """The items that others have put into the gap around an old index."""
         self._settle(target - 1, target)
         if self._found is None:
-            return []
+            return ()
         after = bisect_left(self._staying, (target, 0))
         start = self._staying[after - 1][1] + 1 if after else 0
-        return [self._new[n] for n in range(start, self._next_staying(target)) if n not in self._taken]
+        if start not in self._added:
+            gap = range(start, self._next_staying(target))
+            self._added[start] = tuple(self._new[n] for n in gap if n not in self._taken)
+        return self._added[start]
 
     def _next_staying(self, target: int) -> int:
         after = bisect_left(self._staying, (target, 0))

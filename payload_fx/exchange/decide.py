@@ -1,60 +1,29 @@
 """From a reply to an outcome: read, resolve, gate, rebase, gate again, patch, analyze."""
 
 from collections.abc import Iterable, Sequence
-from typing import get_args
 
-from attrs import astuple, evolve, frozen
-from toolz import concat, unique
+from attrs import evolve
+from toolz import concat
 
-from payload_fx.access.gate import Denial, Proposal, judge
-from payload_fx.access.policy import Guard
-from payload_fx.access.showing import shown
+from payload_fx.access.gate import judge
 from payload_fx.access.transfers import Transfer, hold_back
-from payload_fx.access.view import Lookout, Sight
+from payload_fx.access.view import Sight
 from payload_fx.analysis.analyzer import analyze
-from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
+from payload_fx.analysis.findings import Finding
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
-from payload_fx.edits.rebase import OnConflict, rebase
+from payload_fx.exchange.carrying import as_blocked, carry
 from payload_fx.exchange.handoff import Handoff, sight_of
+from payload_fx.exchange.options import Options, enforce
 from payload_fx.exchange.schema import require_schema
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
-from payload_fx.outcome.refused import Blocked, Conflict
-from payload_fx.places import format_path
-from payload_fx.problems import Problem, Refusal
-from payload_fx.replies.forms import Form, read_reply
+from payload_fx.outcome.refused import Conflict
+from payload_fx.problems import Refusal
+from payload_fx.replies.forms import read_reply
 from payload_fx.replies.lookalikes import lookalike_notes
 from payload_fx.replies.notes import Note
 from payload_fx.replies.resolver import resolve
-from payload_fx.values import ABSENT, Json, JsonList, Limits, Slot, freeze, height
-
-_FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
-
-
-@frozen(kw_only=True)
-class Options:
-    form: Form = "request"
-    on_conflict: OnConflict = "keep"
-    strict: bool = False
-    atomic: bool = False
-    analysis: Thresholds | None = DEFAULT_THRESHOLDS
-    ignore_stray_keys: bool = False
-
-    def __attrs_post_init__(self) -> None:
-        require_choice("form", self.form, _FORMS)
-        require_choice("on_conflict", self.on_conflict, _ON_CONFLICT)
-        if self.analysis not in (None, DEFAULT_THRESHOLDS) and not _are_numbers(self.analysis):
-            raise Refusal("bad_option", "`analysis` is a Thresholds of numbers, or None for off")
-
-
-def _are_numbers(thresholds: object) -> bool:
-    return isinstance(thresholds, Thresholds) and all(isinstance(n, int | float) for n in astuple(thresholds))
-
-
-def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise Refusal("bad_option", f"`{name}` is one of {', '.join(choices)}")
+from payload_fx.values import ABSENT, Json, Limits, Slot, freeze, height
 
 
 def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSENT) -> Outcome:
@@ -71,20 +40,20 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
     notes = [*reading.notes, *_tellable(resolved_notes, sight), *lookalike_notes([*edits, *idle], sight)]
     if options.form in ("request", "operations") and not (proposals or notes):
         notes.append(Note("no_change", sight.seen.at, "the request changed nothing", skipped=True))
-    blocked = _blocked([*denials, *held], sight)
+    blocked = as_blocked([*denials, *held], sight)
     conflicts: list[Conflict] = []
     is_stale = current is not ABSENT and current is not sight.payload
     before = sight.payload
     if current is not ABSENT and is_stale:
         before = current
-        carried, late_blocked, conflicts = _carry(sight, current, edits, options.on_conflict)
+        carried, late_blocked, conflicts = carry(sight, current, edits, options.on_conflict)
         stopped = [*(b.edit.at for b in late_blocked), *(c.edit.at for c in conflicts if not c.overwritten)]
         edits, held = hold_back(reading.transfers, edits, stopped)
         if held:
-            carried, late_blocked, _ = _carry(sight, current, edits, options.on_conflict)
+            carried, late_blocked, _ = carry(sight, current, edits, options.on_conflict)
         edits = carried
-        blocked += [*_blocked(held, sight), *late_blocked]
-    _enforce(options, sight, notes, blocked, conflicts)
+        blocked += [*as_blocked(held, sight), *late_blocked]
+    enforce(options, sight, notes, blocked, conflicts)
     after = patch(before, edits)
     _require_fitting(after, limits)
     require_schema(before, edits, after, sight.guard)
@@ -109,34 +78,6 @@ def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSE
     )
 
 
-def _carry(
-    sight: Sight, current: Json, edits: Sequence[Edit], on_conflict: OnConflict
-) -> tuple[list[Edit], list[Blocked], list[Conflict]]:
-    guard = sight.guard
-    carried, clashes = rebase(
-        sight.payload, current, edits, guard.identity_keys, overwrite=on_conflict == "overwrite"
-    )
-    forced = {clash.forced_at for clash in clashes}
-    carried = [edit for edit in carried if not (edit.at in forced and _replaces_unseen_list(edit, guard))]
-    accepted, denials = judge(current, guard, [Proposal(edit) for edit in carried])
-    landed = {edit.at for edit in accepted}
-    conflicts = [
-        Conflict(
-            clash.edit,
-            clash.cause,
-            overwritten=clash.forced_at in landed,
-            agent_path=None if sight.seen_at(clash.edit.at).blind else sight.name_for_agent(clash.edit.at)[0],
-        )
-        for clash in clashes
-    ]
-    return accepted, _blocked(denials, Lookout(current, guard)), conflicts
-
-
-def _replaces_unseen_list(edit: Edit, guard: Guard) -> bool:
-    is_over_list = edit.op == "update" and isinstance(edit.before, JsonList)
-    return is_over_list and shown(edit.before, guard.read.root.at(edit.at)) is ABSENT
-
-
 def _with_sources(
     findings: Sequence[Finding], edits: list[Edit], transfers: Sequence[Transfer]
 ) -> tuple[Finding, ...]:
@@ -153,10 +94,6 @@ def _with_sources(
         evolve(f, edits=tuple(sorted({*f.edits, *(positions[edit] for edit in removals(at_stake, f.edits))})))
         for f in findings
     )
-
-
-def _blocked(denials: Iterable[Denial], sight: Sight | Lookout) -> list[Blocked]:
-    return [Blocked(d.edit, d.reason, d.rule, *sight.name_for_agent(d.edit.at)) for d in denials]
 
 
 def _tellable(notes: Iterable[Note], sight: Sight) -> Iterable[Note]:
@@ -180,24 +117,3 @@ def _require_fitting(after: Json, limits: Limits) -> None:
         # Its path is left out, since it may lead to a hidden place.
         cause = f"the reply was not applied, since its result would pass a limit: {refusal.problem.message}"
         raise Refusal(refusal.problem.code, cause) from None
-
-
-def _enforce(
-    options: Options,
-    sight: Sight,
-    notes: Sequence[Note],
-    blocked: Sequence[Blocked],
-    conflicts: Sequence[Conflict],
-) -> None:
-    """Refuse the whole reply if an option says so, with every fault at once and in the receipt's words."""
-    faults: dict[str, list[Problem]] = {}
-    if options.atomic and blocked:
-        faults["blocked"] = [Problem("blocked", why_blocked(entry), entry.agent_path) for entry in blocked]
-    if options.on_conflict == "fail" and conflicts:
-        faults["conflict"] = [Problem("conflict", WHY_IN_CONFLICT[c.cause], c.agent_path) for c in conflicts]
-    if options.strict and notes:
-        start = len(sight.seen.at)
-        faults["strict"] = [Problem(note.code, note.message, format_path(note.at[start:])) for note in notes]
-    if faults:
-        listed = list(unique(concat(faults.values())))
-        raise Refusal.listing(next(iter(faults)), "the reply was not applied", listed)

@@ -1,6 +1,5 @@
 """A payload on loan to an agent."""
 
-
 from attrs import asdict, field, frozen
 from returns.result import Result
 

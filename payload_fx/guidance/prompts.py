@@ -3,8 +3,8 @@
 from typing import get_args
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
-from payload_fx.exchange.decide import require_choice
 from payload_fx.exchange.handoff import checked_limits
+from payload_fx.exchange.options import require_choice
 from payload_fx.problems import total
 from payload_fx.replies.forms import Form
 from payload_fx.values import DEFAULT_LIMITS, Limits

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from payload_fx.exchange.decide import require_choice
+from payload_fx.exchange.options import require_choice
 from payload_fx.problems import total
 from payload_fx.replies.forms import Form
 from payload_fx.values import Plain

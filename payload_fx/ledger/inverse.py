@@ -8,7 +8,8 @@ from payload_fx.access.view import look
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity, identity_of
 from payload_fx.edits.patch import invert, patch
-from payload_fx.exchange.decide import Options, _carry, _enforce
+from payload_fx.exchange.carrying import carry
+from payload_fx.exchange.options import Options, enforce
 from payload_fx.exchange.schema import require_schema
 from payload_fx.ledger.writing import Step
 from payload_fx.outcome.outcome import Outcome
@@ -22,7 +23,7 @@ def carry_inverse(target: Step, current: Json, guard: Guard, options: Options) -
     on_conflict = options.on_conflict
     sight = look(target.payload, guard)
     inverse = invert(target.entry.edits)
-    edits, blocked, conflicts = _carry(sight, current, inverse, on_conflict)
+    edits, blocked, conflicts = carry(sight, current, inverse, on_conflict)
     # With no later change the inverse is exact, also where the list held one identity twice.
     twins = {} if equal(current, target.payload) else _already_back(edits, current, guard)
     for position, twin in twins.items():
@@ -37,7 +38,7 @@ def carry_inverse(target: Step, current: Json, guard: Guard, options: Options) -
                 )
             )
     edits = [edit for position, edit in enumerate(edits) if position not in twins]
-    _enforce(options, sight, (), blocked, conflicts)
+    enforce(options, sight, (), blocked, conflicts)
     payload = patch(current, edits)
     require_schema(current, edits, payload, guard)
     return Outcome(

@@ -11,8 +11,9 @@ from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.exchange.decide import Options, decide
+from payload_fx.exchange.decide import decide
 from payload_fx.exchange.handoff import lend
+from payload_fx.exchange.options import Options
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.fields import bad_field, read_edits, read_policy
 from payload_fx.ledger.inverse import carry_inverse

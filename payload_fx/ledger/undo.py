@@ -7,7 +7,7 @@ from attrs import evolve
 
 from payload_fx.access.policy import Policy, PolicyLike, guard_of
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.exchange.decide import Options
+from payload_fx.exchange.options import Options
 from payload_fx.ledger.fields import read_policy
 from payload_fx.ledger.inverse import carry_inverse
 from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, no_such_entry, steps_of

@@ -9,8 +9,9 @@ from returns.result import Result
 from payload_fx.access.policy import PolicyLike
 from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.exchange.decide import Options, decide
+from payload_fx.exchange.decide import decide
 from payload_fx.exchange.handoff import Handoff, lend
+from payload_fx.exchange.options import Options
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, total
 from payload_fx.records import unwrap

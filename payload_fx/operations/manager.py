@@ -7,8 +7,8 @@ from attrs import evolve
 from payload_fx.access.policy import Patterns, Policy, guard_of
 from payload_fx.access.view import look
 from payload_fx.analysis.findings import DEFAULT_THRESHOLDS, Thresholds
-from payload_fx.exchange.decide import Options, require_choice
 from payload_fx.exchange.handoff import checked_limits, lend, sight_of
+from payload_fx.exchange.options import Options, require_choice
 from payload_fx.operations.exchange import take_reply
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.paths.lookup import deepest_present, locate

@@ -65,7 +65,7 @@ def invert(edits: Iterable[Edit | object]) -> tuple[Edit, ...]:
 
 def checked_edits(edits: object) -> list[Edit]:
     # A `Result` can be iterated too, for the sake of `Result.do`.
-    if not isinstance(edits, Iterable) or isinstance(edits, Result | str):
+    if not isinstance(edits, Iterable) or isinstance(edits, Result | Mapping | str):
         raise Refusal("bad_edit", "`edits` is a list of edits, such as an outcome's, and not a Result")
     return [_checked(edit) for edit in edits]
 

@@ -1,7 +1,6 @@
 """An outcome as a report for the host."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -98,14 +97,16 @@ def edit_line(edit: Edit, *, with_values: bool) -> Line:
     if edit.op == "move":
         detail = f"moved before the old index {edit.to}"
     else:
-        detail = _previews([value for value in (edit.before, edit.after) if value is not ABSENT and with_values])
+        detail = _previews(
+            [value for value in (edit.before, edit.after) if value is not ABSENT and with_values]
+        )
     return Line(_SIGNS[edit.op], name_place(edit.path), detail)
 
 
 def _previews(values: list[Json]) -> str:
     texts = [dumps(value) for value in values]
     # Two long texts are shown from just before they part, or they could look the same.
-    shared = len(commonprefix(texts)) if len(texts) == 2 else 0
+    shared = next((n for n, column in enumerate(zip(*texts, strict=False)) if len(set(column)) > 1), 0)
     start = shared - _LEAD_CHARACTERS if shared > _PREVIEW_CHARACTERS - _LEAD_CHARACTERS else 0
     return " -> ".join(_preview(value, text, start) for value, text in zip(values, texts, strict=True))
 

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
-from payload_fx.exchange.decide import require_choice
 from payload_fx.exchange.handoff import checked_limits
+from payload_fx.exchange.options import require_choice
 from payload_fx.paths.lookup import locate
 from payload_fx.paths.matcher import compile_patterns
 from payload_fx.paths.patterns import EVERY_OPERATION, OPERATIONS, Pattern

@@ -88,11 +88,11 @@ class Spread:
 
     def _remove(self, value: Json) -> None:
         shown = self._seen.value
-        if isinstance(value, JsonMap):
+        if isinstance(value, JsonMap) and value:
             for key, member in value.items():
-                if member != EMPTY_MAP:
+                if member != EMPTY_MAP or not isinstance(shown, JsonList):
                     self._claim(key, Claim(REMOVE, member))
-        elif not isinstance(value, JsonList):
+        elif not (isinstance(value, JsonList) and value):
             self._skip("not_a_delete", f'in {REMOVE}, only "{MARKER}" deletes')
         elif not isinstance(shown, JsonList) and names_keys(value):
             self._note("removed_by_name", "the names in this list were taken as keys to delete")

@@ -37,13 +37,15 @@ class _Reader:
 
     def claims(self, name: str, bucket: Json) -> Iterator[Claim]:
         shown = self._root.value
+        if not bucket and name in (NEW, REMOVE):
+            return
         if isinstance(bucket, JsonList) and not isinstance(shown, JsonList):
             if name == REMOVE and names_keys(bucket):
                 self._note(
                     self._root, "removed_by_name", "the names in this list were taken as keys to delete"
                 )
                 bucket = make_map(dict.fromkeys(map(str, bucket), MARKER))
-            elif not bucket and name != REPLACE:
+            elif not bucket and name == UPDATE:
                 return
             elif name == REPLACE and (isinstance(shown, JsonMap) or self._root.blind):
                 # A list here is more often a list of changes than a wish to throw the payload away.

@@ -1,9 +1,10 @@
 """Keys that a model put beside the buckets, when it meant them to go in one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from payload_fx.access.view import Seen
 from payload_fx.paths.lookup import locate
+from payload_fx.paths.scopes import wrap
 from payload_fx.places import Location
 from payload_fx.replies.notes import Note
 from payload_fx.replies.request import NEW, UPDATE, ChangeRequest
@@ -30,9 +31,14 @@ def move_strays(
     buckets = dict(request.buckets.items())
     notes = list(request.notes)
     adopted: dict[str, dict[str, Slot]] = {}
+    explicit: dict[Location, list[tuple[Location, Json]]] = {}
+    for entries in request.buckets.values():
+        for key, value in entries.items() if isinstance(entries, JsonMap) else ():
+            _, at = home(key)
+            explicit.setdefault(at[:1], []).append((at, value))
     for key, stray in request.strays.items():
         name, at = home(key)
-        bucket, gaps = buckets.get(name, EMPTY_MAP), _gaps(stray, key, request.buckets)
+        bucket, gaps = buckets.get(name, EMPTY_MAP), _gaps(stray, at, explicit.get(at[:1], ()))
         if ignore or not isinstance(bucket, JsonMap):
             notes.append(Note("stray_key", at, "this key stands outside the buckets", skipped=True))
         elif gaps is ABSENT:
@@ -44,18 +50,20 @@ def move_strays(
             notes.append(
                 Note("stray_key", at, f"this key stood outside the buckets, and went into `{name}`{wins}")
             )
-    for name, entries in adopted.items():
+    for name, members in adopted.items():
         if isinstance(bucket := buckets.get(name, EMPTY_MAP), JsonMap):
-            buckets[name] = with_members(bucket, entries)
+            buckets[name] = with_members(bucket, members)
     return ChangeRequest(make_map(buckets), request.reasoning, notes=tuple(notes))
 
 
-def _gaps(stray: Json, key: str, buckets: JsonMap) -> Slot:
-    """What no bucket's explicit entry speaks of."""
+def _gaps(stray: Json, at: Location, explicit: Iterable[tuple[Location, Json]]) -> Slot:
+    """What no explicit entry speaks of, however its path is spelled."""
     gaps: Slot = stray
-    for bucket in buckets.values():
-        if isinstance(bucket, JsonMap):
-            gaps = _without(gaps, bucket.get(key, ABSENT))
+    for place, value in explicit:
+        if place[: len(at)] == at:
+            gaps = _without(gaps, wrap(value, place[len(at) :]))
+        elif at[: len(place)] == place:
+            gaps = _without(gaps, locate(value, at[len(place) :])[1])
     return gaps
 
 
