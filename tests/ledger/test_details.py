@@ -353,3 +353,22 @@ def test_a_revert_is_not_held_to_an_old_violation_and_names_its_conflicts():
     ledger = versions({"a": 0}, {"a": 1}, {"a": 2})
     assert fx.revert(ledger, 2, at=NOON, policy=EVERYTHING | {"schema": {"required": ["b"]}}).unwrap()
     assert fx.revert(ledger, 1, at=NOON).unwrap()[1].policy == fx.Policy(**EVERYTHING)
+
+
+def test_a_reply_that_nulls_the_root_excuses_no_other_edit():
+    forged = rewritten(
+        lines_of(three_entries()), 1, form="json-patch", reply=[{"op": "replace", "path": "", "value": None}]
+    )
+    assert said(fx.verify(forged, rejudge=True)).endswith("at a: its reply does not lead to this update")
+
+
+def test_an_item_that_a_revert_removes_is_not_one_that_is_back():
+    old, new = {"id": "a", "n": 0}, {"id": "a", "n": 1}
+    outcome = answer({"l": [old]}, {}).unwrap()
+    edits = (
+        fx.Edit("delete", ("l", 0), outcome.before["l"][0]),
+        fx.Edit("add", ("l", 1), after=fx.freeze(new).unwrap()),
+    )
+    swapped = evolve(outcome, edits=edits, payload=fx.freeze({"l": [new]}).unwrap())
+    ledger = write(fx.record(start({"l": [old]}), swapped, at=NOON).unwrap(), update(k=1))
+    assert fx.revert(ledger, 1, at=NOON).unwrap()[0].payload == {"l": [old], "k": 1}

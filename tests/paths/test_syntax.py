@@ -7,7 +7,7 @@ import pytest
 import payload_fx as fx
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.scopes import format_pointer, parse_pointer, parse_scope
-from payload_fx.paths.syntax import Selector, parse_path, parse_selecting_path
+from payload_fx.paths.syntax import Selector, as_index, parse_path, parse_selecting_path
 from payload_fx.problems import total
 
 SPACE = 'a key that starts or ends with a space is quoted, as in ["a "]'
@@ -134,3 +134,7 @@ def test_a_malformed_scope_or_pointer():
     assert refusal("/a\ud800") == fault("bad_scope", "/a\ud800", 3, "a lone surrogate")
     unrooted = fault("bad_patch", "a", 1, 'a JSON Pointer starts with "/"')
     assert total(parse_pointer)("a", "bad_patch").failure() == unrooted
+
+
+def test_a_long_number_is_read_to_its_last_digit():
+    assert as_index("1" * 18) == int("1" * 18)
