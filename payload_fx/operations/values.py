@@ -1,6 +1,6 @@
 """The public functions on values and edits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from returns.result import Result
 
