@@ -163,7 +163,7 @@ def test_a_malformed_pattern_is_pointed_at(pattern, character):
         {"keys": ["id"]},
         {"keys": {"l": 1}},
         {"keys": {"!l": "id"}},
-        {"keys": object()},
+        {"keys": {"id"}},
         {"schema": 5},
         {"schema": int},
         {1: 2},
