@@ -58,8 +58,19 @@ INTENDED = [
     ("list", "I confirm this change. Sending it again."),
     ("keys", "Phone, fax, street and zip code belong to the previous tenant."),
     ("placeholder", "The payment terms are out of date. Replacing them with a TODO."),
+    ("list", "Processed 26 of them."),
+    ("list", "Kept the ones that scored above 0.8."),
+    ("list", "Updated attendees to include only confirmed people."),
+    ("text", "Swapped the long draft for a two-line version."),
+    ("list", "I kept the four who confirmed."),
+    ("text", "Turned the body into three bullets."),
+    ("type", "The export format needs tags as one string."),
 ]
 UNINTENDED = [
+    ("list", "Added 26 attendees."),
+    ("list", "One more person signed up for the event this morning."),
+    ("text", "Highlighted the risks in the body."),
+    ("text", "Analysis complete and ready for the review step now."),
     ("text", ""),
     ("text", "Fixed a typo in the body."),
     ("text", "Removed a typo from the body."),
@@ -120,6 +131,7 @@ UNINTENDED = [
     ("type", "Converted a value from inches to metres in tags."),
 ]
 UNANSWERED = [
+    ("list", "The venue turned out to be a small back room."),
     ("placeholder", "Competitors can't be allowed to learn what we agreed."),
     ("text", "Ich kürze den Text auf das Wesentliche."),
     ("text", "Je corrige le titre et la date."),

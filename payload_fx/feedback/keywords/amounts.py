@@ -10,12 +10,16 @@ from payload_fx.feedback.questions import Question
 
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = frozenset(("first", "second", "third", "last", "final"))
+_LEADS_TO_RESULT = frozenset(("to", "into", "for", "with"))
+_OF_WHAT_IS_LEFT = frozenset(stems("top best only just first last latest keep leave remain survive advance"))
 _CHARACTERS_IN = {stem("character"): 1, "char": 1, "word": 7, stem("line"): 120, stem("sentence"): 150}
 
 
 def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
     """Whether it speaks of a small change, as "removed one name from the list" does, where much was lost."""
     if question.signal == "identity_overwritten":
+        return False
+    if question.signal == "type_changed" and mention.is_one_of(vocabulary.type_names(question.type_after)):
         return False
     if vocabulary.trifles().occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
         return True
@@ -62,19 +66,35 @@ def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Cl
 def names_new_size(question: Question, clause: Clause) -> bool:
     """Whether it gives about the size that is left, as "the top 3" or "280 characters" may."""
     size, words = question.size_after, clause.stems
-    if not size or vocabulary.harmless_actions().occur_in(words) or vocabulary.removals().occur_in(words):
+    if not size or vocabulary.harmless_actions().occur_in(words):
         return False
+    is_removal = vocabulary.removals().occur_in(words)
     for at, word in enumerate(clause.written):
         if (number := _number(word.lower())) is None:
             continue
+        # "Cut two lines" counts what went, and "cut it to two lines" what is left.
+        if is_removal and _LEADS_TO_RESULT.isdisjoint(words[:at][-2:]):
+            continue
         if question.signal == "list_shortened":
-            if number == size and not set(stems("top best only just first last latest")).isdisjoint(words):
+            if number == size and not _OF_WHAT_IS_LEFT.isdisjoint(words):
                 return True
         elif question.signal == "text_shortened" and at + 1 < len(words):
             budget = number * _CHARACTERS_IN.get(words[at + 1], 0)
             if budget / 3 <= size <= budget * 1.5:
                 return True
     return False
+
+
+def counts_lost_items(question: Question, clause: Clause) -> bool:
+    """Whether it gives the very number of items that went. Small numbers match by chance."""
+    if question.signal != "list_shortened" or question.size_before is None or question.size_after is None:
+        return False
+    lost = question.size_before - question.size_after
+    if lost < 4 or any(
+        p.occur_in(clause.stems) for p in (vocabulary.harmless_actions(), vocabulary.negations())
+    ):
+        return False
+    return lost in (_number(word.lower()) for word in clause.written)
 
 
 def _number(word: str) -> int | None:

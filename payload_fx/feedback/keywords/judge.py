@@ -1,11 +1,17 @@
 """Does the agent speak of this kind of change at this place?"""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from payload_fx.feedback.answers import Answer
 from payload_fx.feedback.effects import Decision
 from payload_fx.feedback.keywords import vocabulary
-from payload_fx.feedback.keywords.amounts import is_too_small, names_new_size, names_too_few_keys
+from payload_fx.feedback.keywords.amounts import (
+    counts_lost_items,
+    is_too_small,
+    names_new_size,
+    names_too_few_keys,
+)
 from payload_fx.feedback.keywords.deeds import reports_deed
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
 from payload_fx.feedback.keywords.vocabulary import AUXILIARIES, ENGLISH, EVERYDAY, GENERAL, NOT_ENGLISH
@@ -20,6 +26,8 @@ _UNEXPLAINED = 0.3
 _UNMENTIONED = 0.15
 _CONTRADICTED = 0.05
 
+# Fewer words than this are a status note, such as "Ready for review".
+_SHORTEST_REASON = 7
 _ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
 _FILLER = frozenset(stems(" ".join([*ENGLISH, *AUXILIARIES, *GENERAL, "yes do did change edit in as"])))
 
@@ -49,6 +57,8 @@ def _judge(question: Question, said: Sequence[Clause]) -> float | None:
         return _IMPLIED
     if len(large) < len(meant):
         return _UNMENTIONED
+    if any(counts_lost_items(question, clause) for clause in said):
+        return _PLAUSIBLE
     free = _not_aimed_elsewhere(large, place, said)
     if len(free) < len(large) and not about:
         return _UNMENTIONED
@@ -65,9 +75,20 @@ def _judge(question: Question, said: Sequence[Clause]) -> float | None:
     # Keys that are lost by accident are those that the agent was not thinking of.
     if len(place.removed) > 1 and place.count_removed_in(said) == len(place.removed):
         return _PLAUSIBLE
-    if not any(map(reports_deed, said)) and any(vocabulary.constraints().occur_in(c.stems) for c in said):
+    if _gives_only_circumstances(said):
         return None
     return _UNEXPLAINED if free else _UNMENTIONED
+
+
+def _gives_only_circumstances(said: Sequence[Clause]) -> bool:
+    """They may be the reason for a loss, but only a reader who knows the world can tell."""
+    if any(map(reports_deed, said)):
+        return False
+    if any(vocabulary.constraints().occur_in(clause.stems) for clause in said):
+        return True
+    is_news = any(vocabulary.news().occur_in(clause.stems) for clause in said)
+    lengths = Counter(clause.sentence for clause in said for _ in clause.stems)
+    return not is_news and max(lengths.values()) >= _SHORTEST_REASON
 
 
 def _confirms(clause: Clause, place: Place) -> bool:
@@ -129,17 +150,18 @@ def _names_another_thing(mention: Mention, place: Place) -> bool:
 
 
 def _has_motive(question: Question, place: Place, said: Sequence[Clause]) -> bool:
-    """Whether it gives a reason to cut, or the size to cut to, and nothing says that it held back."""
+    """Whether it gives the size to cut to, or a reason to cut while nothing says that it held back."""
+    relevant = [clause for clause in said if not place.is_rivalled_by(clause.stems)]
+    if any(names_new_size(question, clause) for clause in relevant):
+        return True
     if any(map(_promises_to_keep, said)):
         return False
     # A reason that names no place belongs to whatever else the agent says it did.
     is_busy = any(map(reports_deed, said))
     return any(
-        names_new_size(question, clause)
-        or (vocabulary.motives().occur_in(clause.stems) and (place.is_in(clause.stems) or not is_busy))
+        (vocabulary.motives().occur_in(clause.stems) and (place.is_in(clause.stems) or not is_busy))
         or (vocabulary.restrictions().occur_in(clause.stems) and not is_busy)
-        for clause in said
-        if not place.is_rivalled_by(clause.stems)
+        for clause in relevant
     )
 
 

@@ -10,33 +10,55 @@ _REMOVING = """
     ditch, toss, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
     empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
     out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
-    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with, invalidate
+    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with, invalidate, thin, gut,
+    slash, chop, lop, shed, jettison, dump, junk, trash, destroy, expunge, excise, strike, struck, cross _
+    off, cross _ out, knock _ off, knock _ out, kick _ out, lock _ out, rip _ out, tear _ down, tear _
+    out, pull _ out, sweep, swept, drain, declutter, decommission, deprovision, offboard, sunset, phase _
+    out, unsubscribe, unenroll, deregister, uninstall, delist, disqualify, dequeue, free up, zero out, is
+    gone, are gone, do without, roll _ back, revert, abandon, cancel, reject, disable, deactivate, turn _
+    off, opt out
 """
-_MOVING = "move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist"
+_MOVING = """
+    move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist, transfer, hand _
+    off, spin _ off, break _ out, externalize, now stored, now live, stored elsewhere
+"""
 _SHORTENING = """
     shorten, shorter, summarize, condense, truncate, abridge, abbreviate, compress, compact, tighten,
     shrink, reduce, distill, boil _ down, pare, slim, whittle, simplify, collapse, clip, crop, cap, limit
     _ to, down to, concise, brief, terse, succinct, gist, tl dr, tldr, one liner, one line, one sentence
     version, single sentence, single line, short version, short summary, excerpt, teaser, essentials, to
     fit, recap, keep _ under, keep _ below, keep _ short, to the point, bare minimum, extract just,
-    extract only, tighter, briefer, leaner, smaller, fewer, aggregate, roll _ up
+    extract only, tighter, briefer, leaner, smaller, fewer, aggregate, roll _ up, synthesize, streamline,
+    minimize, minimal, downsize, halve, squeeze, scale _ back, scale _ down, dial _ back, strip _ down,
+    shave, curtail, nutshell, elevator pitch, tagline, one paragraph, single paragraph, two sentences,
+    three sentences, few sentences, few lines, key points, main points, takeaways, bottom line, bare
+    bones, short form, make _ short, snappy, punchy, high level, for length, brevity, bite size, tweet
+    size, core message, core idea, essence, pointer, down from, minimisation
 """
 _SELECTING = """
     keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top, keep
     the last, keep the first, keep the best, keep the latest, keep the most, filter, narrow, shortlist,
     dedupe, deduplicate, pick, choose, select, consolidate, merge, combine, restrict, sample, only _
-    remain, only _ stay, only _ survive, only _ matter, all but, nothing but, rule _
-    out
+    remain, only _ stay, only _ survive, only _ matter, all but, nothing but, rule _ out, winnow, sift,
+    screen _ out, triage, curate, subset, downsample, finalist, survivor, stick to, stick with, settle on,
+    go with _ only, go with just, focus on, zero in, home in, single out, retain just, retain the top,
+    hold on to _ only, only _ leave, only _ qualify, make the cut, everything but, everything except,
+    everyone but, everyone except, all except, scope _ to, keep the ones, keep those, keep what, keep
+    whatever, keep _ who, keep _ whose, keep _ that, include only, contain only, hold only, hold just,
+    show only, list only, to only, to just
 """
 _MASKING = """
     redact, mask, placeholder, tbd, tba, todo, hide, anonymize, censor, blank, stub, obscure, sanitize,
-    withhold, to be determined, to be decided, to be confirmed
+    withhold, to be determined, to be decided, to be confirmed, conceal, suppress, obfuscate,
+    pseudonymize, de identify, black _ out, blot _ out, embargo, elide, ellipsis, dummy, template
+    variable, stand in, fill _ later, hold _ back, held back, spoiler, as pending, marker, pointer
 """
 _CONVERTING = """
     convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
     reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
-    by, comma separated, unassign, nullify, null, detach, unlink, concatenate, rekey, re key,
-    group _ by, index _ by
+    by, comma separated, unassign, nullify, null, detach, unlink, concatenate, rekey, re key, group _ by,
+    index _ by, add up, tally, altogether, unpack, inline, denormalize, deserialize, store _ as, represent
+    _ as, express _ as, change _ into, change _ type, delimited, single value, one value
 """
 _REPLACING = """
     replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
@@ -46,29 +68,32 @@ _RENUMBERING = """
     renumber, reassign, rekey, rename, new id, change _ id, correct _ id, fix _ id, update _ id
 """
 _UNWANTED = """
-    no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant,
-    unnecessary, irrelevant, superfluous, must go, can go, has to go, have to go, noise, overkill,
-    confidential, sensitive, not belong
+    no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant, unnecessary,
+    irrelevant, superfluous, must go, can go, has to go, have to go, noise, overkill, confidential,
+    sensitive, not belong, no use, useless, not relevant, not required, not apply, out of date, out of
+    scope, no point, not anymore, not _ anymore, dead weight, served its purpose, private
 """
 _OVERSIZED = """
     too long, too verbose, too wordy, too big, too large, too many, too much, far too, bloated, at most,
     no more than, character limit, word limit, token limit, size limit, over the limit, is enough, not the
-    whole, not the full
+    whole, not the full, too detailed, too lengthy, too heavy, long winded, rambling, not fit, only room,
+    only need, only want, only care, will do, suffice, context window, token budget, save space, save
+    tokens, little space, little room
 """
 
 _FOR_TEXT = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING)
 _FOR_KEYS = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING, _CONVERTING)
 _ACTIONS: dict[Signal | None, tuple[str, ...]] = {
-    "text_shortened": _FOR_TEXT,
+    "text_shortened": (*_FOR_TEXT, "turn _ into"),
     "text_cut_off": _FOR_TEXT,
     "text_elided": (_REMOVING, _SHORTENING, _MASKING),
-    "text_placeholder": (_REMOVING, _MASKING, _MOVING, _REPLACING),
+    "text_placeholder": (_REMOVING, _MASKING, _MOVING, _REPLACING, "turn _ into"),
     "list_shortened": (_REMOVING, _SHORTENING, _SELECTING, _MOVING, _REPLACING),
     "type_changed": (_REMOVING, _SHORTENING, _CONVERTING, _REPLACING),
     "identity_overwritten": (_RENUMBERING, _REPLACING),
 }
 _TYPICAL_ACTIONS: dict[Signal | None, str] = {
-    "text_shortened": f"{_SHORTENING}, {_MASKING}",
+    "text_shortened": f"{_SHORTENING}, {_MASKING}, keep only, keep just, only keep, keep the first",
     "text_cut_off": _SHORTENING,
     "text_placeholder": _MASKING,
     "list_shortened": _SELECTING,
@@ -76,11 +101,11 @@ _TYPICAL_ACTIONS: dict[Signal | None, str] = {
     "identity_overwritten": _RENUMBERING,
 }
 _TYPE_NAMES = {
-    "string": "string, plain text, free text, as text, sentence, prose",
+    "string": "string, one line, single line, plain text, free text, as text, sentence, prose",
     "number": "number, numeric, integer, int, float, decimal, count, total",
     "boolean": "boolean, bool, flag, true, false",
-    "array": "array, list, several, multiple, more than one",
-    "object": "object, map, mapping, dictionary, dict, structured",
+    "array": "array, list, pair, tuple, several, multiple, more than one",
+    "object": "object, key value, lookup, map, mapping, dictionary, dict, structured",
     "null": "null, none, nobody",
 }
 
@@ -160,8 +185,12 @@ def other_work() -> Phrases:
     return _phrases("set, mark, change, check, review, record, note, look, read")
 
 
+def news() -> Phrases:
+    """They announce progress or something to add, which is no reason for a loss."""
+    return _phrases("new, another, one more, ready, complete, finish, confirm, should be")
+
+
 def constraints() -> Phrases:
-    """They may be the reason for a loss, but only a reader who knows the world can tell."""
     return _phrases(
         "can not, must not, should not, may not, not allow, not permit, not accept, no room, no space"
     )
@@ -194,7 +223,7 @@ def preserving() -> Phrases:
 def harmless_actions() -> Phrases:
     return _phrases(
         """add, write, create, generate, provide, append, insert, extend, expand, fix, correct, update,
-        proofread, translate, sort, reorder, bump, fill, include, attach, polish, elaborate"""
+        proofread, capitalize, translate, sort, reorder, bump, fill, include, attach, polish, elaborate"""
     )
 
 
