@@ -23,11 +23,10 @@ Patterns: TypeAlias = Sequence[str] | str | None
 """A list of patterns, that list as JSON text, or one pattern. `None` is the empty list."""
 
 
-@frozen
-class _Unusable:
-    """Stands for a field that cannot be read. A constructor has no `Result`, so the first use refuses it."""
+class _Unusable(str):
+    """Why a field cannot be read. A constructor has no `Result`, so the first use refuses it."""
 
-    cause: str
+    __slots__ = ()
 
 
 def _as_patterns(patterns: Patterns) -> tuple[str, ...]:
@@ -39,7 +38,7 @@ def _as_patterns(patterns: Patterns) -> tuple[str, ...]:
     return tuple(patterns) if isinstance(patterns, Sequence) else (patterns,)
 
 
-def _as_json(data: object) -> Json | _Unusable:
+def _as_json(data: object) -> Json:
     if data is None or isinstance(data, _Unusable):
         return data
     try:
@@ -63,9 +62,9 @@ class Policy(Record):
     read: tuple[str, ...] = field(default=(), converter=_as_patterns)
     write: tuple[str, ...] = field(default=(), converter=_as_patterns)
     scope: str | None = None
-    keys: Json | _Unusable = field(default=None, converter=_as_json)
+    keys: Json = field(default=None, converter=_as_json)
     """Maps a list's pattern to the key that tells its items apart."""
-    schema: Json | _Unusable = field(default=None, converter=_as_json)
+    schema: Json = field(default=None, converter=_as_json)
     """A JSON Schema, or a pydantic model, that the content of the scope must keep to."""
 
     def to_json(self) -> dict[str, Plain]:
@@ -150,7 +149,7 @@ def guard_of(policy: object, limits: Limits) -> Guard:
         if not all(isinstance(pattern, str) for pattern in patterns):
             raise Refusal("bad_pattern", f"`{name}` is a list of patterns, each of them text")
     if isinstance(policy.schema, _Unusable):
-        raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema.cause}")
+        raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema}")
     if not isinstance(policy.schema, JsonMap | bool | None):
         raise Refusal("bad_policy", "`schema` is a JSON Schema object")
     return Guard(
@@ -171,7 +170,7 @@ def _rules(texts: tuple[str, ...], most_parts: int, *, reading: bool) -> Rules:
     return Rules(patterns, compile_patterns(patterns))
 
 
-def _identity_keys(keys: Json | _Unusable, limits: Limits) -> tuple[tuple[Pattern, str], ...]:
+def _identity_keys(keys: Json, limits: Limits) -> tuple[tuple[Pattern, str], ...]:
     if keys is None:
         return ()
     if not isinstance(keys, JsonMap) or not all(isinstance(key, str) for key in keys.values()):

@@ -11,6 +11,7 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
 from payload_fx.outcome.refused import Blocked
 from payload_fx.places import name_place, printable
+from payload_fx.problems import raising, require_instance
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[
@@ -81,8 +82,10 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
     return {topic: lines for topic, found in topics.items() if (lines := list(found))}
 
 
+@raising
 def render(outcome: Outcome, *, verbose: bool = False) -> str:
     """The log text. It holds payload values, clipped, only when `verbose`."""
+    require_instance("outcome", outcome, Outcome)
     text = [summary(outcome)]
     for topic, lines in sections(outcome, with_values=verbose).items():
         text += [topic, *(f"  {line.mark} {line.place}  {line.detail}".rstrip() for line in lines)]

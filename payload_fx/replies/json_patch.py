@@ -40,7 +40,7 @@ def read_json_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
         except Refusal as refusal:
             faults.append(_in_operation(number, refusal))
     if faults:
-        raise Refusal.listing("bad_patch", "the patch was not applied", faults)
+        raise Refusal.listing("bad_reply", "the patch was not applied", faults)
     root = draft_of_view(seen)
     proportionate = _COPY_FACTOR * (_size(root.base) + _size(sent.steps))
     run = _Run(root, min(limits.size, max(_COPY_ALLOWANCE, proportionate)))
@@ -63,12 +63,12 @@ def _size(value: Slot) -> int:
 
 def _operation(step: Json, limits: Limits) -> _Operation:
     if not isinstance(step, JsonMap):
-        raise Refusal("bad_patch", 'an operation is an object with "op" and "path"')
+        raise Refusal("bad_reply", 'an operation is an object with "op" and "path"')
     op = step.get("op")
     if not isinstance(op, str) or op not in _OPS:
-        raise Refusal("bad_patch", f'"op" is one of {", ".join(_OPS)}')
+        raise Refusal("bad_reply", f'"op" is one of {", ".join(_OPS)}')
     if op in ("add", "replace", "test") and "value" not in step:
-        raise Refusal("bad_patch", f'{op} needs a "value"')
+        raise Refusal("bad_reply", f'{op} needs a "value"')
     source = _pointer(step, "from", limits) if op in ("move", "copy") else ()
     return _Operation(op, _pointer(step, "path", limits), source, step.get("value", ABSENT))
 
@@ -76,10 +76,10 @@ def _operation(step: Json, limits: Limits) -> _Operation:
 def _pointer(step: JsonMap, name: str, limits: Limits) -> _Pointer:
     text = step.get(name)
     if not isinstance(text, str):
-        raise Refusal("bad_patch", f'"{name}" is a JSON Pointer, such as "/items/0/price"')
+        raise Refusal("bad_reply", f'"{name}" is a JSON Pointer, such as "/items/0/price"')
     if text.count("/") > limits.depth:
         raise Refusal("too_deep", f'"{name}" has more than {limits.depth} segments')
-    return parse_pointer(text, "bad_patch")
+    return parse_pointer(text, "bad_reply")
 
 
 def _failed(cause: str, at: Location) -> Refusal:

@@ -20,7 +20,7 @@ def read_merge_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
         reply, notes = read_json(reply, seen, limits)
     elif isinstance(reply, str) and is_container:
         notes.append(
-            Note("not_json", seen.at, "the reply is no JSON object, so it was taken as the new value")
+            Note("taken_as_value", seen.at, "the reply is no JSON object, so it was taken as the new value")
         )
     if seen.value is ABSENT and isinstance(reply, JsonMap):
         # The agent was shown `{}`, so a patch that leaves `{}` must not create the scope.

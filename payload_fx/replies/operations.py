@@ -144,7 +144,7 @@ class _Run:
             if isinstance(draft.base, JsonList):
                 index = self._select(draft, step) if isinstance(step, Selector) else as_index(step)
                 if index is None:
-                    raise _Skip("wrong_kind", "this is a list, so it has no keys")
+                    raise _Skip("wrong_shape", "this is a list, so it has no keys")
                 if index >= len(draft.opened()):
                     return draft, (index, *path[depth + 1 :])
                 draft, self._at = draft.item(index), (*self._at, index)
@@ -190,7 +190,7 @@ class _Run:
             raise _Skip("nothing_to_delete", "there is nothing to delete")
         items, value = draft.base, operation.value
         if operation.op == "set":
-            self._note("marker", f'"{MARKER}" was taken as a delete')
+            self._note("taken_as_delete", f'"{MARKER}" was taken as a delete')
         elif value is not None and isinstance(items, JsonList) and any(equal(value, item) for item in items):
             raise _Skip(
                 "unclear_delete", 'name an item by its index, or send "null" to delete the whole list'
@@ -200,16 +200,16 @@ class _Run:
     def _write(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
         value, appends = operation.value, operation.op == "append"
         if appends and value == MARKER:
-            raise _Skip("marker", f'"{MARKER}" is never stored')
+            raise _Skip("marker_dropped", f'"{MARKER}" is never stored')
         cleaned = _without_markers(value, ABSENT if rest or appends else draft.base)
         if rest or appends:
             self._create(draft, rest, cleaned, appends)
         else:
             self._rewrite(draft, cleaned)
         if cleaned is not value:
-            self._note("marker", f'"{MARKER}" is never stored, so it was left out of the value')
+            self._note("marker_dropped", f'"{MARKER}" is never stored, so it was left out of the value')
         if not operation.was_text:
-            self._note("not_text", '"value_json" was not text, so it was taken as the value itself')
+            self._note("taken_as_value", '"value_json" was not text, so it was taken as the value itself')
 
     def _create(self, draft: Draft, rest: _Path, value: Json, appends: bool) -> None:
         if draft.is_blind:
@@ -224,11 +224,11 @@ class _Run:
             draft.rewrite(_nested(rest, value, appends))
         else:
             cause = "this is neither an object nor a list" if rest else "this is not a list; use set"
-            raise _Skip("wrong_kind", cause)
+            raise _Skip("wrong_shape", cause)
 
     def _rewrite(self, draft: Draft, value: Slot) -> None:
         if _holds_writes(draft) and not equal(draft.value(), value):
-            self._note("overridden", "it takes the place of what an earlier operation wrote here")
+            self._note("overruled", "it takes the place of what an earlier operation wrote here")
         draft.rewrite(value)
 
 

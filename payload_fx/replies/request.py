@@ -78,7 +78,7 @@ def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
     if len(faults) == 1:
         raise Refusal.of(faults[0])
     if faults:
-        raise Refusal.listing("bad_request", "the request cannot be read", faults)
+        raise Refusal.listing("bad_reply", "the request cannot be read", faults)
     said = reasoning if isinstance(reasoning, str | None) else dumps(reasoning)
     present: dict[str, Json] = {name: bucket for name, bucket in buckets.items() if bucket is not None}
     return ChangeRequest(make_map(present), said, make_map(strays), tuple(notes))
@@ -103,7 +103,7 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
             notes.append(Note("unwrapped", (), "the request came as text, and was read as JSON"))
         if not isinstance(reply, JsonMap):
             cause = f"a request is an object with buckets such as `{UPDATE}`; this is a JSON {kind_of(reply)}"
-            raise Refusal("bad_request", cause)
+            raise Refusal("bad_reply", cause)
         if (said := reply.get("reasoning", None)) is not None:
             reasoning = said
         envelope = next(
@@ -133,10 +133,10 @@ def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note])
         value = unwrap_text(value, limits)
         notes.append(Note("unwrapped", (), f"`{name}` came as text, and was read as JSON"))
     if not isinstance(value, JsonMap | JsonList | None):
-        raise Refusal("bad_request", f"a bucket is an object or a list; this is a JSON {kind_of(value)}")
+        raise Refusal("bad_reply", f"a bucket is an object or a list; this is a JSON {kind_of(value)}")
     return value
 
 
 def _take_bucket(buckets: dict[str, Json], name: str, bucket: Json) -> None:
     if buckets.setdefault(name, bucket) != bucket:
-        raise Refusal("bad_request", "it is given twice, in different spellings and with different content")
+        raise Refusal("bad_reply", "it is given twice, in different spellings and with different content")

@@ -29,7 +29,7 @@ def _prefixed(name: str, bucket: Json, scope: Location, limits: Limits) -> Json:
         return make_map({_dotted(scope): bucket})
     entries = {_dotted((*scope, *as_path(key, limits))): value for key, value in bucket.items()}
     if len(entries) < len(bucket):
-        raise Refusal("bad_request", f"`{name}` has two keys that spell the same path")
+        raise Refusal("bad_reply", f"`{name}` has two keys that spell the same path")
     return make_map(entries)
 
 

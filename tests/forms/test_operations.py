@@ -43,16 +43,16 @@ def test_carried_out_without_a_note(payload, steps, expected):
         (("delete", "missing.x"), "nothing_to_delete"),
         (("delete", "l[3]"), "nothing_to_delete"),
         (("delete", "tags", "x"), "unclear_delete"),
-        (("set", "n.x", 1), "wrong_kind"),
-        (("set", "l.x", 1), "wrong_kind"),
-        (("append", "n", 1), "wrong_kind"),
-        (("append", "l[0]", 1), "wrong_kind"),
+        (("set", "n.x", 1), "wrong_shape"),
+        (("set", "l.x", 1), "wrong_shape"),
+        (("append", "n", 1), "wrong_shape"),
+        (("append", "l[0]", 1), "wrong_shape"),
         (("set", "l[4]", 1), "past_the_end"),
         (("set", "new.l[1]", 1), "past_the_end"),
         (("set", 'l[id="z"].n', 1), "no_such_item"),
         (("set", "l[n=true].n", 5), "no_such_item"),
         (("set", "l[n=2].n", 1), "ambiguous_item"),
-        (("append", "l", "__DELETE__"), "marker"),
+        (("append", "l", "__DELETE__"), "marker_dropped"),
     ],
 )
 def test_skipped_while_the_rest_lands(step, code):
@@ -65,11 +65,11 @@ def test_skipped_while_the_rest_lands(step, code):
 @pytest.mark.parametrize(
     ("steps", "expected", "code"),
     [
-        ([("set", "a", "__DELETE__")], {}, "marker"),
-        ([("set", "a", {"x": "__DELETE__", "l": ["__DELETE__", 1]})], {"a": {"l": [1]}}, "marker"),
-        ([("append", "l", {"x": "__DELETE__"})], {"a": 1, "l": [{}]}, "marker"),
-        ([("set", "a", 2), ("set", "a", 3)], {"a": 3}, "overridden"),
-        ([("set", "b.c", 2), ("delete", "b")], {"a": 1}, "overridden"),
+        ([("set", "a", "__DELETE__")], {}, "taken_as_delete"),
+        ([("set", "a", {"x": "__DELETE__", "l": ["__DELETE__", 1]})], {"a": {"l": [1]}}, "marker_dropped"),
+        ([("append", "l", {"x": "__DELETE__"})], {"a": 1, "l": [{}]}, "marker_dropped"),
+        ([("set", "a", 2), ("set", "a", 3)], {"a": 3}, "overruled"),
+        ([("set", "b.c", 2), ("delete", "b")], {"a": 1}, "overruled"),
     ],
 )
 def test_carried_out_with_a_note(steps, expected, code):
@@ -109,7 +109,7 @@ def test_repairs_of_the_wrapping_leave_notes():
     sent = '```json\n[{"op": "set", "path": "a", "value_json": {"b": 1}}]\n```'
     result = reply("operations", {}, sent)
     assert result_of(result) == {"a": {"b": 1}}
-    assert [note.code for note in result.unwrap().notes] == ["unwrapped", "unwrapped", "not_text"]
+    assert [note.code for note in result.unwrap().notes] == ["unwrapped", "unwrapped", "taken_as_value"]
 
 
 def test_a_selector_cannot_use_a_hidden_field():

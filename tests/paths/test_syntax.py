@@ -132,8 +132,8 @@ def test_a_malformed_scope_or_pointer():
     assert refusal(1) == fx.Problem("bad_scope", 'a scope is text, such as "/order/items"')
     assert refusal("/a~2") == fault("bad_scope", "/a~2", 3, ESCAPE)
     assert refusal("/a\ud800") == fault("bad_scope", "/a\ud800", 3, "a lone surrogate")
-    unrooted = fault("bad_patch", "a", 1, 'a JSON Pointer starts with "/"')
-    assert total(parse_pointer)("a", "bad_patch").failure() == unrooted
+    unrooted = fault("bad_reply", "a", 1, 'a JSON Pointer starts with "/"')
+    assert total(parse_pointer)("a", "bad_reply").failure() == unrooted
 
 
 def test_a_long_number_is_read_to_its_last_digit():

@@ -115,7 +115,7 @@ def audit_policies() -> None:
     assert {row.path: row.access[0].read for row in rows}["customer"] == "part"
     delegate = assert_type(fx.narrow(PICKER, TRIAGE).unwrap(), fx.Policy)
     assert fx.widening(delegate, TRIAGE).unwrap() == ()
-    assert fx.thaw(TRIAGE.keys) == {"items": "sku"}
+    assert fx.thaw(assert_type(TRIAGE.keys, fx.Json)) == {"items": "sku"}
     assert_never_sees(TICKET, TRIAGE, "customer.card")
     assert_never_changes(TICKET, PICKER, "ticket", form="partial", examples=5)
 
