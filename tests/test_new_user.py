@@ -47,3 +47,25 @@ def test_invert_takes_the_json_of_edits():
 )
 def test_a_result_is_not_taken_for_the_list_in_it(call, result):
     assert isinstance(call(result), Failure)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        fx.render,
+        fx.generate_questions,
+        fx.describe_change,
+        fx.process_feedback,
+        fx.build_unintended_changes_message,
+    ],
+)
+def test_a_result_in_place_of_a_record_is_named(function):
+    with pytest.raises(ValueError, match="take it out of its Result"):
+        function(fx.apply_agent_change_request({}, {}))
+
+
+@pytest.mark.parametrize("field", ["keys", "schema"])
+def test_a_policy_that_cannot_be_read_stays_refused_after_a_round_trip(field):
+    policy = fx.Policy(**{field: {1: 2}})
+    assert fx.hand_off({}, policy).failure().code == "bad_policy"
+    assert fx.Policy.from_json(policy.to_json()).failure().code == "bad_policy"

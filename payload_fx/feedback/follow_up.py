@@ -4,6 +4,7 @@ from attrs import frozen
 
 from payload_fx.feedback.verdicts import Review
 from payload_fx.outcome.verdict import Verdict
+from payload_fx.problems import raising, require_instance
 from payload_fx.records import Record
 
 
@@ -19,15 +20,19 @@ class Feedback(Record):
         return bool(self.rejected_paths)
 
 
+@raising
 def process_feedback(review: Review) -> Feedback:
+    require_instance("review", review, Review)
     return Feedback(
         accepted_paths=tuple(verdict.path for verdict in review.verdicts if verdict.accepted),
         rejected_paths=tuple(verdict.path for verdict in review.verdicts if not verdict.accepted),
     )
 
 
+@raising
 def build_unintended_changes_message(review: Review) -> str | None:
     """The text for an agent whose rejected changes were kept. After `settle`, send the receipt instead."""
+    require_instance("review", review, Review)
     doubted = [
         f"- {question.description} ({_doubt(verdict)})"
         for question, verdict in zip(review.questions, review.verdicts, strict=False)

@@ -5,6 +5,7 @@ from attrs import evolve, frozen
 from payload_fx.analysis.findings import Finding, Signal
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import name_place, printable, quote
+from payload_fx.problems import raising, require_instance
 from payload_fx.records import Record
 
 _MOST_KEYS = 10
@@ -31,8 +32,10 @@ class Question(Record):
         return f"Did the agent intend this change? {self.description}"
 
 
+@raising
 def generate_questions(outcome: Outcome) -> tuple[Question, ...]:
     """One question for each finding, in order, with the ids `change_1`, `change_2` and so on."""
+    require_instance("outcome", outcome, Outcome)
     return tuple(_question(number, finding) for number, finding in enumerate(outcome.findings, start=1))
 
 
@@ -50,8 +53,10 @@ def _question(number: int, finding: Finding) -> Question:
     )
 
 
+@raising
 def describe_change(finding: Finding) -> str:
     """One line: what was seen, where, and the first removed keys."""
+    require_instance("finding", finding, Finding)
     place = name_place(finding.agent_path)
     if finding.touches_hidden:
         return f"Content was removed or replaced at {place}, which the agent could not read in full"
