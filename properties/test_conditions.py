@@ -35,7 +35,7 @@ def test_unscope_turns_an_index_into_a_key():
 @pytest.mark.parametrize(
     ("payload", "sent"),
     [
-        ({"s": {}}, {"b": 1, "newElements": {"b.x": 2}}),
+        ({"s": {}}, {"b": {"x": "__DELETE__"}}),
         ({"s": {"a.b": 1}}, {"updateElements": {"a.b": 2}}),
         ({"s": {"a": 1}, "s.a": 1}, {"updateElements": {"a": 2}}),
         ({"s": {"a": 0}}, {"replaceElements": []}),

@@ -115,6 +115,12 @@ def test_withholding_the_arrival_of_a_move_keeps_the_value_at_its_source():
     assert fx.settle(outcome, review).unwrap().payload == {**payload, "n": 2}
 
 
+def test_a_long_number_in_a_memberjunction_scope_stays_a_key():
+    key = "1234567890" * 2
+    policy = fx.Policy.from_memberjunction({"PayloadScope": "/" + key}, role="self").unwrap()
+    assert fx.hand_off({key: {"a": 1}}, policy).unwrap().view == {"a": 1}
+
+
 def test_a_missing_scope_names_its_first_missing_segment():
     assert fx.apply_payload_scope(PAYLOAD, "/order/x/y").failure().path == "order.x"
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import evolve
 
 from payload_fx.paths.patterns import parse_pattern, patterns_in_json
-from payload_fx.paths.scopes import parse_scope
-from payload_fx.paths.syntax import as_index
+from payload_fx.paths.scopes import parse_scope, scope_parts
 from payload_fx.places import quote
 from payload_fx.problems import Refusal
 from payload_fx.values import DEFAULT_LIMITS
@@ -51,5 +50,5 @@ def _patterns(name: str, stored: object, prefix: tuple[str, ...]) -> list[str]:
         raise Refusal(refusal.problem.code, f"in `{name}`: {refusal.problem.message}") from None
     if not prefix:
         return list(listed)
-    parts = tuple(segment if (index := as_index(segment)) is None else index for segment in prefix)
+    parts = scope_parts(prefix)
     return [str(evolve(pattern, parts=parts + pattern.parts)) for pattern in patterns]

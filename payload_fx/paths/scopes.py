@@ -2,7 +2,7 @@
 
 import re
 
-from payload_fx.paths.syntax import malformed
+from payload_fx.paths.syntax import is_small_index, malformed
 from payload_fx.places import Location
 from payload_fx.problems import Refusal
 from payload_fx.values import Json, Limits, make_map
@@ -25,7 +25,7 @@ def format_pointer(at: Location) -> str:
 
 def parse_scope(scope: object, limits: Limits) -> tuple[str, ...]:
     """A pointer whose leading slash is optional and whose trailing one is ignored."""
-    if scope is None or scope == "":
+    if scope is None:
         return ()
     if not isinstance(scope, str):
         raise Refusal("bad_scope", 'a scope is text, such as "/order/items"')
@@ -36,6 +36,11 @@ def parse_scope(scope: object, limits: Limits) -> tuple[str, ...]:
     except UnicodeEncodeError as error:
         raise malformed("bad_scope", scope, error.start, "a lone surrogate") from None
     return segments
+
+
+def scope_parts(scope: tuple[str, ...]) -> Location:
+    """Digits in a scope mean an index or a key, as a number in a pattern does."""
+    return tuple(int(key) if is_small_index(key) else key for key in scope)
 
 
 def wrap(value: Json, at: Location) -> Json:

@@ -112,7 +112,7 @@ def _bare(text: str, offset: int, code: str) -> tuple[Step, int]:
     if "*" in key:
         cause = '"*" stands for a whole key; a key that holds one is quoted, as in ["a*"]'
         raise malformed(code, text, offset + key.index("*"), cause)
-    return (Digits(key) if _is_small_index(key) else key), end
+    return (Digits(key) if is_small_index(key) else key), end
 
 
 def _bracket(text: str, offset: int, code: str) -> tuple[Step, int]:
@@ -128,7 +128,7 @@ def _bracket(text: str, offset: int, code: str) -> tuple[Step, int]:
 def _bracket_step(found: re.Match[str]) -> Step:
     if found["index"]:
         digits = found["index"].lstrip("0") or "0"
-        return int(digits) if _is_small_index(digits) else digits
+        return int(digits) if is_small_index(digits) else digits
     if found["star"]:
         return Wildcard.INDEX
     if found["key"]:
@@ -137,5 +137,5 @@ def _bracket_step(found: re.Match[str]) -> Step:
     return Selector(str(loads(field)) if field.startswith('"') else field, loads(found["value"]))
 
 
-def _is_small_index(text: str) -> bool:
+def is_small_index(text: str) -> bool:
     return len(text) <= _INDEX_DIGITS and as_index(text) is not None

@@ -10,10 +10,10 @@ from payload_fx.access.policy import Guard, PolicyLike
 from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, part_matches
-from payload_fx.paths.scopes import format_pointer
+from payload_fx.paths.scopes import format_pointer, scope_parts
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import name_place, printable, quote
-from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, first_excess, scope_parts
+from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, first_excess
 from payload_fx.policy_tools.stems import Neighbours, Stem, stem_of
 from payload_fx.policy_tools.survey import READ, Spot, members, named_guards, survey
 from payload_fx.problems import total

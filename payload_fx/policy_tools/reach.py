@@ -10,7 +10,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from payload_fx.paths.matcher import Coverage, compile_patterns
 from payload_fx.paths.patterns import Pattern
-from payload_fx.paths.syntax import as_index
+from payload_fx.paths.scopes import scope_parts
 from payload_fx.places import Location, Segment
 from payload_fx.problems import Refusal
 
@@ -103,8 +103,3 @@ def first_excess(wide: Reach, bound: Reach, budget: Budget) -> Location | None:
 
     found = explore((wide, bound), is_open, budget)
     return next((at for at, (one, other) in found if one.allowed & ~other.allowed), None)
-
-
-def scope_parts(scope: tuple[str, ...]) -> Location:
-    """Digits in a scope mean an index or a key, as a number in a pattern does."""
-    return tuple(index if str(index := as_index(key)) == key and index is not None else key for key in scope)
