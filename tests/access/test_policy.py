@@ -142,7 +142,7 @@ def test_a_copy_of_a_policy_keeps_the_cause_of_its_fault():
     assert fx.Policy.from_json(evolve(policy, agent="a")) == fx.Policy.from_json(policy)
 
 
-@pytest.mark.parametrize("key", ["1" * 18, "1" * 19])
+@pytest.mark.parametrize("key", ["1" * 18, "1" * 19, "1" * 20])
 def test_a_scope_of_many_digits_names_that_very_key(key):
     policy = fx.Policy.from_memberjunction({"PayloadScope": key}, role="self").unwrap()
     assert fx.hand_off({key: {"a": 1}}, policy).unwrap().view == {"a": 1}
