@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
@@ -75,7 +75,7 @@ def handler(answer, seconds=0):
 
 
 def test_the_outcomes_drawn_have_hidden_plain_and_list_findings():
-    search = settings(max_examples=3000, database=None, derandomize=True, phases=["generate"])
+    search = settings(max_examples=3000, database=None, derandomize=True, phases=[Phase.generate])
     for wanted in (
         lambda finding: finding.touches_hidden,
         lambda finding: finding.removed_keys and not finding.touches_hidden,
