@@ -2,6 +2,7 @@ import errno
 import gc
 import json
 import os
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -221,6 +222,7 @@ def test_verifying_streams(tmp_path):
         nonlocal calls
         calls += 1
         if calls in (100, 300) or done == size:
+            sys._clear_type_cache()  # It keeps a bounded number of the names that were looked up.
             gc.collect()
             held.append(tracemalloc.get_traced_memory()[0])
 
