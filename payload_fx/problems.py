@@ -34,7 +34,7 @@ class Problem:
 
     @staticmethod
     def from_json(data: object) -> "Result[Problem, Problem]":
-        return total(_read_problem)(data)
+        return attempt(_read_problem, data)
 
 
 class Refusal(Exception):
@@ -60,17 +60,22 @@ class Refusal(Exception):
         return cls(code, f"{heading}:{lines}", details=faults)
 
 
+def attempt(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Result[T, Problem]:
+    """Call a function that may refuse."""
+    try:
+        return Success(function(*args, **kwargs))
+    except Refusal as refusal:
+        return Failure(refusal.problem)
+    except RecursionError:
+        return Failure(Problem("too_deep", "the data is nested deeper than Python's stack allows"))
+
+
 def total(function: Callable[P, T]) -> Callable[P, Result[T, Problem]]:
     """Make a function that may refuse into one that returns a `Result`."""
 
     @wraps(function)
     def operation(*args: P.args, **kwargs: P.kwargs) -> Result[T, Problem]:
-        try:
-            return Success(function(*args, **kwargs))
-        except Refusal as refusal:
-            return Failure(refusal.problem)
-        except RecursionError:
-            return Failure(Problem("too_deep", "the data is nested deeper than Python's stack allows"))
+        return attempt(function, *args, **kwargs)
 
     # `wraps` alone would have `help` and `inspect` promise the bare value.
     bare = signature(function)

@@ -11,7 +11,7 @@ from returns.result import Failure, Result
 
 from payload_fx.paths.syntax import parse_path
 from payload_fx.places import Location, format_path
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Plain, Slot, freeze, thaw
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Record:
 
     @classmethod
     def from_json(cls, data: object) -> Result[Self, Problem]:
-        return total(read_record)(cls, data)
+        return attempt(read_record, cls, data)
 
 
 def read_record(kind: type[T], data: object) -> T:

@@ -15,7 +15,7 @@ from payload_fx.paths.matcher import Coverage, compile_patterns
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, matches, parse_pattern, patterns_in_json
 from payload_fx.paths.scopes import parse_scope
 from payload_fx.places import Location, quote
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Json, JsonMap, Limits, Plain, freeze, thaw
 
@@ -74,14 +74,14 @@ class Policy(Record):
 
     @classmethod
     def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> "Result[Policy, Problem]":
-        return total(guard_of)(data, limits).map(lambda guard: guard.policy)
+        return attempt(guard_of, data, limits).map(lambda guard: guard.policy)
 
     @classmethod
     def from_memberjunction(
         cls, record: object, *, role: Literal["sub_agent", "self"] = "sub_agent"
     ) -> "Result[Policy, Problem]":
         """Read an agent's stored fields, as a sub-agent or for its own changes."""
-        return total(policy_fields)(record, role).bind(cls.from_json)
+        return attempt(policy_fields, record, role).bind(cls.from_json)
 
     @classmethod
     def _from_fields(cls, data: object) -> Self:

@@ -5,7 +5,7 @@ from returns.result import Result
 
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.access.view import Sight, look, require_room
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import Record, read_record
 from payload_fx.values import EMPTY_MAP, Json, Limits, Plain, freeze
 
@@ -35,7 +35,7 @@ class Handoff:
 
     @classmethod
     def from_json(cls, data: object) -> "Result[Handoff, Problem]":
-        return total(_restore)(data)
+        return attempt(_restore, data)
 
     def __reduce__(self) -> tuple[object, ...]:
         # The view and the compiled patterns are made again, since they rest on shared objects.

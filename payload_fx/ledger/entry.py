@@ -13,7 +13,7 @@ from payload_fx.edits.patch import patch
 from payload_fx.ledger.fields import REMARKS, check_shape, read_edits, read_policy
 from payload_fx.ledger.lines import fields_of, unseal
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import read_record
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonMap, Plain, digest, freeze, thaw
 
@@ -36,7 +36,7 @@ class Head:
     @staticmethod
     def from_json(data: object) -> "Result[Head, Problem]":
         """It takes the printed form too."""
-        return total(read_head)(data)
+        return attempt(read_head, data)
 
 
 @frozen
@@ -98,7 +98,7 @@ class Entry:
 
     def outcome(self, before: object) -> Result[Outcome, Problem]:
         """The recorded outcome, given the payload that the entry found. A revert's reply is `None`."""
-        return total(_restore_outcome)(self, before)
+        return attempt(_restore_outcome, self, before)
 
     def to_json(self) -> dict[str, Plain]:
         # As text, since queues and databases reorder keys and respell numbers, and the hash is over bytes.
@@ -107,7 +107,7 @@ class Entry:
     @staticmethod
     def from_json(data: object) -> "Result[Entry, Problem]":
         """It takes the bare line too, and checks its hash."""
-        return total(read_entry)(data)
+        return attempt(read_entry, data)
 
     def _text(self, name: str) -> str | None:
         text = self.content.get(name)

@@ -13,7 +13,7 @@ from payload_fx.ledger.entry import Entry, Head, read_entry
 from payload_fx.ledger.lines import Key
 from payload_fx.ledger.writing import Step, entry_after, first_step, next_step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.values import Json, JsonList, JsonMap, Plain
 
 
@@ -35,7 +35,7 @@ class Ledger:
     @staticmethod
     def from_json(data: object) -> "Result[Ledger, Problem]":
         """It takes a bare list of entries too. The chain is checked and replayed."""
-        return total(lambda: gather(checked_steps(lines_in(data))))()
+        return attempt(lambda: gather(checked_steps(lines_in(data))))
 
     def __repr__(self) -> str:
         return f"Ledger({self.head})"

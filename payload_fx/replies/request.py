@@ -7,7 +7,7 @@ from attrs import field, frozen
 from returns.result import Result
 
 from payload_fx.places import quote
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import Record
 from payload_fx.replies.envelopes import MOST_WRAPPINGS, receive, too_many_wrappings, unwrap_text
 from payload_fx.replies.notes import Note
@@ -52,7 +52,7 @@ class ChangeRequest(Record):
 
     @classmethod
     def from_json(cls, data: object) -> "Result[ChangeRequest, Problem]":
-        return total(lambda: parse_request(receive(data, DEFAULT_LIMITS), DEFAULT_LIMITS))()
+        return attempt(lambda: parse_request(receive(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
 
     def __repr__(self) -> str:
         return f"ChangeRequest({', '.join(self.buckets)})"

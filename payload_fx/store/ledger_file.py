@@ -20,7 +20,7 @@ from payload_fx.ledger.undo import undoing
 from payload_fx.ledger.writing import Step, first_step, require_key
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.places import printable
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.records import unwrap
 from payload_fx.store.disk import locked, wait_for_writer
 from payload_fx.store.journal import End, Journal, log
@@ -74,7 +74,7 @@ class LedgerFile:
     def transaction(self, *, start: object = ABSENT) -> Iterator[Result[Transaction, Problem]]:
         """Hold the lock. If there is no ledger yet, it begins from `start` when something is recorded."""
         with ExitStack() as stack:
-            yield total(stack.enter_context)(self._transaction(start))
+            yield attempt(stack.enter_context, self._transaction(start))
 
     @total
     def append(

@@ -9,7 +9,7 @@ from returns.result import Result
 from payload_fx.ledger.entry import Entry, Head
 from payload_fx.ledger.writing import next_step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, total
+from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.store.journal import End, Journal
 from payload_fx.values import Json
 
@@ -35,7 +35,7 @@ class Transaction:
 
     def record(self, outcome: Outcome) -> Result[Entry, Problem]:
         """Append an outcome that was made from `payload`. On success it is on the disk."""
-        return total(self._record)(outcome)
+        return attempt(self._record, outcome)
 
     def _record(self, outcome: Outcome, reverts: int | None = None) -> Entry:
         if not self._is_open:

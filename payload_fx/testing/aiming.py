@@ -7,7 +7,7 @@ from payload_fx.paths.matcher import compile_patterns
 from payload_fx.paths.patterns import Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import Location, Segment
-from payload_fx.problems import total
+from payload_fx.problems import attempt
 from payload_fx.testing.plain import get, is_container, places, put
 from payload_fx.testing.strategies import usable
 from payload_fx.testing.wishes import Wish
@@ -20,7 +20,7 @@ _PLANTED = "planted"
 def target_of(text: str) -> Pattern:
     if not isinstance(text, str):
         raise ValueError('the pattern is text, such as "**.ssn"')
-    target = usable(total(parse_pattern)(text))
+    target = usable(attempt(parse_pattern, text))
     if target.excludes:
         raise ValueError('the pattern names what is protected, so it has no "!"')
     return target

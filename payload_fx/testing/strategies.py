@@ -14,7 +14,7 @@ from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
 from payload_fx.paths.scopes import format_pointer
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import Location, format_path
-from payload_fx.problems import Problem, total
+from payload_fx.problems import Problem, attempt
 from payload_fx.testing.plain import is_container, places
 from payload_fx.values import Plain, freeze, thaw
 
@@ -40,7 +40,7 @@ def usable(result: Result[T, Problem]) -> T:
 
 def as_plain(data: object) -> Plain:
     """A checked copy of a sample, which may be frozen or plain."""
-    return thaw(usable(total(freeze)(data)))
+    return thaw(usable(attempt(freeze, data)))
 
 
 def one_in(odds: int) -> st.SearchStrategy[bool]:
