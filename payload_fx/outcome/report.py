@@ -28,6 +28,7 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "shifts_items": "it reaches list positions that may not change",
     "follows_blocked_item": "an earlier item of the new list was blocked",
     "ambiguous": "it is unclear which list item is which",
+    "move_incomplete": "it could not be written where it was moved to",
 }
 
 
