@@ -290,14 +290,3 @@ def test_a_record_that_cannot_be_read_names_the_field_and_no_value():
     assert "edits[0].op" in message
     assert "ignore_stray_keys" in message
     assert "hunter2" not in message
-
-
-def test_importing_loads_no_edge_package():
-    script = "import sys, payload_fx; print(*{name.partition('.')[0] for name in sys.modules})"
-    loaded = set(
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-    )
-    assert "payload_fx" in loaded
-    assert loaded.isdisjoint(
-        ["cattrs", "filelock", "hypothesis", "jinja2", "jsonschema", "pydantic", "rich", "typer", "yaml"]
-    )

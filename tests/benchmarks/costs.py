@@ -114,15 +114,19 @@ def _lines(length):
 
 def importing(bench):
     """Import, in a new process, from cached bytecode. Target: at most 1.5x its four runtime packages."""
-    program = "from time import {} as now; start = now(); import {}; print(now() - start)"
-    programs = [
-        program.format(bench.clock.__name__, modules)
-        for modules in ("payload_fx", "attrs, pyrsistent, returns.result, toolz")
-    ]
+    loads = {
+        "its four packages": "import attrs, pyrsistent, returns.result, toolz",
+        "import payload_fx": "import payload_fx",
+        "and a first step": "import payload_fx as fx; fx.hand_back(fx.hand_off({}, {}).unwrap(), {})",
+        "every public name": "from payload_fx import *",
+    }
+    program = "from time import {} as now; start = now(); {}; print(now() - start)"
+    programs = [program.format(bench.clock.__name__, load) for load in loads.values()]
     with tempfile.TemporaryDirectory() as cache:
         rounds = [[float(_python(program, cache=cache)) for program in programs] for _ in range(10)]
-    ours, theirs = (Seconds(median(times)) for times in zip(*rounds[1:], strict=True))
-    yield {"payload_fx": ours, "its four packages": theirs, "ratio": Ratio(ours / theirs, at_most=1.5)}
+    medians = [Seconds(median(times)) for times in zip(*rounds[1:], strict=True)]
+    for name, time in zip(loads, medians, strict=True):
+        yield {"loading": name, "time": time, "ratio": Ratio(time / medians[0], at_most=1.5)}
 
 
 def _python(program, *arguments, cache=None):
