@@ -29,6 +29,8 @@ def refusing(verb: str, path: Path) -> Iterator[None]:
 @contextmanager
 def locked(path: Path, timeout: float) -> Iterator[None]:
     """The system lets go of the lock when its holder dies."""
+    if os.path.isdir(path):  # Its lock file would be left in the folder above, and the root has none.
+        raise Refusal("io_error", f"cannot write {printable(str(path))}: it is not a regular file")
     # A lock object for each use, so that threads exclude each other as processes do.
     lock = FileLock(_beside(path, ".lock"), mode=_OWNER_ONLY, thread_local=False)
     with refusing("lock", path):

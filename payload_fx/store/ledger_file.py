@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeAlias
@@ -19,10 +19,10 @@ from payload_fx.ledger.lines import Key, maybe_reverted_by, secret_of
 from payload_fx.ledger.undo import undoing
 from payload_fx.ledger.writing import Step, first_step, require_key
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.places import printable
+from payload_fx.places import printable, quote
 from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.records import unwrap
-from payload_fx.store.disk import locked, wait_for_writer
+from payload_fx.store.disk import locked, refusing, wait_for_writer
 from payload_fx.store.journal import End, Journal, log
 from payload_fx.store.snapshot import Snapshot, snapshot_of
 from payload_fx.store.transaction import Transaction
@@ -51,8 +51,9 @@ class LedgerFile:
         timeout: float = 60,
         clock: Callable[[], datetime] = _now,
     ) -> None:
-        # Two names of one file must meet at one lock.
-        self.path = Path(os.path.realpath(path))
+        resolved = attempt(_resolved, path)
+        self.path = resolved.value_or(Path())
+        self._resolved = resolved
         self._key, self._timeout, self._clock = key, timeout, clock
         self._journal = Journal(self.path)
 
@@ -140,6 +141,7 @@ class LedgerFile:
 
     def _checked_options(self) -> bytes | None:
         """Gives the key's bytes. The constructor has no Result to refuse an option with."""
+        unwrap(self._resolved)
         if not (isinstance(self._timeout, int | float) and self._timeout >= 0):
             raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
         if not callable(self._clock):
@@ -199,6 +201,18 @@ class LedgerFile:
         wait_for_writer(self.path, min(self._timeout, 1))
         with snapshot_of(self.path) as now:
             return (now.size, now.torn) != (size, torn)
+
+
+def _resolved(path: object) -> Path:
+    """Two names of one file must meet at one lock."""
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str):
+        raise Refusal("bad_option", f"`path` is text or a Path, not {type(name).__name__}")
+    with suppress(UnicodeError):
+        if b"\0" not in os.fsencode(name):
+            with refusing("find", Path(name)):
+                return Path(os.path.realpath(name))
+    raise Refusal("bad_option", f"`path` holds a character that no file's name can: {quote(name)}")
 
 
 def _lines(snapshot: Snapshot, progress: Progress | None) -> Iterator[bytes]:

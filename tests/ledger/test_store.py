@@ -248,3 +248,35 @@ def test_a_wrong_option_is_a_failure(tmp_path, options):
     results = [file.start({}), file.payload(), file.read(), file.revert(1), file.append(lambda _: None)]
     results.append(LedgerFile(tmp_path / "sound").verify(progress=True))
     assert {result.failure().code for result in results} == {"bad_option"}
+
+
+def every_use(file):
+    with file.transaction(start={}) as opened:
+        results = [opened, *file.replay()]
+    results += [file.start({}), file.payload(), file.payload(0), file.read(), file.verify(), file.revert(1)]
+    return [*results, put(file, a=1), file.append(lambda now: answer(now, update(a=1)), start={})]
+
+
+@pytest.mark.parametrize("name", ["a\0b", "a\0b/c", "a\ud800", b"bytes", None, 3])
+def test_what_is_no_path_is_a_failure(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    results = every_use(LedgerFile(name))
+    assert {result.failure().code for result in results} == {"bad_option"}
+    assert all(str(result.failure()).isprintable() for result in results)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["", ".", "/"])
+def test_a_folder_is_refused_and_gets_no_lock_file(tmp_path, monkeypatch, name):
+    (tmp_path / "folder").mkdir()
+    monkeypatch.chdir(tmp_path / "folder")
+    assert {result.failure().code for result in every_use(LedgerFile(name))} == {"io_error"}
+    assert [path.name for path in tmp_path.rglob("*")] == ["folder"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="removes the working folder")
+def test_a_working_folder_that_has_gone_is_a_failure(tmp_path, monkeypatch):
+    (tmp_path / "folder").mkdir()
+    monkeypatch.chdir(tmp_path / "folder")
+    (tmp_path / "folder").rmdir()
+    assert {result.failure().code for result in every_use(LedgerFile("ledger"))} == {"io_error"}
