@@ -81,12 +81,16 @@ def allows(model, operation, at):
 def test_explain_agrees_with_the_model(model, places):
     for at, operation in product(places, OPERATIONS):
         found = fx.explain(policy_of(model), format_path(at), operation).unwrap()
-        assert found.allowed == allows(model, operation, at)
+        is_barred = changes_its_holder(operation, at) and len(at) == len(model["scope"])
+        assert found.allowed == (allows(model, operation, at) and not is_barred)
+
+
+def changes_its_holder(operation, at):
+    return operation == "delete" or (operation == "add" and at and isinstance(at[-1], int))
 
 
 def exceeds(new, old, operation, at):
-    is_unreachable = operation == "delete" or (operation == "add" and at and isinstance(at[-1], int))
-    only_from_above = is_unreachable and len(new["scope"]) < len(old["scope"]) == len(at)
+    only_from_above = changes_its_holder(operation, at) and len(new["scope"]) < len(old["scope"]) == len(at)
     return allows(new, operation, at) and (only_from_above or not allows(old, operation, at))
 
 
@@ -182,11 +186,12 @@ def test_narrowing_loses_nothing(pair):
                 assert getattr(narrowed, field).root.at(at).allowed & bit or is_fenced
 
 
-values = st.recursive(
-    st.integers(0, 3) | st.none(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "0", "z"]), inner),
-    max_leaves=8,
-)
+
+def containers(inner):
+    return st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "0", "z"]), inner)
+
+
+values = st.recursive(st.integers(0, 3) | st.none(), containers, max_leaves=8)
 objects = st.fixed_dictionaries({"a": st.fixed_dictionaries({"0": values, "a": values}), "z": values})
 
 

@@ -1,18 +1,20 @@
 """What each bucket of a request says about one place, and how that spreads to the places inside it."""
 
+from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from payload_fx.access.view import Seen
 from payload_fx.edits.alignment import align_by_content
-from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
-from payload_fx.paths.lookup import child, fit
+from payload_fx.paths.lookup import fit
 from payload_fx.paths.syntax import as_index
 from payload_fx.places import Location, Segment
 from payload_fx.replies.intents import Insert, Move
 from payload_fx.replies.markers import MARKER, SHORT_MARKER, without_markers
 from payload_fx.replies.notes import Note
+from payload_fx.replies.redirects import redirect
 from payload_fx.replies.request import NEW, REMOVE, REPLACE, UPDATE
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, make_map
 
 MARKERS = (MARKER, SHORT_MARKER)
 
@@ -38,18 +40,33 @@ def addresses_items(value: Json) -> bool:
     return isinstance(value, JsonMap) and all(as_index(key) is not None for key in value)
 
 
+class _Entry(NamedTuple):
+    """A claim on one item of a list that the view shows."""
+
+    position: int
+    claim: Claim
+    is_extra: bool
+    """It stands past the end of a list of updates, and so is appended."""
+
+
 class Spread:
     """The claims on one container, turned into claims on its parts and items that arrive in it."""
 
-    def __init__(self, seen: Seen, notes: list[Note]) -> None:
+    def __init__(self, seen: Seen, claims: Iterable[Claim], notes: list[Note]) -> None:
         self._seen, self._notes = seen, notes
         self.children: dict[Segment, list[Claim]] = {}
         self.arrivals: list[Insert | Move] = []
         self.is_list: bool | None = None
         """What the first claim that takes effect takes the place for."""
         self.overwrites = False
+        self._entries: list[_Entry] = []
+        for bucket, group in groupby(claims, key=lambda claim: claim.bucket):
+            for claim in group:
+                self._add(claim)
+            if self._entries:
+                self._place_entries(bucket)
 
-    def add(self, claim: Claim) -> None:
+    def _add(self, claim: Claim) -> None:
         bucket, value, rest = claim
         if rest:
             self._expect(isinstance(rest[0], int))
@@ -75,11 +92,25 @@ class Spread:
             self.is_list = is_list
         self.overwrites |= overwrites
 
-    def _claim(self, segment: Segment, claim: Claim) -> None:
+    def _claim(self, segment: Segment, claim: Claim, *, is_extra: bool = False) -> None:
         fitted = fit(self._seen.value, segment)
-        # Where the view shows no container, `a[0]` and `a.0` must still meet.
-        key = fitted if isinstance(self._seen.value, JsonList) else str(fitted)
-        self.children.setdefault(key, []).append(claim)
+        if not (isinstance(self._seen.value, JsonList) and isinstance(fitted, int)):
+            # Where the view shows no container, `a[0]` and `a.0` must still meet.
+            self.children.setdefault(str(fitted), []).append(claim)
+        elif claim.rest or claim.bucket == REPLACE or claim.value != EMPTY_MAP:
+            self._entries.append(_Entry(fitted, claim, is_extra))
+
+    def _place_entries(self, bucket: str) -> None:
+        """One bucket's entries go together, since each may name an item that another has taken."""
+        entries, self._entries = self._entries, []
+        sent = [(index, ABSENT if claim.rest else claim.value) for index, claim, _ in entries]
+        homes = redirect(self._seen, sent, self._notes) if bucket in (UPDATE, REMOVE) else {}
+        for number, (index, claim, is_extra) in enumerate(entries):
+            home = homes.get(number, index)
+            if is_extra and home == index:
+                self._append(claim.value, index)
+            elif home is not None:
+                self.children.setdefault(home, []).append(claim)
 
     def _append(self, item: Json, index: int, *, unless_present: bool = False) -> None:
         content = without_markers(item, MARKERS, (*self._seen.at, index), self._notes)
@@ -90,8 +121,7 @@ class Spread:
         shown = self._seen.value
         if isinstance(value, JsonMap) and value:
             for key, member in value.items():
-                if member != EMPTY_MAP or not isinstance(shown, JsonList):
-                    self._claim(key, Claim(REMOVE, member))
+                self._claim(key, Claim(REMOVE, member))
         elif not (isinstance(value, JsonList) and value):
             self._skip("not_a_delete", f'in {REMOVE}, only "{MARKER}" deletes')
         elif not isinstance(shown, JsonList) and names_keys(value):
@@ -107,8 +137,8 @@ class Spread:
 
     def _on_list(self, bucket: str, value: Json, items: JsonList) -> None:
         if isinstance(value, JsonMap) and addresses_items(value):
-            entries = {index: item for key, item in value.items() if (index := as_index(key)) is not None}
-            self._address(bucket, entries, items, appends=False)
+            for key, item in value.items():
+                self._claim(key, Claim(bucket, item))
         elif bucket == NEW:
             if not isinstance(value, JsonList):
                 self._note("appended_as_item", "this was appended to the list as one item")
@@ -132,42 +162,15 @@ class Spread:
                     "tail_kept",
                     f"this was applied by position, and the rest of the list stayed; see {REPLACE}",
                 )
-            self._address(bucket, dict(enumerate(value)), items, appends=True)
+            for index, item in enumerate(value):
+                if type(item) is not JsonMap or item:
+                    self._claim(index, Claim(bucket, item), is_extra=index >= len(items))
 
     def _become(self, picked: JsonList, items: JsonList) -> None:
         alignment = align_by_content(items, picked)
         for index in alignment.dropped:
             self._claim(index, Claim(UPDATE, MARKER))
         self.arrivals += (Move(move.old, move.target) for move in alignment.arrivals if move.old is not None)
-
-    def _address(self, bucket: str, entries: dict[int, Json], items: JsonList, *, appends: bool) -> None:
-        entries = {index: item for index, item in entries.items() if type(item) is not JsonMap or item}
-        owners = self._owners(entries, items) if bucket == UPDATE else {}
-        taken = entries.keys() - owners.keys()
-        for index, item in entries.items():
-            at = (*self._seen.at, index)
-            if (owner := owners.get(index)) is None:
-                if appends and index >= len(items):
-                    self._append(item, index)
-                else:
-                    self._claim(index, Claim(bucket, item))
-            elif owner in taken:
-                cause = f"this carries the identity of item {owner}, which another entry already addresses"
-                self._notes.append(Note("other_identity", at, cause, skipped=True))
-            else:
-                taken.add(owner)
-                cause = f"this carries the identity of item {owner}, and was applied to that item"
-                self._notes.append(Note("other_identity", at, cause))
-                self._claim(owner, Claim(bucket, item))
-
-    def _owners(self, entries: dict[int, Json], items: JsonList) -> dict[int, int]:
-        """For each entry that carries another item's identity, that item's index."""
-        keys = self._seen.identity_keys(self._seen.at)
-        if all(keeps_identity(item, child(items, index), keys) for index, item in entries.items()):
-            return {}
-        key, indices = find_identity(items, keys) or ("", {})
-        owners = {index: indices.get(identity_of(item, key), index) for index, item in entries.items()}
-        return {index: owner for index, owner in owners.items() if owner != index}
 
     def _note(self, code: str, message: str) -> None:
         self._notes.append(Note(code, self._seen.at, message))
@@ -178,6 +181,10 @@ class Spread:
 
 def names_keys(value: JsonList) -> bool:
     return len(value) > 0 and all(isinstance(name, str) and not is_marker(name) for name in value)
+
+
+def as_deletes(names: JsonList) -> JsonMap:
+    return make_map(dict.fromkeys(map(str, names), MARKER))
 
 
 def _is_plain_scalar(value: Json) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
-from payload_fx.edits.alignment import Alignment, align, pair_by_identity
+from payload_fx.edits.alignment import Alignment, align, align_by_content, pair_by_identity
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
 from payload_fx.replies.intents import Insert, Put
@@ -98,11 +98,19 @@ def _put_items(proposer: Proposer, site: Site, shown: JsonList, value: JsonList,
     keys = proposer.identity_keys(site.at)
     if how.obeys_markers and (marked := _marked(shown, value)):
         unmarked = make_list(item for index, item in enumerate(value) if index not in marked)
-        if len(value) == len(shown) and pair_by_identity(shown, unmarked, keys) is None:
+        has_identity = pair_by_identity(shown, unmarked, keys) is not None
+        if len(value) == len(shown) and not has_identity:
             # The markers hold their items' places, which says more than the contents could.
             _put_around_markers(proposer, site, shown, value, marked, how)
             return
-        value = unmarked
+        alignment = align(shown, unmarked, keys)
+        # Items that pair by position keep the markers among them, or one would take a deleted item's place.
+        if has_identity or not alignment.changed:
+            value = unmarked
+            if len(marked) > len(alignment.dropped):
+                proposer.skip(
+                    site.at, "marker_dropped", "a delete marker that stands for no item was dropped"
+                )
     _put_aligned(proposer, site, shown, value, range(len(shown) + 1), how)
 
 
@@ -129,9 +137,11 @@ def _put_aligned(
 ) -> None:
     """`positions` gives the real index of each index of `old`, and of its end."""
     keys, proposed = proposer.identity_keys(site.at), len(proposer.proposals)
-    alignment = align(old, new, keys)
+    alignment, matching = align(old, new, keys), keys
+    if how.obeys_markers and _deletes_identity(old, new, alignment, keys):
+        alignment, matching = align_by_content(old, new), ()
     item_how = how
-    if how.keeps_omitted and alignment.changed and pair_by_identity(old, new, keys) is None:
+    if how.keeps_omitted and alignment.changed and pair_by_identity(old, new, matching) is None:
         item_how = evolve(how, keeps_omitted=False)
     for old_index, new_index in alignment.changed:
         put(proposer, site.child(positions[old_index]), new[new_index], item_how)
@@ -144,6 +154,13 @@ def _put_aligned(
         ]
 
 
+def _deletes_identity(old: JsonList, new: JsonList, alignment: Alignment, keys: Sequence[str]) -> bool:
+    """Whether an item only seems new, since a marker stands in place of its identity."""
+    added = [new[arrival.new] for arrival in alignment.arrivals if arrival.old is None]
+    marked = {key for item in added for key in keys if identity_of(item, key) == MARKER}
+    return bool(marked) and (identity := find_identity(old, keys)) is not None and identity[0] in marked
+
+
 def _crosses_identities(old: JsonList, new: JsonList, alignment: Alignment, keys: Sequence[str]) -> bool:
     """Whether an item that was paired by position carries another's identity, and so was reordered."""
     suspects = [(i, j) for i, j in alignment.changed if not keeps_identity(old[i], new[j], keys)]
@@ -154,7 +171,7 @@ def _crosses_identities(old: JsonList, new: JsonList, alignment: Alignment, keys
 
 
 def _drop(proposer: Proposer, item: Site) -> None:
-    if item.seen.blind:
+    if item.seen.blind or (item.seen.value == EMPTY_MAP and item.value != EMPTY_MAP):
         proposer.skip(item.at, "hidden_parts_kept", "this item was left out, but stays: it was not shown")
     else:
         proposer.delete(item)

@@ -54,6 +54,8 @@ class Merge:
     is_list: bool = False
     overwrites: bool = False
     """The agent sent a container for this very place, not a path through it, so a scalar gives way."""
+    keys_only: bool = False
+    """The form has no indices, so digits name no item of a list that the agent cannot see."""
 
 
 @frozen

@@ -43,7 +43,7 @@ def _merge(patch: JsonMap, seen: Seen) -> Merge:
             children[key] = _intent(value, member)
         elif member.blind or member.value is not ABSENT:
             children[key] = Delete()
-    return Merge(children, overwrites=True)
+    return Merge(children, overwrites=True, keys_only=True)
 
 
 def _without_nulls(patch: Json) -> Json:

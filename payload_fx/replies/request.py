@@ -47,6 +47,11 @@ class ChangeRequest(Record):
     notes: tuple[Note, ...] = field(default=(), eq=False)
 
     def to_json(self) -> dict[str, Plain]:
+        # A hand-built request is outside input too, and every operation reads it through this method.
+        if not (isinstance(self.buckets, Mapping) and isinstance(self.strays, Mapping)):
+            raise Refusal("bad_reply", "a ChangeRequest's `buckets` and `strays` are mappings")
+        if not (isinstance(self.notes, tuple) and all(isinstance(note, Note) for note in self.notes)):
+            raise Refusal("bad_reply", "a ChangeRequest's `notes` are a tuple of notes")
         said = {} if self.reasoning is None else {"reasoning": self.reasoning}
         return {**thaw(self.buckets), **thaw(self.strays), **said}
 

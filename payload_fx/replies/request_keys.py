@@ -1,11 +1,11 @@
 """A bucket's own keys, each of which is a path or a literal key."""
 
 from payload_fx.access.view import Seen
-from payload_fx.paths.syntax import parse_path
+from payload_fx.paths.syntax import as_index, parse_path
 from payload_fx.places import Location
 from payload_fx.problems import Refusal
 from payload_fx.replies.notes import Note
-from payload_fx.values import EMPTY_MAP, JsonMap, Limits
+from payload_fx.values import EMPTY_MAP, JsonList, JsonMap, Limits
 
 
 class KeyReader:
@@ -14,10 +14,14 @@ class KeyReader:
     def __init__(self, seen: Seen, limits: Limits) -> None:
         self._at, self._limits = seen.at, limits
         self._members = seen.value if isinstance(seen.value, JsonMap) else EMPTY_MAP
+        self._is_list = isinstance(seen.value, JsonList)
         self._has_dotted_key: bool | None = None
 
     def read(self, key: str) -> tuple[Location, Note | None]:
         path = (key,) if key in self._members else as_path(key, self._limits)
+        if self._is_list and len(path) > 1 and as_index(path[0]) is None:
+            # No such path leads into a list, so this is a key of an item.
+            return (key,), None
         if (
             len(path) > 1
             and not key.startswith("[")

@@ -6,14 +6,22 @@ from attrs import evolve
 
 from payload_fx.access.view import Seen
 from payload_fx.places import Segment
-from payload_fx.replies.claims import MARKERS, Claim, Spread, addresses_items, is_marker, names_keys
+from payload_fx.replies.claims import (
+    MARKERS,
+    Claim,
+    Spread,
+    addresses_items,
+    as_deletes,
+    is_marker,
+    names_keys,
+)
 from payload_fx.replies.intents import Delete, Intent, ItemOr, Merge, Put, Reading, Rebuild
 from payload_fx.replies.markers import MARKER, without_markers
 from payload_fx.replies.notes import Note
 from payload_fx.replies.request import NEW, REMOVE, REPLACE, UPDATE, parse_request
 from payload_fx.replies.request_keys import KeyReader
 from payload_fx.replies.strays import adopt_strays
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, make_map
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal
 
 _BY_PRECEDENCE = (REPLACE, REMOVE, UPDATE, NEW)
 
@@ -44,7 +52,7 @@ class _Reader:
                 self._note(
                     self._root, "removed_by_name", "the names in this list were taken as keys to delete"
                 )
-                bucket = make_map(dict.fromkeys(map(str, bucket), MARKER))
+                bucket = as_deletes(bucket)
             elif not bucket and name == UPDATE:
                 return
             elif name == REPLACE and (isinstance(shown, JsonMap) or self._root.blind):
@@ -114,9 +122,7 @@ class _Reader:
         return merge and self._or_item(seen, claims, merge)
 
     def _merge(self, seen: Seen, claims: Iterable[Claim], is_new: bool) -> Merge | None:
-        spread = Spread(seen, self.notes)
-        for claim in claims:
-            spread.add(claim)
+        spread = Spread(seen, claims, self.notes)
         if not (spread.children or spread.arrivals or spread.overwrites):
             return None
         is_new = is_new or not (

@@ -5,7 +5,6 @@ from attrs import evolve
 from payload_fx.paths.syntax import as_index
 from payload_fx.places import Location, format_segment
 from payload_fx.problems import Refusal
-from payload_fx.replies.claims import addresses_items
 from payload_fx.replies.request import UPDATE, ChangeRequest
 from payload_fx.replies.request_keys import as_path
 from payload_fx.replies.strays import move_strays
@@ -25,17 +24,12 @@ def prefix_keys(
 
 
 def _prefixed(name: str, bucket: Json, scope: Location, limits: Limits) -> Json:
-    if not isinstance(bucket, JsonMap) or (name == UPDATE and _may_carry_identities(bucket)):
+    if not isinstance(bucket, JsonMap):
         return make_map({_dotted(scope): bucket})
     entries = {_dotted((*scope, *as_path(key, limits))): value for key, value in bucket.items()}
     if len(entries) < len(bucket):
         raise Refusal("bad_reply", f"`{name}` has two keys that spell the same path")
     return make_map(entries)
-
-
-def _may_carry_identities(bucket: JsonMap) -> bool:
-    """Such items stay together, since one that a path leads to is never sent on to another item."""
-    return addresses_items(bucket) and any(isinstance(item, JsonMap) for item in bucket.values())
 
 
 def _dotted(at: Location) -> str:

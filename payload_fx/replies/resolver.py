@@ -82,7 +82,7 @@ def _merge(proposer: Proposer, site: Site, merge: Merge) -> None:
 def _merge_items(proposer: Proposer, site: Site, items: JsonList, merge: Merge) -> None:
     deleted: set[int] = set()
     for segment, intent in merge.children.items():
-        if (index := _index(proposer, site, segment, intent, len(items))) is None:
+        if (index := _index(proposer, site, merge, segment, len(items))) is None:
             continue
         if isinstance(intent, Delete):
             deleted.add(index)
@@ -101,10 +101,10 @@ def _merge_items(proposer: Proposer, site: Site, items: JsonList, merge: Merge) 
             insert(proposer, site, items, [entry])
 
 
-def _index(proposer: Proposer, site: Site, segment: Segment, intent: Intent, length: int) -> int | None:
+def _index(proposer: Proposer, site: Site, merge: Merge, segment: Segment, length: int) -> int | None:
     """The index of an item, or the length, which appends."""
-    index = as_index(segment)
-    if index is not None and (index <= length or isinstance(intent, Delete)):
+    index = None if merge.keys_only else as_index(segment)
+    if index is not None and (index <= length or isinstance(merge.children[segment], Delete)):
         return index
     aim = site.child(segment if index is None else index)
     # On a hidden list the note stands where the gate judges, so that a grant there cannot silence both.
@@ -149,7 +149,7 @@ def _build_object(proposer: Proposer, site: Site, merge: Merge) -> JsonMap:
 def _build_list(proposer: Proposer, site: Site, merge: Merge) -> JsonList:
     items: list[Json] = []
     for segment, intent in merge.children.items():
-        index = _index(proposer, site, segment, intent, len(items))
+        index = _index(proposer, site, merge, segment, len(items))
         if index is not None and (item := _build(proposer, site.child(index), intent)) is not ABSENT:
             items.append(item)
     return make_list([*items, *(entry.value for entry in merge.arrivals if isinstance(entry, Insert))])

@@ -6,10 +6,11 @@ from payload_fx.access.view import Seen
 from payload_fx.paths.lookup import locate
 from payload_fx.paths.scopes import wrap
 from payload_fx.places import Location
+from payload_fx.replies.claims import as_deletes, names_keys
 from payload_fx.replies.notes import Note
-from payload_fx.replies.request import NEW, UPDATE, ChangeRequest
+from payload_fx.replies.request import NEW, REMOVE, UPDATE, ChangeRequest
 from payload_fx.replies.request_keys import KeyReader
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonMap, Limits, Slot, make_map, with_members
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, Slot, make_map, with_members
 
 
 def adopt_strays(request: ChangeRequest, seen: Seen, limits: Limits, *, ignore: bool) -> ChangeRequest:
@@ -32,13 +33,14 @@ def move_strays(
     notes = list(request.notes)
     adopted: dict[str, dict[str, Slot]] = {}
     explicit: dict[Location, list[tuple[Location, Json]]] = {}
-    for entries in request.buckets.values():
+    for name, bucket in request.buckets.items():
+        entries = _spelled_out(bucket) if name == REMOVE else bucket
         for key, value in entries.items() if isinstance(entries, JsonMap) else ():
             _, at = home(key)
             explicit.setdefault(at[:1], []).append((at, value))
     for key, stray in request.strays.items():
         name, at = home(key)
-        bucket, gaps = buckets.get(name, EMPTY_MAP), _gaps(stray, at, explicit.get(at[:1], ()))
+        bucket, gaps = buckets.get(name) or EMPTY_MAP, _gaps(stray, at, explicit.get(at[:1], ()))
         if ignore or not isinstance(bucket, JsonMap):
             notes.append(Note("stray_key", at, "this key stands outside the buckets", skipped=True))
         elif gaps is ABSENT:
@@ -51,9 +53,16 @@ def move_strays(
                 Note("stray_key", at, f"this key stood outside the buckets, and went into `{name}`{wins}")
             )
     for name, members in adopted.items():
-        if isinstance(bucket := buckets.get(name, EMPTY_MAP), JsonMap):
+        if isinstance(bucket := buckets.get(name) or EMPTY_MAP, JsonMap):
             buckets[name] = with_members(bucket, members)
     return ChangeRequest(make_map(buckets), request.reasoning, notes=tuple(notes))
+
+
+def _spelled_out(removals: Json) -> Json:
+    """A list of key names speaks of those keys, and of no others."""
+    if isinstance(removals, JsonMap):
+        return make_map({key: _spelled_out(part) for key, part in removals.items()})
+    return as_deletes(removals) if isinstance(removals, JsonList) and names_keys(removals) else removals
 
 
 def _gaps(stray: Json, at: Location, explicit: Iterable[tuple[Location, Json]]) -> Slot:
