@@ -1,7 +1,7 @@
 """From accepted edits to findings. Reading edits keeps a deleted item's neighbours blameless."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from payload_fx.access.policy import Guard
@@ -86,12 +86,30 @@ def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thres
             identities[at[:-2]] = found[0] if found else None
         return identities[at[:-2]] == at[-1]
 
+    renamed = {
+        edit.at[:-1]: n for n, edit in enumerate(edits) if edit.op == "update" and is_identity(edit.at)
+    }
+    inside = _edits_inside(renamed, edits)
     for number, edit in enumerate(edits):
-        for sign in _value_signs(edit, limits, is_identity):
-            yield _Suspect(edit.at, sign, (number,), edit.before, edit.after)
+        behind, signs = [number], list(_value_signs(edit, limits))
+        if renamed.get(edit.at[:-1]) == number:
+            # What came with another identity describes another item, so it stands or falls with it.
+            behind += (other for other in inside[edit.at[:-1]] if other != number)
+            signs.append(_Sign("identity_overwritten", "high", "The identity of a list item was overwritten"))
+        for sign in signs:
+            yield _Suspect(edit.at, sign, tuple(behind), edit.before, edit.after)
 
 
-def _value_signs(edit: Edit, limits: Thresholds, is_identity: Callable[[Location], bool]) -> Iterator[_Sign]:
+def _edits_inside(places: Iterable[Location], edits: Sequence[Edit]) -> dict[Location, list[int]]:
+    inside: dict[Location, list[int]] = {place: [] for place in places}
+    for depth in {len(place) for place in inside}:
+        for number, edit in enumerate(edits):
+            if len(edit.at) > depth and edit.at[:depth] in inside:
+                inside[edit.at[:depth]].append(number)
+    return inside
+
+
+def _value_signs(edit: Edit, limits: Thresholds) -> Iterator[_Sign]:
     before, after = edit.before, edit.after
     if after is ABSENT:
         return
@@ -106,8 +124,6 @@ def _value_signs(edit: Edit, limits: Thresholds, is_identity: Callable[[Location
     if lost_text or (was_filled and kind_of(before) != kind_of(after)):
         message = f"Type changed from {kind_of(before)} to {kind_of(after)}"
         yield _Sign("type_changed", "high", message, (_size(before), _size(after)))
-    if is_identity(edit.at):
-        yield _Sign("identity_overwritten", "high", "The identity of a list item was overwritten")
 
 
 def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
@@ -121,7 +137,9 @@ def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
             yield _Sign("text_cut_off", "medium", f"Content now looks cut off {span}", sizes)
     if gains_elision(before, after):
         yield _Sign("text_elided", "high", f"Content now says that a part of it was left out {span}", sizes)
-    if old > limits.substantial_text and is_placeholder(after) and not is_placeholder(before):
+    # A long text in brackets, or a long to-do, can be reworded without becoming a placeholder.
+    is_reworded = new > limits.substantial_text and is_placeholder(before)
+    if old > limits.substantial_text and is_placeholder(after) and not is_reworded:
         yield _Sign("text_placeholder", "medium", f"Content replaced by a placeholder {span}", sizes)
 
 

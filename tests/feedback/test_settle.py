@@ -65,3 +65,11 @@ def test_settling_that_would_break_the_schema_is_reported():
     assert (problem.code, len(problem.details)) == ("schema", 1)
     assert "without the rejected edits" in problem.message
     assert settled(outcome, [True]).unwrap().payload == outcome.payload
+
+
+def test_what_came_with_an_overwritten_identity_is_withheld_with_it():
+    payload = {"l": [{"id": "a", "qty": 1}, {"id": "b", "qty": 2}]}
+    reply = {"updateElements": {"l": [{"id": "c", "qty": 7}, {"qty": 3}]}}
+    outcome = fx.apply_agent_change_request(payload, reply).unwrap()
+    settled = fx.settle(outcome, fx.review_from_answers(outcome, [False]).unwrap()).unwrap()
+    assert fx.thaw(settled.payload) == {"l": [{"id": "a", "qty": 1}, {"id": "b", "qty": 3}]}
