@@ -7,11 +7,11 @@ from math import isfinite
 from numbers import Real
 from typing import Literal, TypeAlias
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from returns.result import Failure, Success
 
 from payload_fx.feedback.questions import Question, clip
-from payload_fx.places import printable
+from payload_fx.places import printable, quote
 from payload_fx.problems import Problem, Refusal
 from payload_fx.records import Record
 from payload_fx.values import Json, freeze
@@ -43,6 +43,7 @@ class Likelihood(Record):
     probability: float | None = None
     reason: Reason | None = None
     cause: str | None = None
+    """Why there is no probability, and what else was amiss in the answer."""
 
 
 @frozen(kw_only=True)
@@ -102,13 +103,23 @@ def _read_answer(questions: Sequence[Question], given: object) -> DecisionResult
         likelihoods=(
             unanswered(questions, "bad_answer", cause)
             if values is None
-            else tuple(map(read_likelihood, questions, values))
+            else _likelihoods(questions, values, surplus_in(questions, record.get("probabilities")))
         ),
         model=clip(model, _LONGEST_CAUSE) if isinstance(model, str) else None,
         usage=_read_usage(record.get("usage")),
         cost=cost,
         failure=Problem("bad_answer", cause) if values is None else None,
     )
+
+
+def _likelihoods(
+    questions: Sequence[Question], values: Sequence[object], surplus: str | None
+) -> tuple[Likelihood, ...]:
+    """A surplus is told and spoils nothing, since an answer that is thrown away accepts its change."""
+    read = tuple(map(read_likelihood, questions, values))
+    if surplus is None:
+        return read
+    return tuple(evolve(e, cause=f"{e.cause}; {surplus}" if e.cause else surplus) for e in read)
 
 
 def _as_record(given: object) -> Mapping[str, object]:
@@ -129,6 +140,18 @@ def values_for(questions: Sequence[Question], given: object) -> list[object] | N
     if isinstance(given, Collection) and not isinstance(given, str | bytes | bytearray | Set):
         values = iter(given)
         return [next(values, None) for _ in questions]
+    return None
+
+
+def surplus_in(questions: Sequence[Question], given: object) -> str | None:
+    """Says so if something was answered that was not asked."""
+    if isinstance(given, Mapping):
+        known = {question.id for question in questions}
+        for name in given:
+            if name not in known:
+                return f"there is no question with the id {quote(clip(str(name), _LONGEST_CAUSE))}"
+    elif isinstance(given, Collection) and len(given) > len(questions):
+        return f"there are more answers ({len(given)}) than questions ({len(questions)})"
     return None
 
 

@@ -1,6 +1,6 @@
 """From likelihoods to verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
 
 from attrs import frozen
@@ -11,6 +11,7 @@ from payload_fx.feedback.answers import (
     Likelihood,
     as_probability,
     read_likelihood,
+    surplus_in,
     values_for,
 )
 from payload_fx.feedback.questions import Question, generate_questions
@@ -61,22 +62,11 @@ def review_from_answers(
     values = values_for(questions, answers)
     if values is None:
         raise Refusal("bad_answer", "`answers` is a list in the order of the questions, or an object by id")
-    _require_asked(questions, answers)
+    if surplus := surplus_in(questions, answers):
+        # A mistyped id would otherwise turn a person's "no" into an accepted change.
+        raise Refusal("bad_answer", surplus)
     numbers = (float(value) if isinstance(value, bool) else value for value in values)
     return conclude(outcome, tuple(map(read_likelihood, questions, numbers)), None, threshold, on_unanswered)
-
-
-def _require_asked(questions: Sequence[Question], answers: object) -> None:
-    """A mistyped id would otherwise turn a person's "no" into an accepted change."""
-    if isinstance(answers, Mapping):
-        known = {question.id for question in questions}
-        for name in answers:
-            if name not in known:
-                raise Refusal("bad_answer", f"there is no question with the id {quote(str(name))}")
-    elif isinstance(answers, Sequence) and len(answers) > len(questions):
-        raise Refusal(
-            "bad_answer", f"there are more answers ({len(answers)}) than questions ({len(questions)})"
-        )
 
 
 def require_outcome(outcome: object) -> None:
@@ -127,12 +117,13 @@ def _verdict(at: Location, likelihood: Likelihood, threshold: float, on_unanswer
     intended = probability >= threshold
     shown = _beside(probability, threshold)
     relation = "reaches" if intended else "is below"
+    explanation = f"the probability that it was meant, {shown}, {relation} the threshold of {threshold}"
     return Verdict(
         question_id=likelihood.question_id,
         at=at,
         status="intended" if intended else "unintended",
         probability=probability,
-        explanation=f"the probability that it was meant, {shown}, {relation} the threshold of {threshold}",
+        explanation=f"{explanation}; {likelihood.cause}" if likelihood.cause else explanation,
         accepted=intended,
     )
 

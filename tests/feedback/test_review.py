@@ -209,3 +209,12 @@ def test_the_steps_add_up_to_the_program():
     result = fx.run(fx.query_agent(fx.generate_questions(outcome)), handler).unwrap()
     assert fx.review_from_answers(outcome, result) == fx.run(fx.review(outcome), handler)
     assert fx.review_from_answers(outcome, evolve(result, likelihoods=())).failure().code == "bad_answer"
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"), [([0.1, 0.9], "more answers (2)"), ({"change_1": 0.1, "other": 1}, '"other"')]
+)
+def test_a_deciders_surplus_answer_is_told_and_spoils_nothing(answer, said):
+    [verdict] = reviewed(truncated(1), lambda decision: answer).verdicts
+    assert verdict.status == "unintended"
+    assert said in verdict.explanation
