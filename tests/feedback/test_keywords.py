@@ -65,6 +65,16 @@ INTENDED = [
     ("list", "I kept the four who confirmed."),
     ("text", "Turned the body into three bullets."),
     ("type", "The export format needs tags as one string."),
+    ("text", "The client would like the body cut to a paragraph."),
+    ("text", "Shortened the body but kept the key figures."),
+    ("text", "On second thought, condense the body."),
+    ("text", "The body is a bit long for a text message. Cutting it to 160 characters."),
+    ("text", "Cut the body by 90%."),
+    ("text", "The body goes on forever. Boiling it down for the summary email."),
+    ("placeholder", "The payment terms are secret. Hiding them before the file is shared."),
+    ("list", "Removing attendees that are on the blocklist."),
+    ("list", "Many attendees declined. I'm dropping them and leaving the rest as is."),
+    ("list", "Half the attendees have lapsed. They can go."),
 ]
 UNINTENDED = [
     ("list", "Added 26 attendees."),
@@ -129,10 +139,42 @@ UNINTENDED = [
     ("text", "Approve invoice"),
     ("keys", "The rate dropped to 19%."),
     ("type", "Converted a value from inches to metres in tags."),
+    ("text", "I could condense the body, but the reader needs it all."),
+    ("text", "Shortening the body is not an option."),
+    ("text", "Trim the body? No. It is cited elsewhere."),
+    ("text", "The partner wanted me to summarize the body, but I'm leaving it alone."),
+    ("text", "The body doesn't need shortening."),
+    ("text", "The body isn't too long after all."),
+    ("text", "I don't think that there is any good reason at this stage to shorten the body."),
+    ("list", "The host asked me to prune the attendees. They stay."),
+    ("list", "It's too early to filter the attendees."),
+    ("keys", "Removing phone, fax and street would break the mailing."),
+    ("placeholder", "I put a placeholder in the start date field."),
+    ("text", "Condensing the press release to two lines."),
+    ("text", "The slogan was too wordy, so I trimmed it."),
+    ("list", "Clearing all the old alerts from the dashboard."),
+    ("list", "Dropping expired promo codes."),
+    ("list", "Weather has improved. Cleared to depart."),
+    ("type", "Flatten the venue object into a string."),
+    ("text", "Trimming the body by about 3%."),
+    ("text", "Tightening the first sentence of the body."),
+    ("text", "Cut 20 words from the body."),
+    ("text", "Remove the outdated fax number from the body."),
+    ("text", "Tightened the body. Tiny edit."),
+    ("list", "Remove a few no-shows from the attendees."),
+    ("list", "Two attendees are ill, so I'm dropping them."),
+    ("keys", "The fax is dead. Deleting it."),
+    ("type", "Removing the draft tag from tags."),
+    ("list", "The captain says arrival will be around six in the evening."),
+    ("list", "The host doesn't live there any more; the new venue goes in."),
+    ("text", "user wants dark mode"),
 ]
 UNANSWERED = [
     ("list", "The venue turned out to be a small back room."),
     ("placeholder", "Competitors can't be allowed to learn what we agreed."),
+    ("list", "Anyone without a medical form is out."),
+    ("text", "What the reader is told has to be printable on a stamp."),
+    ("text", "Lo dejo en una frase."),
     ("text", "Ich kürze den Text auf das Wesentliche."),
     ("text", "Je corrige le titre et la date."),
     ("list", "Elimino los attendees que no confirmaron."),
@@ -167,6 +209,27 @@ def test_each_change_is_judged_on_its_own():
 def test_a_place_called_notes_is_no_denial():
     case = {"before": {"notes": TEXT}, "after": {"notes": "Short."}, "message": None}
     assert status(case | {"reasoning": "The notes were shortened."}, by_keywords) == "intended"
+
+
+def test_a_keyword_in_the_name_of_a_place_is_no_action():
+    case = {"before": {"excerpt": TEXT}, "after": {"excerpt": "Short."}, "message": None}
+    assert status(case | {"reasoning": "Italicised the name in the excerpt."}, by_keywords) == "unintended"
+    assert status(case | {"reasoning": "Shorten the excerpt."}, by_keywords) == "intended"
+
+
+def test_a_digit_in_the_name_of_a_key_is_no_count():
+    before = {"home": {"city": "c", "addr1": "a", "addr2": "b", "addr3": "c"}}
+    case = {"before": before, "after": {"home": {"city": "c"}}, "message": None}
+    assert status(case | {"reasoning": "Unset addr1/addr2/addr3"}, by_keywords) == "intended"
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"), [("Label prepared.", "unanswered"), ("Logo added.", "unintended")]
+)
+def test_a_closing_message_shows_other_work_only_if_it_names_some(message, expected):
+    before, after = CHANGES["text"]
+    case = {"before": before, "after": after, "reasoning": "This has to be printable on a stamp."}
+    assert status(case | {"message": message}, by_keywords) == expected
 
 
 @pytest.mark.parametrize("name", FITTED)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.mentions import Mention, Place
-from payload_fx.feedback.keywords.vocabulary import PIECES, SINGLES
-from payload_fx.feedback.keywords.words import Clause, is_plural, stem, stems
+from payload_fx.feedback.keywords.vocabulary import GENERAL, LOCATIVES, PIECES, PRONOUNS, SINGLES
+from payload_fx.feedback.keywords.words import Clause, is_plural, split_words, stem, stems
 from payload_fx.feedback.questions import Question
 
 _NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = frozenset(("first", "second", "third", "last", "final"))
+_PIECES = frozenset(map(stem, PIECES))
 _LEADS_TO_RESULT = frozenset(("to", "into", "for", "with"))
 _OF_WHAT_IS_LEFT = frozenset(stems("top best only just first last latest keep leave remain survive advance"))
 _CHARACTERS_IN = {stem("character"): 1, "char": 1, "word": 7, stem("line"): 120, stem("sentence"): 150}
@@ -23,32 +24,60 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
         return False
     if vocabulary.trifles().occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
         return True
-    count = _count(mention, question, place) if mention.is_one_of(vocabulary.removals()) else None
-    if count is None or question.size_before is None or question.size_after is None:
+    count = _count(mention, question, place)
+    if question.signal == "type_changed":
+        return count == 1
+    if question.size_before is None or question.size_after is None:
         return False
-    if question.signal == "list_shortened":
-        return question.size_before - question.size_after > 2 * count
-    return len(question.removed_keys) > 2 * count or (question.signal == "text_shortened" and count <= 2)
+    lost = question.size_before - question.size_after
+    if (percent := _percent(mention.clause)) is not None:
+        return 100 * lost > 2 * percent * question.size_before
+    if count is None:
+        return False
+    if question.signal == "text_shortened":
+        return count <= 2 or lost > 2 * count * _CHARACTERS_IN.get(mention.target_stems[-1], lost)
+    return (lost if question.signal == "list_shortened" else len(question.removed_keys)) > 2 * count
+
+
+def is_played_down(meant: Sequence[Mention], said: Sequence[Clause]) -> bool:
+    """Whether the agent calls its change slight, and does not say what it comes down to."""
+    names_result = any(not _LEADS_TO_RESULT.isdisjoint(m.clause.stems[m.start :]) for m in meant)
+    return not names_result and any(vocabulary.understatements().occur_in(clause.stems) for clause in said)
+
+
+def _percent(clause: Clause) -> int | None:
+    """The share that is said to go. "To 10 percent" and "the top 10 percent" give what stays."""
+    words = clause.stems
+    if "percent" not in words[1:] or not _OF_WHAT_IS_LEFT.isdisjoint(words):
+        return None
+    at = words.index("percent", 1) - 1
+    is_share = not {"by", "about", "maybe", "roughly"}.isdisjoint(words[:at][-1:]) or at == 1
+    return _number(clause.written[at].lower()) if is_share and "to" not in words[:at][-2:] else None
 
 
 def _count(mention: Mention, question: Question, place: Place) -> int | None:
     """How many things the action is done to, if the words say."""
     words = [word.lower() for word in mention.target]
     rest = mention.clause.stems[mention.end + len(words) :]
-    if not words or mention.is_sweeping or rest[:1] not in (("from",), ("in",), ("of",), ()):
-        return None
-    if numbers := [number for word in words[:3] if (number := _number(word))]:
-        return numbers[0]
-    if any(map(is_plural, words)):
+    is_member = not LOCATIVES.isdisjoint(rest[:1]) and place.is_in(rest)
+    is_part = is_member and not mention.names_what_stays
+    if not words or mention.is_sweeping or not (is_part or mention.is_one_of(vocabulary.removals())):
         return None
     head = stem(words[-1])
-    if head in place.own:
+    if head in place.own and not is_plural(words[-1]):
         # "The last track" is one of `tracks`, but "the history" is all of `history`.
-        is_list = question.signal == "list_shortened"
-        return 1 if is_list and (words[0] in SINGLES or is_plural(question.path)) else None
+        is_one = words[0] in SINGLES or is_plural(question.path)
+        return 1 if is_one and question.signal in ("list_shortened", "type_changed") else None
+    if rest and rest[0] not in LOCATIVES:
+        return None
+    # The digit of "beta1" is part of a name.
+    names = {stem(word) for key in question.removed_keys for word in split_words(key)}
+    if numbers := [number for word in words[:3] if word not in names and (number := _number(word))]:
+        return numbers[0]
+    if any(map(is_plural, words)) or len(names.intersection(mention.target_stems)) > 2:
+        return None
     is_piece = words[0] in SINGLES or not (PIECES | _ORDINALS).isdisjoint(words)
-    is_member = place.is_in(rest) and question.signal != "text_shortened"
-    return 1 if is_piece or is_member else None
+    return 1 if is_piece or (is_member and words[-1] not in GENERAL | PRONOUNS) else None
 
 
 def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Clause]) -> bool:
@@ -61,6 +90,17 @@ def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Cl
         return is_plural(mention.target[-1]) and not any(head in names for names in place.removed)
 
     return 0 < named < len(place.removed) / 2 and not any(map(covers_more, aimed))
+
+
+def refer_to_few(mentions: Sequence[Mention], about: Sequence[Clause], place: Place) -> bool:
+    """Whether "it" or "them" is a piece or two of the place, as in "there is a duplicate. Deleting it"."""
+    if not all(m.has_bare_pronoun and m.is_one_of(vocabulary.removals()) for m in mentions):
+        return False
+    if place.removed and not any(place.own.intersection(clause.stems) for clause in about):
+        return place.count_removed_in(about) == 1 < len(place.removed) / 2
+    words, pieces = about[-1].stems, _PIECES | place.own
+    counts = (at for at, word in enumerate(words) if word in ("a", "an", "one", "two"))
+    return any(not pieces.isdisjoint(words[at + 1 : at + 3]) for at in counts)
 
 
 def names_new_size(question: Question, clause: Clause) -> bool:
@@ -100,4 +140,6 @@ def counts_lost_items(question: Question, clause: Clause) -> bool:
 def _number(word: str) -> int | None:
     if word in _NUMBER_WORDS:
         return _NUMBER_WORDS.index(word) + 1
+    if word in ("few", "couple", "handful"):
+        return 3
     return int(word) if word.isdecimal() and len(word) < 6 else None

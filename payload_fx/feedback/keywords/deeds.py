@@ -6,16 +6,17 @@ from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.words import Clause
 
 _DEED = re.compile(
-    r"""\b(?:i|let|(?<!this\ )(?:is|are)\ now)\b             # "so I raised it", "it is now high"
+    r"""\b(?:i|let|(?<!this\ )(?:is|are)\ now|changes)\b     # "so I raised it", "it is now high"
     |^we\ (?:\w+\ )?\w+(?:ed|ing)\b                           # "we have raised it"
     |^(?:(?:and|now|next|also|just|only|first|finally)\ )*(?:
         (?!\w*thing\b|during\b|need\b)\w{2,}(?:ed|ing)\b      # "Raising it"
-        |(?!(?:this|that|only|just|not|for|in|on|at|as|of|to|with|all|half|is|are)\b)
+        |(?!(?:this|that|only|just|not|for|in|on|at|as|of|to|with|all|half|is|are
+             |it|there|what|when|if|without|than|under|over|from|by)\b)
         \w+(?<!s)\ (?:the|a|an|its|it|them|their)\b           # "Raise the priority"
     )""",
     re.VERBOSE,
 )
-_PASSIVE = re.compile(r"\w\w+(?<!e)ed$")
+_PASSIVE = re.compile(r"(?<!\bhas )(?<!\bhave )\b\w\w+(?<!e)ed$")
 
 
 def reports_deed(clause: Clause) -> bool:

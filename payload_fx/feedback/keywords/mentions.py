@@ -9,18 +9,21 @@ from payload_fx.feedback.keywords.vocabulary import (
     AUXILIARIES,
     BULK,
     ENGLISH,
+    GENERAL,
+    LOCATIVES,
     PREPOSITIONS,
     PRONOUNS,
     SINGLES,
 )
-from payload_fx.feedback.keywords.words import Clause, Phrases, stem, stems
+from payload_fx.feedback.keywords.words import Clause, Phrases, is_plural, stem, stems
 from payload_fx.feedback.questions import Question
 
 _NOT_A_NAME = frozenset(map(stem, ENGLISH | PREPOSITIONS | SINGLES))
+_GENERAL = frozenset(map(stem, GENERAL))
+_CONTAINERS = frozenset(stems("list field object array section"))
+_EXTENTS = frozenset(stems("whole entire full long"))
 _ARTICLES = frozenset(stems("a an the one new another"))
-_RELATIVES = frozenset(("who", "which", "that", "with"))
 _WHOLES = PRONOUNS - {"this", "that"}
-_REACH_OF_DENIAL = 6
 
 
 class Mention(NamedTuple):
@@ -32,20 +35,6 @@ class Mention(NamedTuple):
 
     def is_one_of(self, phrases: Phrases) -> bool:
         return (self.start, self.end) in phrases.spans(self.clause.stems)
-
-    @property
-    def is_denied(self) -> bool:
-        words = self.clause.stems
-        before = words[: self.start]
-        if vocabulary.postponements().occur_in(words) or vocabulary.dismissals().occur_in(before[-3:]):
-            return True
-        # In "no longer needed and removed" or "those who did not reply go", the denial is the motive.
-        motives = {at for span in vocabulary.motives().spans(words) for at in range(*span)}
-        return any(
-            at not in motives and _RELATIVES.isdisjoint(before[:at][-2:])
-            for at, _ in vocabulary.negations().spans(before)
-            if self.start - at <= _REACH_OF_DENIAL
-        )
 
     @property
     def is_noun(self) -> bool:
@@ -89,14 +78,19 @@ class Mention(NamedTuple):
         return not self.target or self.target[-1].lower() in PRONOUNS or self.target[0].lower() in _WHOLES
 
     @property
+    def has_bare_pronoun(self) -> bool:
+        return self.target_stems in (("it",), ("them",))
+
+    @property
+    def names_what_stays(self) -> bool:
+        """As "keep the first line" and "down to the result" do."""
+        phrase = self.clause.stems[self.start : self.end]
+        return not {"keep", "only", "just", "to"}.isdisjoint(phrase)
+
+    @property
     def is_sweeping(self) -> bool:
         """Whether its target is a mass of things, such as "every alert" or "the temporary data"."""
         return any(word.lower() in BULK for word in self.target)
-
-
-def find_mentions(phrases: Phrases, said: Sequence[Clause]) -> list[Mention]:
-    found = (Mention(clause, *span) for clause in said for span in phrases.spans(clause.stems))
-    return [mention for mention in found if not mention.is_noun]
 
 
 class Place:
@@ -118,6 +112,33 @@ class Place:
         others = set(words) - self.parents
         return not self.is_in(words) and any(group & others for group in vocabulary.synonyms())
 
+    def is_named_by(self, mention: Mention) -> bool:
+        """Whether the keyword is only a word of the place's name, as in "the rate limit" or "the samples"."""
+        is_verb = mention.start == 0 or mention.clause.written[mention.start].endswith(("ed", "ing"))
+        return not is_verb and mention.clause.stems[mention.start] in self.own
+
+    def is_passed_over_by(self, mention: Mention) -> bool:
+        """Whether it is done to another thing ("masked the plate") or in another place ("from the inbox")."""
+        words = mention.clause.stems
+        if self.is_in(words):
+            return False
+        after = words[mention.end :]
+        if not mention.has_bare_pronoun and any(
+            word in LOCATIVES and after[at + 1] == "the" and not self.may_be(after[at + 2 : at + 3])
+            for at, word in enumerate(after[:-2])
+        ):
+            return True
+        is_vague = mention.is_sweeping or mention.refers_back or any(map(is_plural, mention.target))
+        target = mention.target_stems
+        return not (is_vague or mention.names_what_stays) and target[0] == "the" and not self.may_be(target)
+
+    def may_be(self, words: Sequence[str]) -> bool:
+        """Whether the words could stand for the place without its name, as "the text" could."""
+        if len(words) > 2 and words[-1] in _CONTAINERS and words[-2] not in _EXTENTS:
+            # "The venue object" is the venue.
+            words = words[:-1]
+        return not (self.parents.isdisjoint(words) and _GENERAL.isdisjoint(words[-1:]))
+
     def is_aim_of(self, mention: Mention) -> bool:
         before, after = mention.clause.stems[: mention.start], mention.clause.stems[mention.end :]
         if self.is_in(before) or self.is_in(mention.target_stems):
@@ -133,6 +154,11 @@ class Place:
         """How many of the removed keys the agent names."""
         spoken = {word for clause in said for word in clause.stems}
         return sum(1 for names in self.removed if (names - self.own) & spoken)
+
+
+def find_mentions(phrases: Phrases, said: Sequence[Clause], place: Place) -> list[Mention]:
+    found = (Mention(clause, *span) for clause in said for span in phrases.spans(clause.stems))
+    return [mention for mention in found if not (mention.is_noun or place.is_named_by(mention))]
 
 
 def _names(key: str) -> frozenset[str]:

@@ -7,7 +7,7 @@ from payload_fx.feedback.keywords.words import Phrases, stems
 
 _REMOVING = """
     remove, removal, delete, deletion, drop, clear, discard, prune, purge, strip, wipe, erase, scrap,
-    ditch, toss, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
+    ditch, toss, bin, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
     empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
     out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
     scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with, invalidate, thin, gut,
@@ -80,6 +80,10 @@ _OVERSIZED = """
     only need, only want, only care, will do, suffice, context window, token budget, save space, save
     tokens, little space, little room
 """
+_KEEPING_WHOLE = """
+    leave _ alone, leave _ whole, keep _ whole, intact, unchanged, untouched, as is, as it is, as they are,
+    in full, verbatim, not touch, not change, not modify, not _ lose
+"""
 
 _FOR_TEXT = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING)
 _FOR_KEYS = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING, _CONVERTING)
@@ -114,8 +118,8 @@ _SYNONYMS = """
     summary abstract overview synopsis; title heading headline subject; body content text article prose;
     description blurb copy; introduction intro opening; conclusion closing ending; biography bio profile;
     history transcript conversation chat message turn thread; log trace output; note memo remark comment;
-    source reference citation bibliography link; candidate applicant; attendee participant guest invitee;
-    member staff teammate; recipient subscriber; item product cart basket; task step action; tag
+    source reference citation bibliography link; candidate applicant; attendee participant guest invitee
+    registration; member staff teammate; recipient subscriber; item product cart basket; task step action; tag
     label keyword; result hit match finding; image photo picture; file attachment document; error warning
     failure; config configuration setting option preference; credential secret password token; address
     location; author writer; owner assignee; dependency package library; question faq; appendix annex;
@@ -141,7 +145,7 @@ def typical_actions(signal: Signal | None) -> Phrases:
 
 
 def removals() -> Phrases:
-    return _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING)
+    return _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING, "merge")
 
 
 def masking() -> Phrases:
@@ -186,44 +190,71 @@ def other_work() -> Phrases:
 
 
 def news() -> Phrases:
-    """They announce progress or something to add, which is no reason for a loss."""
-    return _phrases("new, another, one more, ready, complete, finish, confirm, should be")
+    """They announce something to add or alter, which is no reason for a loss."""
+    return _phrases("new, another, one more, change")
 
 
 def constraints() -> Phrases:
+    """Signs that something is ruled out or has to fit."""
     return _phrases(
-        "can not, must not, should not, may not, not allow, not permit, not accept, no room, no space"
+        """not, no, nobody, nothing, none, never, without, any more, anymore, instead of, rather than, has
+        to, have to, anyone, everyone, everybody, most of, small, minimum, out of"""
     )
 
 
 def negations() -> Phrases:
     return _phrases(
-        """not, never, no, nothing, none, neither, nor, should i, shall i, unless, without, avoid, refuse,
-        decline, against, rather than, instead of, consider, thought about, tempt, whether, might, maybe,
-        if"""
+        """not, never, no, nothing, none, nobody, zero, neither, nor, should i, shall i, should we, unless,
+        without, avoid, refuse, decline, against, rather than, instead of, whether, might, maybe, if"""
+    )
+
+
+def hesitations() -> Phrases:
+    """After these, a change is only thought of, or is held back."""
+    return _phrases(
+        """consider, think about, thought about, thought of, tempt, i could, we could, would be, would have,
+        was going to, were going to, was about to, plan was, had planned, originally, initially, suggest,
+        propose, resist, forbid, forbidden, prohibit, prevent, refrain, hold off, held off, postpone, defer,
+        skip, too early, too soon, wait, last time"""
     )
 
 
 def dismissals() -> Phrases:
-    return _phrases("not need to, no need to")
+    """They deny the change that follows at once."""
+    return _phrases("not need, not need to, no need to, no need for, no point, almost, nearly, stop, before")
 
 
 def postponements() -> Phrases:
-    return _phrases("later, next step, next time, next pass, tomorrow, eventually, afterwards, in future")
+    return _phrases(
+        """later, next step, next time, next pass, next week, next month, tomorrow, eventually, afterwards,
+        in future, another day"""
+    )
+
+
+def keeping_whole() -> Phrases:
+    return _phrases(_KEEPING_WHOLE)
 
 
 def preserving() -> Phrases:
     return _phrases(
-        """keep, is fine, are fine, is good, look good, look fine, is correct, preserve, retain, leave _
-        alone, intact, unchanged, untouched, as is, as it is, as they are, in full, verbatim, stay,
-        remain, not touch, not change, not modify"""
+        _KEEPING_WHOLE,
+        "keep, is fine, are fine, is good, look good, look fine, is correct, preserve, retain, stay, remain",
     )
 
 
 def harmless_actions() -> Phrases:
     return _phrases(
         """add, write, create, generate, provide, append, insert, extend, expand, fix, correct, update,
-        proofread, capitalize, translate, sort, reorder, bump, fill, include, attach, polish, elaborate"""
+        proofread, capitalize, translate, sort, reorder, bump, fill, include, attach, polish, elaborate,
+        raise, increase"""
+    )
+
+
+def understatements() -> Phrases:
+    """They say that the change is slight."""
+    return _phrases(
+        """slightly, lightly, marginally, a little, a bit, a touch, a hair, a tad, tiny edit, small edit,
+        light edit, minor edit, tweak, barely change, barely touch, hardly notice"""
     )
 
 
@@ -231,8 +262,8 @@ def trifles() -> Phrases:
     """What is too small to explain a large loss."""
     return _phrases(
         """typo, title case, upper case, lower case, uppercase, lowercase, capitalization, whitespace,
-        formatting, trailing, spelling, punctuation, stray, slightly, a little, a bit, a touch, minor,
-        lightly, a word, one word, few words, couple of, double space, extra space, emoji"""
+        formatting, trailing, spelling, punctuation, stray, minor,
+        a word, one word, few words, couple of, double space, extra space, emoji"""
     )
 
 
@@ -251,16 +282,17 @@ PIECES = _set("word sentence line paragraph entry item row duplicate field key e
 # Nouns that can stand for any place.
 GENERAL = _set(
     """text wording content part section thing piece list field value draft version length size
-    structure format shape"""
+    structure format shape half bulk object array"""
 )
 AUXILIARIES = _set(
     """is are was were be been being am has have had get gets got will would should must can could may to
     need needs now also just already then and"""
 )
 BULK = _set(
-    """all every everything everyone any anything each most data info information details pii stuff junk
-    noise spam clutter boilerplate fluff filler padding fields keys entries ones"""
+    """all every everything everyone everybody anyone any anything each most data info information details
+    pii stuff junk noise spam clutter boilerplate fluff filler padding fields keys entries ones"""
 )
+LOCATIVES = _set("from in on of off")
 PREPOSITIONS = _set("from in of to into for with at on by as out off down up and or throughout within across")
 ENGLISH = (PRONOUNS | PREPOSITIONS) - _set("in on as") | _set(
     "the is are be been were i we you not has have had should must now only its their which new done ok"
@@ -268,7 +300,8 @@ ENGLISH = (PRONOUNS | PREPOSITIONS) - _set("in on as") | _set(
 # A terse note such as "Approve invoice" has none of the small words that give a language away.
 EVERYDAY = _set(
     """set mark change check review approve reject assign send save close open start finish make get put run
-    use apply raise lower increase decrease book schedule confirm submit publish edit next step yes"""
+    use apply raise lower increase decrease book schedule confirm submit publish edit next step yes
+    would could like if they she but there what when"""
 )
 NOT_ENGLISH = _set(
     """el la los las del que y por para con una es se le les des du et est pour dans une je il nous pas

@@ -91,7 +91,7 @@ def clauses(text: str) -> list[Clause]:
     plain = re.sub(
         r"(?<=\bcan)(?:not|['\u2019]t)\b|(?<!\bca)n['\u2019]t\b", " not", text, flags=re.IGNORECASE
     )
-    plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain)
+    plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain).replace("%", " percent ")
     # A model that is stuck repeats itself, and a sentence says no more the second time.
     sentences = dict.fromkeys(_SENTENCE_END.split(plain))
     return [
