@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import json
 from concurrent.futures import ThreadPoolExecutor
+from inspect import signature
 
 import pytest
 
@@ -9,6 +11,7 @@ pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessagesTypeAdapter, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
+from pydantic_ai.usage import RunUsage
 
 import payload_fx as fx
 from payload_fx.integrations.pydantic_ai import PayloadOutput, PayloadToolset, SharedPayload
@@ -64,9 +67,9 @@ def with_tools(shared, model, policy=WRITER, form="operations"):
     return Agent(model, toolsets=[toolset], output_type=[str, DeferredToolRequests])
 
 
-def with_output(shared, model, policy=WRITER):
+def with_output(shared, model, policy=WRITER, **options):
     output = PayloadOutput(shared, policy)
-    agent = Agent(model, output_type=output.output_type, instructions=output.instructions)
+    agent = Agent(model, output_type=output.output_type, instructions=output.instructions, **options)
     agent.output_validator(output.validate)
     return agent
 
@@ -261,6 +264,56 @@ def test_a_streamed_output_lands_once_in_each_run():
     agent = with_output(shared, FunctionModel(stream_function=stream))
     assert asyncio.run(listen())["complete"] and asyncio.run(listen())["complete"]
     assert shared.payload["notes"] == ["x", "x"]
+
+
+@pytest.mark.parametrize("usage", [None, RunUsage()])
+def test_a_run_id_that_is_used_again_loses_no_reply(usage):
+    if "run_id" not in signature(Agent.run).parameters:
+        pytest.skip("this pydantic-ai makes every id itself")
+    shared = SharedPayload(PAYLOAD)
+    agent = with_output(shared, Script(final(note("x")), final(note("x"))))
+    for _ in range(2):
+        asyncio.run(agent.run("Go.", run_id="job", usage=usage))
+    assert shared.payload["notes"] == ["x", "x"]
+
+
+def test_an_output_forgets_the_runs_that_have_ended():
+    def handoffs():
+        gc.collect()
+        return sum(type(found) is fx.Handoff for found in gc.get_objects())
+
+    agent = with_output(SharedPayload(PAYLOAD), FunctionModel(lambda *_: ModelResponse(final(note("x")))))
+    before = handoffs()
+    for _ in range(5):
+        run(agent)
+    assert handoffs() <= before
+
+
+@pytest.mark.parametrize(
+    ("parts", "fault"),
+    [
+        ([*final(note("x")), *final(note("y"))], "several calls"),
+        (final(json.dumps(note("x"))[:-1] + "," + json.dumps(note("y"))[1:]), "given twice"),
+    ],
+)
+def test_an_output_that_is_only_a_part_of_the_reply_is_sent_back(parts, fault):
+    shared = SharedPayload(PAYLOAD)
+    model = Script(parts, final(ops(("append", "notes", "x"), ("append", "notes", "y"), ("set", "new", 1))))
+    assert "- new:" in run(with_output(shared, model)).output["receipt"]
+    assert fault in model.told() and shared.payload["notes"] == ["x", "y"]
+
+
+def test_a_stream_with_no_retries_lands_what_is_allowed():
+    async def stream(messages, info):
+        yield {0: DeltaToolCall("final_result", json.dumps(ops(("append", "notes", "x"), ("set", "new", 1))))}
+
+    async def listen():
+        async with agent.run_stream("Go.") as result:
+            return await result.get_output()
+
+    shared = SharedPayload(PAYLOAD)
+    agent = with_output(shared, FunctionModel(stream_function=stream), retries=0)
+    assert asyncio.run(listen())["complete"] is False and shared.payload == {**PAYLOAD, "notes": ["x"]}
 
 
 def test_the_hosts_mistakes_raise():
