@@ -14,6 +14,7 @@ from payload_fx.policy_tools.reach import (
     Budget,
     Reach,
     State,
+    barred_on_scope,
     distinct_segments,
     explore,
     first_excess,
@@ -108,13 +109,10 @@ def _may_differ(state: State) -> bool:
 
 
 def _on_other_scope(one: Reach, other: Reach) -> Iterator[tuple[Kind, Segment]]:
-    """No reply can delete its own scope, or insert the list item that is its scope."""
+    """What only the one can do to the other's scope, since it works from above."""
     for segment in () if other.scope.allowed else distinct_segments((one, other)):
-        allowed = one.child(segment).allowed & other.child(segment).allowed
-        if allowed & DELETE:
-            yield "delete", segment
-        if allowed & ADD and isinstance(segment, int):
-            yield "add", segment
+        excess = one.child(segment).allowed & other.child(segment).allowed & barred_on_scope((segment,))
+        yield from ((kind, segment) for kind, operation in _WRITES.items() if excess & operation)
 
 
 def _fills(one: Reach, other: Reach) -> Iterator[Segment]:

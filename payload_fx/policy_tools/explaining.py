@@ -13,19 +13,20 @@ from payload_fx.paths.matcher import compile_patterns
 from payload_fx.paths.patterns import EVERY_OPERATION, OPERATIONS, Pattern
 from payload_fx.paths.syntax import Digits, parse_path, read_steps
 from payload_fx.places import Location, format_path, name_place
-from payload_fx.policy_tools.reach import Reach
+from payload_fx.policy_tools.reach import Reach, barred_on_scope
 from payload_fx.problems import Refusal, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Limits, freeze
 
 Operation: TypeAlias = Literal["read", "add", "update", "delete"]
-Why: TypeAlias = Literal["granted", "not_granted", "excluded", "outside_scope"]
+Why: TypeAlias = Literal["granted", "not_granted", "excluded", "outside_scope", "is_scope"]
 
 _WORDING: dict[Why, str] = {
     "granted": "allowed by {}",
     "not_granted": "denied, since no pattern grants it",
     "excluded": "denied by {}",
     "outside_scope": "denied, since it lies outside the scope",
+    "is_scope": "denied, since a reply works only inside it",
 }
 
 
@@ -88,6 +89,8 @@ def explain(
     if reach.rules.excluded & bit:
         return explained("excluded", decider(True))
     beneath = [pattern for pattern in patterns if pattern.inside(at)]
+    if operation != "read" and len(at) == len(guard.scope) and reach.allowed & bit & barred_on_scope(at):
+        return explained("is_scope", None, [p for p in patterns if not p.excludes and p.inside(at)])
     if reach.allowed & bit:
         holding = _holding(guard, at) if operation in ("add", "delete") else []
         return explained("granted", decider(False), [*(p for p in beneath if p.excludes), *holding])

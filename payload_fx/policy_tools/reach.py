@@ -4,12 +4,12 @@ Every verdict here is the matcher's own, so the tools cannot drift from the view
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Final, NamedTuple, TypeAlias
 
 from payload_fx.paths.matcher import Coverage, compile_patterns
-from payload_fx.paths.patterns import Pattern
+from payload_fx.paths.patterns import ADD, DELETE, Pattern
 from payload_fx.paths.scopes import scope_parts
 from payload_fx.places import Location, Segment
 from payload_fx.problems import Refusal
@@ -57,6 +57,11 @@ class Reach(NamedTuple):
 
     def child(self, segment: Segment) -> "Reach":
         return Reach(self.rules.child(segment), self.scope.child(segment))
+
+
+def barred_on_scope(at: Sequence[object]) -> int:
+    """No reply can delete its own scope, or insert the list item that is its scope."""
+    return DELETE | (ADD if at and isinstance(at[-1], int) else 0)
 
 
 State: TypeAlias = tuple[Reach, ...]

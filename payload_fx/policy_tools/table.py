@@ -9,6 +9,7 @@ from payload_fx.access.policy import PolicyLike
 from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE
 from payload_fx.places import printable
+from payload_fx.policy_tools.reach import barred_on_scope
 from payload_fx.policy_tools.survey import READ, Spot, named_guards, survey
 from payload_fx.problems import Refusal, total
 from payload_fx.records import Record
@@ -69,16 +70,21 @@ def access_table(
         raise Refusal("bad_option", "`depth` is a whole number above 0, or None for no limit")
     guards = named_guards(policies, checked_limits(limits))
     root = survey(freeze(payload, limits), list(guards.values()))
+    scopes = [guard.scope for guard in guards.values()]
     return AccessTable(
-        tuple(guards), tuple(row for spot in root.below or (root,) for row in _rows(spot, depth))
+        tuple(guards), tuple(row for spot in root.below or (root,) for row in _rows(spot, scopes, depth))
     )
 
 
-def _rows(spot: Spot, depth: int | None) -> Iterator[AccessRow]:
-    yield AccessRow(spot.path, tuple(map(_access, spot.everywhere, spot.somewhere)))
+def _rows(spot: Spot, scopes: Sequence[Sequence[str]], depth: int | None) -> Iterator[AccessRow]:
+    everywhere = (
+        mask & ~barred_on_scope(spot.parts) if len(spot.parts) == len(scope) else mask
+        for mask, scope in zip(spot.everywhere, scopes, strict=True)
+    )
+    yield AccessRow(spot.path, tuple(map(_access, everywhere, spot.somewhere)))
     if spot.everywhere != spot.somewhere and len(spot.parts) != depth:
         for below in spot.below:
-            yield from _rows(below, depth)
+            yield from _rows(below, scopes, depth)
 
 
 def _access(everywhere: int, somewhere: int) -> Access:

@@ -81,6 +81,15 @@ def test_the_table_opens_only_the_places_that_are_split():
     assert [row.path for row in fx.access_table(SAMPLE, policies, depth=1).unwrap().rows] == list(SAMPLE)
 
 
+def test_the_table_grants_no_deletion_or_insertion_of_a_scope():
+    policies = [{"read": ["*"], "write": ["*"], "scope": scope} for scope in (None, "/a", "/a/0")]
+    rows = fx.access_table({"a": [{"b": 1}]}, policies).unwrap().rows
+    assert [(row.path, *map(str, row.access)) for row in rows] == [
+        ("a", "RAUD", "RAUd", "raud"),
+        ("a[0]", "RAUD", "RAUD", "RaUd"),
+    ]
+
+
 def test_two_policies_with_one_name_both_get_a_column():
     assert fx.access_table(1, [{"agent": "a"}, {"agent": "a"}]).unwrap().agents == ("a", "a (2)")
 

@@ -41,6 +41,31 @@ def test_a_scope_limits_what_is_granted(path, allowed):
     assert found.reason == ("granted" if allowed else "outside_scope")
 
 
+@pytest.mark.parametrize(
+    ("scope", "path", "barred"),
+    [
+        (None, "", ["delete"]),
+        ("/a", "a", ["delete"]),
+        ("/a/0", "a[0]", ["add", "delete"]),
+        ("/a/0", 'a["0"]', ["delete"]),
+        ("/a", "a[0]", []),
+    ],
+)
+def test_the_scope_itself_cannot_be_deleted_or_inserted(scope, path, barred):
+    policy = {"read": ["*"], "write": ["*"], "scope": scope}
+    for operation in ("read", "add", "update", "delete"):
+        found = fx.explain(policy, path, operation).unwrap()
+        assert found.reason == ("is_scope" if operation in barred else "granted")
+
+
+def test_the_grants_inside_the_scope_are_named():
+    found = fx.explain({"write": ["a", "b"], "scope": "/a"}, "a", "delete").unwrap()
+    assert (
+        str(found)
+        == "delete a: denied, since a reply works only inside it, though parts of it are granted by a"
+    )
+
+
 def test_an_exclusion_that_holds_a_later_item_in_place_is_named():
     policy = {"read": ["*", "!a[2].pin"], "write": ["a"]}
     assert fx.explain(policy, "a[0]", "delete").unwrap().exceptions == ("!a[2].pin",)
