@@ -18,8 +18,8 @@ from payload_fx.cli.inputs import (
     read_policy,
     require_one_stdin,
 )
-from payload_fx.cli.output import FOUND_FAULTS, BadInput, show, show_json
-from payload_fx.places import printable, quote
+from payload_fx.cli.output import FOUND_FAULTS, BadInput, as_typed, name_file, show, show_json
+from payload_fx.places import printable
 from payload_fx.policy_tools import access_table, check_policies, explain, narrow, widening
 from payload_fx.policy_tools.checking import Kind
 from payload_fx.policy_tools.explaining import Operation
@@ -40,7 +40,9 @@ _MaxSteps: TypeAlias = Annotated[
 
 @app.command("explain")
 def explain_path(
-    path: Annotated[str, typer.Argument(metavar="PATH", help="A path from the payload root.")],
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", parser=as_typed, help="A path from the payload root.")
+    ],
     operation: Annotated[
         Operation | None,
         typer.Argument(metavar="[OPERATION]", help="read, add, update or delete. Default: all."),
@@ -115,7 +117,10 @@ def narrow_policy(
     parent: Annotated[str, typer.Argument(metavar="PARENT", help="The policy that it may not exceed.")],
     agent: AgentOption = None,
     parent_agent: Annotated[
-        str | None, typer.Option("--parent-agent", metavar="NAME", help="Picks the parent from several.")
+        str | None,
+        typer.Option(
+            "--parent-agent", metavar="NAME", parser=as_typed, help="Picks the parent from several."
+        ),
     ] = None,
     max_steps: _MaxSteps = DEFAULT_STEPS,
 ) -> None:
@@ -151,7 +156,7 @@ def compare(
 def _read_all(files: Sequence[str]) -> list[Policy]:
     """A lone policy with no agent goes by its file's name."""
     return [
-        evolve(policy, agent=printable(file)) if policy.agent is None and len(policies) == 1 else policy
+        evolve(policy, agent=name_file(file)) if policy.agent is None and len(policies) == 1 else policy
         for file, policies in ((file, read_policies(file)) for file in files)
         for policy in policies
     ]
@@ -161,8 +166,5 @@ def _paired(new: Sequence[Policy], old: Sequence[Policy]) -> list[tuple[Policy, 
     """Several policies pair by agent, and a new agent had no access before."""
     if len(new) == len(old) == 1:
         return [(new[0], old[0])]
-    baselines: dict[str | None, Policy] = {}
-    for policy in old:
-        if baselines.setdefault(policy.agent, policy) != policy:
-            raise BadInput(f"OLD has several policies for the agent {quote(policy.agent or '')}")
+    baselines = {policy.agent: policy for policy in old}
     return [(policy, baselines.get(policy.agent, Policy())) for policy in new]

@@ -38,6 +38,17 @@ def test_an_ascii_locale_changes_no_result(command, put):
     assert b"gr\\xf6\\xdfe" in ran.stdout
 
 
+def test_an_ascii_locale_changes_no_answer_about_a_policy(command, put):
+    policy = put("bär.json", {"read": ["größe"]})
+    ran = command("policy", "explain", "größe", "read", "--policy", policy, "--json", **ASCII_LOCALE)
+    assert json.loads(ran.stdout)[0]["allowed"] is True
+    ran = command("policy", "table", policy, policy, "--json", **ASCII_LOCALE)
+    assert json.loads(ran.stdout)["agents"][0].endswith("bär.json")
+    team = put("team.json", [{"agent": "bär", "read": ["größe"]}, {"agent": "other"}])
+    ran = command("policy", "narrow", policy, team, "--parent-agent", "bär", **ASCII_LOCALE)
+    assert json.loads(ran.stdout)["read"] == ["größe"]
+
+
 def test_a_closed_pipe_changes_neither_the_work_nor_the_status(command, put, tmp_path):
     files = put("payload.json", {}), put("reply.json", {"newElements": {"a": 1}})
     reader, writer = os.pipe()
