@@ -160,6 +160,8 @@ def test_a_sub_graph_may_reply_with_its_last_message():
         {"stopReason": "max_tokens"},
         {"done_reason": "length"},
         {"status": "incomplete"},
+        {"finish_reason": "error"},
+        {"status": "failed"},
     ],
 )
 def test_a_call_that_was_cut_off_is_refused(metadata):
@@ -173,6 +175,20 @@ def test_a_call_that_was_cut_off_is_refused(metadata):
     ):
         state = run(guard(lambda brief, output=output: output, WRITER, form="request"))
         assert state["payload"] == PAYLOAD and state["receipts"][0]["problem"] == "cut_off"
+
+
+def test_messages_may_come_as_a_tuple():
+    text = json.dumps(ops(("append", "notes", "x")))
+    for messages in (("ai", text), (AIMessage(text),), (("user", "Go."), AIMessage(text))):
+        state = run(guard(lambda brief, messages=messages: {"messages": messages}, WRITER))
+        assert state["payload"]["notes"] == ["x"]
+
+
+@pytest.mark.parametrize("call", [{"unknown": 1}, {"function": {}}, {"function": None}])
+def test_a_message_that_cannot_be_read_gets_a_receipt(call):
+    message = {"role": "assistant", "content": "", "tool_calls": [call]}
+    state = run(guard(lambda brief: {"messages": [message]}, WRITER))
+    assert state["payload"] == PAYLOAD and state["receipts"][0]["problem"] == "no_reply"
 
 
 def cycle():

@@ -21,6 +21,8 @@ _UNFINISHED = {
     "content_filtered",
     "safety",
     "refusal",
+    "error",
+    "failed",
 }
 
 _NO_REPLY = fx.Problem("no_reply", "the agent gave no reply")
@@ -55,10 +57,13 @@ def read_output(output: object) -> Said:
 
 
 def _last_from_model(messages: Plain) -> AIMessage | None:
-    # LangGraph takes one message in place of a list of them.
+    # LangGraph takes one message in place of a list of them, and a tuple may be one: a role and its text.
+    is_several = isinstance(messages, list | tuple) and not (
+        isinstance(messages, tuple) and messages and isinstance(messages[0], str)
+    )
     try:
-        converted = convert_to_messages(messages if isinstance(messages, list) else [messages])
-    except (ValueError, NotImplementedError):
+        converted = convert_to_messages(messages if is_several else [messages])
+    except (ValueError, TypeError, KeyError, NotImplementedError):
         return None
     return next((message for message in reversed(converted) if isinstance(message, AIMessage)), None)
 
