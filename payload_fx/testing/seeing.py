@@ -23,6 +23,9 @@ from payload_fx.values import ABSENT, Plain
 Show: TypeAlias = Callable[[Plain], object]
 """From a payload to whatever the agent is given, such as a view or a prompt."""
 
+_CANARY = "payload-fx-canary"
+_FILLER = "filler"
+
 
 def assert_never_sees(
     payload: object, subject: PolicyLike | Show, pattern: str, *, sample_only: bool = False
@@ -66,12 +69,18 @@ def _shown(show: Show, payload: Plain) -> str:
 
 def _shows(show: Show, payload: Plain, at: Location) -> bool:
     value = get(payload, at)
-    if value is ABSENT or is_container(value):
+    if value is ABSENT or (is_container(value) and value):
+        return False
+    if is_container(value):
+        # It has no scalar to stand for it, so it is given one.
+        inside = (*at, 0 if isinstance(value, list) else _FILLER)
+        with suppress(_Refused):
+            return _shows(show, put(payload, inside, _FILLER), inside)
         return False
     output = _shown(show, payload)
     is_steady = output == _shown(show, payload)
     # Output that varies by itself, with a timestamp say, cannot be compared. It can still be searched.
-    canary = "payload-fx-canary" if isinstance(value, str) else 7_204_918_653
+    canary = _CANARY if isinstance(value, str) else 7_204_918_653
     with suppress(_Refused):
         if str(canary) in _shown(show, put(payload, at, canary)):
             return True

@@ -47,6 +47,16 @@ def test_a_leak_is_found_even_where_the_sample_has_no_such_value(policy, path):
     assert "ssn" in fx.dumps(fx.hand_off(found.payload, policy).unwrap().view)
 
 
+@pytest.mark.parametrize("empty", [[], {}])
+def test_a_container_that_the_sample_leaves_empty_is_tried_too(empty):
+    sample = {"name": "Ada", "cards": empty}
+    for shows_all in ({"read": ["*"]}, json.dumps):
+        assert broken(assert_never_sees, sample, shows_all, "cards", sample_only=True).path == "cards"
+    assert broken(assert_never_sees, sample, json.dumps, "cards").path == "cards"
+    for hides in ({"read": ["*", "!cards"]}, lambda payload: (payload["name"], list(payload))):
+        assert_never_sees(sample, hides, "cards")
+
+
 def test_what_cannot_be_seen_passes():
     assert_never_sees(SAMPLE, {"read": ["*", "!**.ssn"]}, "**.ssn")
     assert_never_sees(SAMPLE, {"read": ["*"], "scope": "/order"}, "user")
