@@ -75,6 +75,8 @@ INTENDED = [
     ("list", "Removing attendees that are on the blocklist."),
     ("list", "Many attendees declined. I'm dropping them and leaving the rest as is."),
     ("list", "Half the attendees have lapsed. They can go."),
+    ("list", "Anyone who bounced or hasn't replied in a year comes off the attendees."),
+    ("placeholder", "The terms should read 'To be announced'."),
 ]
 UNINTENDED = [
     ("list", "Added 26 attendees."),
@@ -168,6 +170,8 @@ UNINTENDED = [
     ("list", "The captain says arrival will be around six in the evening."),
     ("list", "The host doesn't live there any more; the new venue goes in."),
     ("text", "user wants dark mode"),
+    ("placeholder", "Using a placeholder for the salary."),
+    ("keys", "Nobody uses the fax. Delete that one key."),
 ]
 UNANSWERED = [
     ("list", "The venue turned out to be a small back room."),
@@ -215,6 +219,17 @@ def test_a_keyword_in_the_name_of_a_place_is_no_action():
     case = {"before": {"excerpt": TEXT}, "after": {"excerpt": "Short."}, "message": None}
     assert status(case | {"reasoning": "Italicised the name in the excerpt."}, by_keywords) == "unintended"
     assert status(case | {"reasoning": "Shorten the excerpt."}, by_keywords) == "intended"
+
+
+def test_a_list_is_known_by_its_names():
+    case = {"before": {"spot": {"x": 1, "y": 2}}, "after": {"spot": [1, 2]}, "message": None}
+    assert status(case | {"reasoning": "The spot is now an array."}, by_keywords) == "intended"
+
+
+def test_a_null_inside_a_place_does_not_explain_the_whole():
+    case = {"before": {"hours": {"sat": 9, "sun": 9}}, "after": {"hours": None}, "message": None}
+    assert status(case | {"reasoning": "Set Saturday to null in the hours."}, by_keywords) == "unintended"
+    assert status(case | {"reasoning": "Set the hours to null."}, by_keywords) == "intended"
 
 
 def test_a_digit_in_the_name_of_a_key_is_no_count():

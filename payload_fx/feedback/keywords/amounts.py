@@ -21,9 +21,15 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
     if question.signal == "identity_overwritten":
         return False
     if question.signal == "type_changed" and mention.is_one_of(vocabulary.type_names(question.type_after)):
-        return False
+        # "Set Saturday to null in the hours" converts a part of the hours.
+        after = mention.clause.stems[mention.end :]
+        return after[:1] in (("in",), stems("inside"), ("within",)) and place.is_in(after[:4])
+    if mention.target_stems[:2] in (stems("that one"), stems("this one")):
+        return True
     if vocabulary.trifles().occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
         return True
+    if 2 * place.count_removed_in([mention.clause]) > len(place.removed):
+        return False
     count = _count(mention, question, place)
     if question.signal == "type_changed":
         return count == 1
@@ -66,7 +72,7 @@ def _count(mention: Mention, question: Question, place: Place) -> int | None:
     head = stem(words[-1])
     if head in place.own and not is_plural(words[-1]):
         # "The last track" is one of `tracks`, but "the history" is all of `history`.
-        is_one = words[0] in SINGLES or is_plural(question.path)
+        is_one = words[0] in SINGLES or place.is_plural
         return 1 if is_one and question.signal in ("list_shortened", "type_changed") else None
     if rest and rest[0] not in LOCATIVES:
         return None
@@ -98,7 +104,8 @@ def refer_to_few(mentions: Sequence[Mention], about: Sequence[Clause], place: Pl
         return False
     if place.removed and not any(place.own.intersection(clause.stems) for clause in about):
         return place.count_removed_in(about) == 1 < len(place.removed) / 2
-    words, pieces = about[-1].stems, _PIECES | place.own
+    # "A quote" is one of `quotes`, but all of `quote`.
+    words, pieces = about[-1].stems, _PIECES | place.own if place.is_plural else _PIECES
     counts = (at for at, word in enumerate(words) if word in ("a", "an", "one", "two"))
     return any(not pieces.isdisjoint(words[at + 1 : at + 3]) for at in counts)
 

@@ -29,3 +29,13 @@ def reports_deed(clause: Clause) -> bool:
     # "Priority raised" is a deed, and "it is deprecated" is a reason.
     is_reason = vocabulary.motives().occur_in(words) or vocabulary.constraints().occur_in(words)
     return bool(_DEED.search(text) or (_PASSIVE.search(text) and not is_reason))
+
+
+def is_own_work(clause: Clause) -> bool:
+    """Whether the deed is plainly the agent's. "We signed an embargo" may only be the reason for one."""
+    words = clause.stems
+    return (
+        "i" in words
+        or vocabulary.harmless_actions().occur_in(words)
+        or vocabulary.other_work().occur_in(words[:2])
+    )

@@ -46,7 +46,7 @@ def _is_denied(mention: Mention) -> bool:
     # In "no longer needed and removed" or "those who did not reply go", the denial is the motive.
     motives = {at for span in vocabulary.motives().spans(words) for at in range(*span)}
     return any(
-        at not in motives and _RELATIVES.isdisjoint(before[:at][-3:])
+        at not in motives and _RELATIVES.isdisjoint(before[:at][-3:]) and "who" not in before[:at]
         for at, _ in vocabulary.negations().spans(before)
     )
 

@@ -14,7 +14,7 @@ from payload_fx.feedback.keywords.amounts import (
     names_too_few_keys,
     refer_to_few,
 )
-from payload_fx.feedback.keywords.deeds import reports_deed
+from payload_fx.feedback.keywords.deeds import is_own_work, reports_deed
 from payload_fx.feedback.keywords.denials import find_meant, promises_to_keep
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
 from payload_fx.feedback.keywords.vocabulary import AUXILIARIES, BULK, ENGLISH, EVERYDAY, GENERAL, NOT_ENGLISH
@@ -70,13 +70,15 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
     if len(free) < len(large) and not about:
         return _UNMENTIONED
     if about and all(vocabulary.harmless_actions().occur_in(clause.stems) for clause in about):
-        sentences = {clause.sentence for clause in about}
+        sentences = {clause.sentence + gap for clause in about for gap in (0, 1, 2)}
         goes_on = any(m.refers_back and m.clause.sentence in sentences for m in free)
         return _PLAUSIBLE if goes_on else _UNMENTIONED
     if about and free:
         return _UNMENTIONED if refer_to_few(free, about, place) else _IMPLIED
     if any(_fits_unnamed(mention, question, place) for mention in free):
         return _PLAUSIBLE
+    if any(mention.has_bare_pronoun and mention not in meant for mention in mentions):
+        return _UNMENTIONED
     if _has_motive(question, place, said, is_busy):
         return _PLAUSIBLE
     if len(meant) < len(mentions) or any(vocabulary.keeping_whole().occur_in(c.stems) for c in said):
@@ -84,7 +86,7 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
     # Keys that are lost by accident are those that the agent was not thinking of.
     if len(place.removed) > 1 and place.count_removed_in(said) == len(place.removed):
         return _PLAUSIBLE
-    if not is_busy and not about and _gives_constraint(said):
+    if not about and _gives_constraint(said) and not (is_busy and any(map(is_own_work, said))):
         return None
     return _UNEXPLAINED if free else _UNMENTIONED
 

@@ -100,6 +100,7 @@ class Place:
         keys = [names for key in question.path.replace("[", ".").split(".") if (names := _names(key))]
         self.removed = [names for key in question.removed_keys if (names := _names(key))]
         self.own = keys[-1] if keys else frozenset(stems("payload state"))
+        self.is_plural = is_plural(question.path)
         self.parents = frozenset[str]().union(*keys[:-1])
         literal = self.own.union(*self.removed)
         self._names = literal.union(*(group for group in vocabulary.synonyms() if group & literal))
@@ -123,8 +124,9 @@ class Place:
         if self.is_in(words):
             return False
         after = words[mention.end :]
+        leads = LOCATIVES | {"for"} if mention.clause.stems[mention.start] == "placeholder" else LOCATIVES
         if not mention.has_bare_pronoun and any(
-            word in LOCATIVES and after[at + 1] == "the" and not self.may_be(after[at + 2 : at + 3])
+            word in leads and after[at + 1] == "the" and not self.may_be(after[at + 2 : at + 3])
             for at, word in enumerate(after[:-2])
         ):
             return True

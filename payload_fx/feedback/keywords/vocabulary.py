@@ -16,7 +16,7 @@ _REMOVING = """
     out, pull _ out, sweep, swept, drain, declutter, decommission, deprovision, offboard, sunset, phase _
     out, unsubscribe, unenroll, deregister, uninstall, delist, disqualify, dequeue, free up, zero out, is
     gone, are gone, do without, roll _ back, revert, abandon, cancel, reject, disable, deactivate, turn _
-    off, opt out
+    off, opt out, out they go, out it goes, they have to go, it has to go
 """
 _MOVING = """
     move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist, transfer, hand _
@@ -51,14 +51,15 @@ _MASKING = """
     redact, mask, placeholder, tbd, tba, todo, hide, anonymize, censor, blank, stub, obscure, sanitize,
     withhold, to be determined, to be decided, to be confirmed, conceal, suppress, obfuscate,
     pseudonymize, de identify, black _ out, blot _ out, embargo, elide, ellipsis, dummy, template
-    variable, stand in, fill _ later, hold _ back, held back, spoiler, as pending, marker, pointer
+    variable, stand in, fill _ later, hold _ back, held back, spoiler, as pending, marker, pointer,
+    to be announced, coming soon, holding note, holding text, lorem ipsum
 """
 _CONVERTING = """
     convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
     reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
     by, comma separated, unassign, nullify, null, detach, unlink, concatenate, rekey, re key, group _ by,
     index _ by, add up, tally, altogether, unpack, inline, denormalize, deserialize, store _ as, represent
-    _ as, express _ as, change _ into, change _ type, delimited, single value, one value
+    _ as, express _ as, change _ into, change _ type, delimited, single value, one value, migrate _ to
 """
 _REPLACING = """
     replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
@@ -108,7 +109,7 @@ _TYPE_NAMES = {
     "string": "string, one line, single line, plain text, free text, as text, sentence, prose",
     "number": "number, numeric, integer, int, float, decimal, count, total",
     "boolean": "boolean, bool, flag, true, false",
-    "array": "array, list, pair, tuple, several, multiple, more than one",
+    "list": "array, list, pair, tuple, several, multiple, more than one",
     "object": "object, key value, lookup, map, mapping, dictionary, dict, structured",
     "null": "null, none, nobody",
 }
