@@ -186,7 +186,6 @@ def test_narrowing_loses_nothing(pair):
                 assert getattr(narrowed, field).root.at(at).allowed & bit or is_fenced
 
 
-
 def containers(inner):
     return st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "0", "z"]), inner)
 

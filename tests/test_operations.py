@@ -290,3 +290,7 @@ def test_a_record_that_cannot_be_read_names_the_field_and_no_value():
     assert "edits[0].op" in message
     assert "ignore_stray_keys" in message
     assert "hunter2" not in message
+
+
+def test_a_policy_is_not_read_under_limits_that_are_none():
+    assert fx.Policy.from_json({"read": ["*"]}, limits=3).failure().code == "bad_option"

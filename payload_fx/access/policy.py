@@ -15,7 +15,7 @@ from payload_fx.paths.matcher import Coverage, compile_patterns
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, matches, parse_pattern, patterns_in_json
 from payload_fx.paths.scopes import parse_scope
 from payload_fx.places import Location, quote
-from payload_fx.problems import Problem, Refusal, attempt
+from payload_fx.problems import Problem, Refusal, attempt, require_instance
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Json, JsonMap, Limits, Plain, freeze, thaw
 
@@ -74,7 +74,8 @@ class Policy(Record):
 
     @classmethod
     def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> "Result[Policy, Problem]":
-        return attempt(guard_of, data, limits).map(lambda guard: guard.policy)
+        checked = attempt(require_instance, "limits", limits, Limits)
+        return checked.bind(lambda _: attempt(guard_of, data, limits)).map(lambda guard: guard.policy)
 
     @classmethod
     def from_memberjunction(

@@ -41,7 +41,7 @@ _DEFAULT_HANDLER = Handler()
 
 def run(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> Result[T, Problem]:
     """Run a program to its end. The decider runs in a thread, so that it can be abandoned."""
-    # Imported here, since asyncio would double the time that `import payload_fx` takes.
+    # Imported here, since asyncio is slow to load and only running a program needs it.
     from payload_fx.feedback.calls import call
 
     try:

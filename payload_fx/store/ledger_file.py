@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from sys import float_info
 from typing import TypeAlias
 
 from returns.result import Failure, Result, Success
@@ -142,7 +143,10 @@ class LedgerFile:
     def _checked_options(self) -> bytes | None:
         """Gives the key's bytes. The constructor has no Result to refuse an option with."""
         unwrap(self._resolved)
-        if not (isinstance(self._timeout, int | float) and self._timeout >= 0):
+        is_seconds = isinstance(self._timeout, float) or (
+            isinstance(self._timeout, int) and self._timeout <= float_info.max
+        )
+        if not (is_seconds and self._timeout >= 0):
             raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
         if not callable(self._clock):
             raise Refusal("bad_option", "`clock` is a function that gives the time")

@@ -36,6 +36,11 @@ def test_every_law_runs_on_a_users_policy():
     assert counts["integrity"]["accepted"]
 
 
+def test_a_check_of_no_laws_does_not_pass():
+    with pytest.raises(ValueError, match="`laws` is empty"):
+        check_laws(PAYLOAD, POLICY, laws=[])
+
+
 def test_an_unknown_law_is_an_error():
     with pytest.raises(ValueError, match="there is no law 'secret'"):
         check_laws(PAYLOAD, POLICY, laws=["secret"])

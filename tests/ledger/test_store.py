@@ -280,3 +280,8 @@ def test_a_working_folder_that_has_gone_is_a_failure(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "folder")
     (tmp_path / "folder").rmdir()
     assert {result.failure().code for result in every_use(LedgerFile("ledger"))} == {"io_error"}
+
+
+@pytest.mark.parametrize("timeout", [-1, float("nan"), "1", pytest.param(10**400, id="huge")])
+def test_a_timeout_that_is_no_number_of_seconds_is_a_failure(tmp_path, timeout):
+    assert put(LedgerFile(tmp_path / "ledger.jsonl", timeout=timeout), a=3).failure().code == "bad_option"

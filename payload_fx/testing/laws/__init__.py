@@ -31,6 +31,8 @@ def check_laws(
     since it would refuse most generated replies before a law could look at them.
     """
     names = list(LAWS) if laws is None else [laws] if isinstance(laws, str) else list(laws)
+    if not names:
+        raise ValueError("`laws` is empty, so nothing would be checked; leave it out to try them all")
     if unknown := [name for name in names if name not in LAWS]:
         raise ValueError(f"there is no law {unknown[0]!r}; the laws are {', '.join(map(repr, LAWS))}")
     setting = Setting.of(policy, payload).under(schema=None)
