@@ -11,7 +11,7 @@ from payload_fx.access.exclusions import Exclusions
 from payload_fx.access.policy import Guard
 from payload_fx.access.showing import shown
 from payload_fx.edits.edit import Edit
-from payload_fx.paths.lookup import value_at
+from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE
 from payload_fx.places import Location, Segment
@@ -64,18 +64,11 @@ def judge(payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> tuple[l
 _Ruling: TypeAlias = tuple[Edit | None, list[Denial]]
 
 
-def _parts(value: Slot) -> Iterator[tuple[Segment, Json]]:
-    if isinstance(value, JsonMap):
-        yield from value.items()
-    elif isinstance(value, JsonList):
-        yield from enumerate(value)
-
-
 def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: int) -> Location | None:
     """The first place inside a value where the operation is not allowed."""
     if coverage.allowed_throughout & operation:
         return None
-    for segment, part in _parts(value):
+    for segment, part in parts_of(value):
         below = coverage.child(segment)
         if not below.allowed & operation:
             return (*at, segment)
@@ -170,7 +163,7 @@ class _Gate:
 
         def admitted_parts(at: Location, value: Slot, coverage: Coverage) -> Iterator[tuple[Segment, Json]]:
             has_gap = False
-            for segment, part in _parts(value):
+            for segment, part in parts_of(value):
                 place, below = (*at, segment), coverage.child(segment)
                 if isinstance(segment, int) and not lets_in(below):
                     has_gap = True

@@ -14,8 +14,9 @@ _FIELDS = {
     "sub_agent": ("PayloadDownstreamPaths", "PayloadUpstreamPaths"),
     "self": ("PayloadSelfReadPaths", "PayloadSelfWritePaths"),
 }
-_KNOWN = {"Name", "PayloadScope", *_FIELDS["sub_agent"], *_FIELDS["self"]}
-_BY_LETTERS = {name.lower(): name for name in _KNOWN - {"Name"}}
+PAYLOAD_FIELDS = frozenset({"PayloadScope", *_FIELDS["sub_agent"], *_FIELDS["self"]})
+_KNOWN = PAYLOAD_FIELDS | {"Name"}
+_BY_LETTERS = {name.lower(): name for name in PAYLOAD_FIELDS}
 
 
 def policy_fields(record: object, role: object) -> dict[str, object]:

@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from attrs import evolve, fields_dict
 
+from payload_fx.access.memberjunction import PAYLOAD_FIELDS
 from payload_fx.access.policy import Policy
 from payload_fx.places import quote
 from payload_fx.problems import Refusal
@@ -16,7 +17,6 @@ from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, l
 from payload_fx.values.encoding import line_and_column
 
 _FIELDS = frozenset(fields_dict(Policy))
-_MEMBERJUNCTION_FIELD = re.compile(r"Payload(?:Scope|(?:Downstream|Upstream|SelfRead|SelfWrite)Paths)")
 _SYNTAXES = {".json": "json", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}
 _FIRST_STATEMENT = re.compile(r"^[ \t]*+([^#\s].*+)", re.MULTILINE)
 _TOML_START = re.compile(r"""\[\[?[\w"'][^\]]*+\]|[\w"'.-]++[ \t]*+=""")
@@ -112,7 +112,7 @@ def _is_record(entry: Json) -> bool:
     """A MemberJunction record grants what it does not mention, so nothing else may be taken for one."""
     return (
         isinstance(entry, JsonMap)
-        and any(map(_MEMBERJUNCTION_FIELD.fullmatch, entry))
+        and not PAYLOAD_FIELDS.isdisjoint(entry)
         and _FIELDS.isdisjoint(map(str.lower, entry))
-        and all(_MEMBERJUNCTION_FIELD.fullmatch(name) for name in entry if "stream" in name.lower())
+        and all(name in PAYLOAD_FIELDS for name in entry if "stream" in name.lower())
     )

@@ -51,14 +51,14 @@ class Shift:
 
     def __init__(self, leaving: Iterable[int], arrivals: Iterable[tuple[int, int | None]]) -> None:
         """An arrival is the old index that it goes before, and its own old index if it was moved."""
-        self._leaving = sorted(leaving)
+        self.leaving = sorted(leaving)
         ordered = sorted(enumerate(arrivals), key=lambda numbered: numbered[1][0])
         self._targets = [target for _, (target, _) in ordered]
         self.arrived = [0] * len(ordered)
         """The new index of each arrival, in the order given."""
         self._moved: dict[int, int] = {}
         for earlier, (number, (target, source)) in enumerate(ordered):
-            self.arrived[number] = target - bisect_left(self._leaving, target) + earlier
+            self.arrived[number] = target - bisect_left(self.leaving, target) + earlier
             if source is not None:
                 self._moved[source] = self.arrived[number]
 
@@ -69,10 +69,10 @@ class Shift:
 
     def gap(self, old: int) -> int:
         """The new index that an item would have if it stayed."""
-        return old - bisect_left(self._leaving, old) + bisect_right(self._targets, old)
+        return old - bisect_left(self.leaving, old) + bisect_right(self._targets, old)
 
     def new_index(self, old: int) -> int | None:
-        if bisect_right(self._leaving, old) > bisect_left(self._leaving, old):
+        if bisect_right(self.leaving, old) > bisect_left(self.leaving, old):
             return self._moved.get(old)
         return self.gap(old)
 

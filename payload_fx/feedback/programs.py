@@ -40,8 +40,9 @@ def review(
 
     def steps() -> Steps[Review]:
         check_request(outcome, on_unanswered)
+        questions = generate_questions(outcome)
         query = query_agent(
-            generate_questions(outcome),
+            questions,
             reasoning=reasoning,
             request_reasoning=outcome.reasoning,
             message=message,
@@ -54,7 +55,7 @@ def review(
         )
         result = unwrap((yield from iter(query)))
         decision = result if outcome.findings else None
-        return conclude(outcome, result.likelihoods, decision, threshold, on_unanswered)
+        return conclude(outcome, questions, result.likelihoods, decision, threshold, on_unanswered)
 
     return Program(steps)
 

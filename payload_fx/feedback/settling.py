@@ -9,8 +9,8 @@ from payload_fx.access.view import Lookout
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
 from payload_fx.exchange.schema import require_schema
-from payload_fx.feedback.verdicts import Review, outcome_digest, require_outcome
-from payload_fx.outcome.outcome import Outcome
+from payload_fx.feedback.verdicts import Review, outcome_digest
+from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.outcome.refused import Conflict, Withheld
 from payload_fx.problems import Refusal, total
 from payload_fx.values import STORED_LIMITS, equal
@@ -61,7 +61,7 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
 
 
 def _require_match(outcome: Outcome, review: object) -> None:
-    require_outcome(outcome)
+    checked_outcome(outcome)
     if not isinstance(review, Review):
         raise Refusal("bad_option", "`review` is the Review that `run` gave, taken out of its Result")
     places = [finding.at for finding in outcome.findings]

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from payload_fx.edits.edit import Edit
+from payload_fx.exchange.options import require_choice
 from payload_fx.feedback.answers import (
     DecisionResult,
     Likelihood,
@@ -15,7 +16,7 @@ from payload_fx.feedback.answers import (
     values_for,
 )
 from payload_fx.feedback.questions import Question, generate_questions
-from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.outcome.verdict import Verdict
 from payload_fx.places import Location, quote
 from payload_fx.problems import Refusal, total
@@ -58,7 +59,7 @@ def review_from_answers(
     if isinstance(answers, DecisionResult):
         if not answers.is_about(questions):
             raise Refusal("bad_answer", "the decision's result is about other questions")
-        return conclude(outcome, answers.likelihoods, answers, threshold, on_unanswered)
+        return conclude(outcome, questions, answers.likelihoods, answers, threshold, on_unanswered)
     values = values_for(questions, answers)
     if values is None:
         raise Refusal("bad_answer", "`answers` is a list in the order of the questions, or an object by id")
@@ -66,28 +67,24 @@ def review_from_answers(
         # A mistyped id would otherwise turn a person's "no" into an accepted change.
         raise Refusal("bad_answer", surplus)
     numbers = (float(value) if isinstance(value, bool) else value for value in values)
-    return conclude(outcome, tuple(map(read_likelihood, questions, numbers)), None, threshold, on_unanswered)
-
-
-def require_outcome(outcome: object) -> None:
-    if not isinstance(outcome, Outcome):
-        raise Refusal("bad_option", "`outcome` is an Outcome, taken out of its Result")
+    return conclude(
+        outcome, questions, tuple(map(read_likelihood, questions, numbers)), None, threshold, on_unanswered
+    )
 
 
 def check_request(outcome: object, on_unanswered: object) -> None:
-    require_outcome(outcome)
-    if not isinstance(on_unanswered, str) or on_unanswered not in get_args(OnUnanswered):
-        raise Refusal("bad_option", "`on_unanswered` is one of accept, reject")
+    checked_outcome(outcome)
+    require_choice("on_unanswered", on_unanswered, get_args(OnUnanswered))
 
 
 def conclude(
     outcome: Outcome,
+    questions: tuple[Question, ...],
     likelihoods: Sequence[Likelihood],
     decision: DecisionResult | None,
     threshold: object,
     on_unanswered: OnUnanswered,
 ) -> Review:
-    questions = generate_questions(outcome)
     bar = DEFAULT_THRESHOLD if (given := as_probability(threshold)) is None else given
     return Review(
         questions=questions,

@@ -11,7 +11,7 @@ from payload_fx.exchange.handoff import writable_payload
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.fields import write_change, write_reply, write_time
 from payload_fx.ledger.lines import id_of, seal, secret_of
-from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.problems import Refusal
 from payload_fx.values import EMPTY_MAP, STORED_LIMITS, Json, digest, equal
 
@@ -40,8 +40,7 @@ def next_step(last: Step, outcome: Outcome, at: object, key: object, reverts: in
 
 
 def entry_after(last: Entry, outcome: object, at: object, key: object, reverts: int | None = None) -> Step:
-    if not isinstance(outcome, Outcome):
-        raise Refusal("bad_option", "`outcome` is an Outcome, taken out of its Result")
+    outcome = checked_outcome(outcome)
     secret = secret_of(key)
     require_key(last, secret)
     if digest(outcome.before) != last.after:

@@ -19,7 +19,14 @@ from payload_fx.replies.envelopes import receive
 from payload_fx.replies.request import ChangeRequest, parse_request
 from payload_fx.replies.request_scope import prefix_keys
 from payload_fx.replies.strays import adopt_strays
-from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, JsonMap, Limits, Slot, freeze, with_members
+from payload_fx.values import (
+    ABSENT,
+    DEFAULT_LIMITS,
+    Json,
+    Limits,
+    freeze,
+    merged,
+)
 
 _EVERYTHING = ("*",)
 
@@ -134,13 +141,7 @@ def auto_correct_stray_keys(
 def deep_merge(destination: object, source: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """Objects merge, and anything else in the source wins. `None` on either side gives the other."""
     base, over = freeze(destination, checked_limits(limits)), freeze(source, limits)
-    return base if over is None else _merged(base, over)
-
-
-def _merged(base: Slot, over: Json) -> Json:
-    if not (isinstance(base, JsonMap) and isinstance(over, JsonMap)):
-        return over
-    return with_members(base, {key: _merged(base.get(key, ABSENT), value) for key, value in over.items()})
+    return base if over is None else merged(base, over)
 
 
 def _parse(request: object, limits: Limits) -> ChangeRequest:

@@ -9,6 +9,7 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.outcome.receipt import write_receipt
 from payload_fx.outcome.refused import Blocked, Conflict, Withheld
 from payload_fx.outcome.verdict import Verdict
+from payload_fx.problems import Refusal
 from payload_fx.records import Record
 from payload_fx.replies.forms import Form
 from payload_fx.replies.notes import Note
@@ -68,3 +69,9 @@ class Outcome(Record):
     def receipt(self) -> str:
         """What the agent is told: what did not land, why, and what it may write."""
         return write_receipt(self.policy, self.blocked, self.conflicts, self.withheld, self.notes)
+
+
+def checked_outcome(outcome: object) -> Outcome:
+    if not isinstance(outcome, Outcome):
+        raise Refusal("bad_option", "`outcome` is an Outcome, taken out of its Result")
+    return outcome

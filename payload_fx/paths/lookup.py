@@ -1,8 +1,10 @@
 """Finding a place in a value."""
 
+from collections.abc import Iterator
+
 from payload_fx.paths.syntax import as_index
 from payload_fx.places import Location, Segment
-from payload_fx.values import ABSENT, JsonList, JsonMap, Slot
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot
 
 
 def fit(value: Slot, segment: Segment) -> Segment:
@@ -19,6 +21,14 @@ def child(value: Slot, segment: Segment) -> Slot:
     if isinstance(segment, str):
         return value.get(segment, ABSENT) if isinstance(value, JsonMap) else ABSENT
     return value[segment] if isinstance(value, JsonList) and 0 <= segment < len(value) else ABSENT
+
+
+def parts_of(value: Slot) -> Iterator[tuple[Segment, Json]]:
+    """An object's members or a list's items, each with its segment. Nothing else has parts."""
+    if isinstance(value, JsonMap):
+        yield from value.items()
+    elif isinstance(value, JsonList):
+        yield from enumerate(value)
 
 
 def value_at(value: Slot, at: Location) -> Slot:

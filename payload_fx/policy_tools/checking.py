@@ -8,14 +8,14 @@ from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike
 from payload_fx.exchange.handoff import checked_limits
-from payload_fx.paths.lookup import child, fit
+from payload_fx.paths.lookup import child, fit, parts_of
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, part_matches
 from payload_fx.paths.scopes import format_pointer, scope_parts
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import name_place, printable, quote
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, first_excess
 from payload_fx.policy_tools.stems import Neighbours, Stem, stem_of
-from payload_fx.policy_tools.survey import READ, Spot, members, named_guards, survey
+from payload_fx.policy_tools.survey import READ, Spot, named_guards, survey
 from payload_fx.problems import total
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, freeze
@@ -81,20 +81,20 @@ def _follow(values: list[Json], part: Part) -> list[Json]:
         return [found for value, segment in fitted if (found := child(value, segment)) is not ABSENT]
     if part is not Wildcard.DEEP:
         return [
-            member for value in values for segment, member in members(value) if part_matches(part, segment)
+            member for value in values for segment, member in parts_of(value) if part_matches(part, segment)
         ]
     reached, pending = {}, list(values)
     while pending:
         if id(value := pending.pop()) not in reached:
             reached[id(value)] = value
-            pending += (member for _, member in members(value))
+            pending += (member for _, member in parts_of(value))
     return list(reached.values())
 
 
 def _hint(values: list[Json], part: Part) -> str:
     if not isinstance(part, str):
         return ""
-    keys = sorted({key for value in values for key, _ in members(value) if isinstance(key, str)})
+    keys = sorted({key for value in values for key, _ in parts_of(value) if isinstance(key, str)})
     by_spelling = {key.casefold(): key for key in keys}
     if nearest := get_close_matches(part.casefold(), by_spelling, n=1):
         return f"; did you mean {quote(by_spelling[nearest[0]])} for {quote(part)}?"

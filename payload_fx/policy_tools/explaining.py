@@ -90,7 +90,7 @@ def explain(
         return explained("excluded", decider(True))
     beneath = [pattern for pattern in patterns if pattern.inside(at)]
     if operation != "read" and len(at) == len(guard.scope) and reach.allowed & bit & barred_on_scope(at):
-        return explained("is_scope", None, [p for p in patterns if not p.excludes and p.inside(at)])
+        return explained("is_scope", None, [p for p in beneath if not p.excludes])
     if reach.allowed & bit:
         holding = _holding(guard, at) if operation in ("add", "delete") else []
         return explained("granted", decider(False), [*(p for p in beneath if p.excludes), *holding])

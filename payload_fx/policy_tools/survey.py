@@ -6,12 +6,13 @@ from operator import and_, or_
 from typing import Final, NamedTuple
 
 from payload_fx.access.policy import Guard, Policy, guard_of
+from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.patterns import Part, Pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.places import Location, Segment
 from payload_fx.policy_tools.reach import Reach, named_segments
 from payload_fx.problems import Refusal
-from payload_fx.values import Json, JsonList, JsonMap, Limits
+from payload_fx.values import Json, JsonMap, Limits
 
 READ: Final = 8
 """A bit beside those of the three writes."""
@@ -84,7 +85,7 @@ def _below(
     named = named_segments(reaches)
     groups: dict[Part, tuple[Segment, list[Json]]] = {}
     for value in values:
-        for segment, member in members(value):
+        for segment, member in parts_of(value):
             part = Wildcard.INDEX if isinstance(segment, int) and segment not in named else segment
             groups.setdefault(part, (segment, []))[1].append(member)
     onward: dict[Part, list[Location]] = {}
@@ -94,10 +95,3 @@ def _below(
         onward.setdefault(first, []).append(at[1:])
     for part, (segment, held) in groups.items():
         yield _spot((*parts, part), held, onward.get(part, []), [reach.child(segment) for reach in reaches])
-
-
-def members(value: Json) -> Iterator[tuple[Segment, Json]]:
-    if isinstance(value, JsonMap):
-        yield from value.items()
-    elif isinstance(value, JsonList):
-        yield from enumerate(value)

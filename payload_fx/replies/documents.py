@@ -3,9 +3,9 @@
 import re
 
 from payload_fx.access.view import Seen
-from payload_fx.replies.envelopes import read_text, unwrap_text
 from payload_fx.replies.intents import Put, Reading
 from payload_fx.replies.notes import Note
+from payload_fx.replies.steps import read_json
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal
 
 # A bracket alone is not enough, since "[draft] ..." and "{name}, hello" are prose.
@@ -13,13 +13,10 @@ _OPENS_LIKE_JSON = re.compile(r'\s*+(?:```json|\{\s*+["}]|\[\s*+[\[{"]|\[[-\d\s.
 
 
 def read_document(reply: Json, seen: Seen, limits: Limits, *, keeps_omitted: bool) -> Reading:
-    notes = []
+    notes: list[Note] = []
     view = EMPTY_MAP if seen.value is ABSENT else seen.value
     if isinstance(reply, str) and _is_json_text(reply, view):
-        reply, was_fenced = read_text(reply, limits)
-        if was_fenced or isinstance(reply, str):
-            notes.append(Note("unwrapped", seen.at, "the document was taken out of the text around it"))
-            reply = unwrap_text(reply, limits)
+        reply, notes = read_json(reply, seen, limits, called="document")
     if reply is None or equal(reply, view):
         return Reading(None, notes)
     return Reading(Put(reply, keeps_omitted=keeps_omitted, obeys_markers=True), notes)

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from payload_fx.access.view import Seen
 from payload_fx.edits.identity import identity_of
-from payload_fx.paths.lookup import child
+from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.places import Location, Segment
 from payload_fx.problems import Problem, Refusal
@@ -252,9 +252,7 @@ def _without_markers(value: Json, shown: Slot) -> Json:
     """The very same object if it holds no marker. One that the view already holds there is a value."""
     if not isinstance(value, JsonMap | JsonList):
         return value
-    parts: list[tuple[Segment, Json]] = list(
-        value.items() if isinstance(value, JsonMap) else enumerate(value)
-    )
+    parts = list(parts_of(value))
     kept = {
         segment: _without_markers(part, child(shown, segment))
         for segment, part in parts

@@ -42,14 +42,14 @@ def read_steps(reply: Json, seen: Seen, limits: Limits, field: str, *, is_bare: 
     return Steps(steps, reasoning, notes, [Problem("bad_reply", cause) for cause in causes])
 
 
-def read_json(reply: Json, seen: Seen, limits: Limits) -> tuple[Json, list[Note]]:
+def read_json(reply: Json, seen: Seen, limits: Limits, *, called: str = "reply") -> tuple[Json, list[Note]]:
     """Read a reply that came as text. Plain JSON text is no repair, so it leaves no note."""
     if not isinstance(reply, str):
         return reply, []
     reply, was_fenced = read_text(reply, limits)
     if not (was_fenced or isinstance(reply, str)):
         return reply, []
-    note = Note("unwrapped", seen.at, "the reply was taken out of the text around it")
+    note = Note("unwrapped", seen.at, f"the {called} was taken out of the text around it")
     return unwrap_text(reply, limits), [note]
 
 

@@ -10,7 +10,18 @@ from payload_fx.replies.claims import as_deletes, names_keys
 from payload_fx.replies.notes import Note
 from payload_fx.replies.request import NEW, REMOVE, UPDATE, ChangeRequest
 from payload_fx.replies.request_keys import KeyReader
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, Slot, make_map, with_members
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    Slot,
+    make_map,
+    merged,
+    with_members,
+)
 
 
 def adopt_strays(request: ChangeRequest, seen: Seen, limits: Limits, *, ignore: bool) -> ChangeRequest:
@@ -47,7 +58,7 @@ def move_strays(
             cause = "this key stands outside the buckets, and its entry in a bucket wins"
             notes.append(Note("stray_key", at, cause, skipped=True))
         else:
-            adopted.setdefault(name, {})[key] = _filled(bucket.get(key, ABSENT), gaps)
+            adopted.setdefault(name, {})[key] = merged(bucket.get(key, ABSENT), gaps)
             wins = "" if gaps is stray else ", where explicit entries win"
             notes.append(
                 Note("stray_key", at, f"this key stood outside the buckets, and went into `{name}`{wins}")
@@ -85,11 +96,3 @@ def _without(stray: Slot, explicit: Slot) -> Slot:
         stray, {key: _without(stray[key], part) for key, part in explicit.items() if key in stray}
     )
     return rest or ABSENT
-
-
-def _filled(explicit: Slot, gaps: Json) -> Json:
-    if not (isinstance(explicit, JsonMap) and isinstance(gaps, JsonMap)):
-        return gaps
-    return with_members(
-        explicit, {key: _filled(explicit.get(key, ABSENT), part) for key, part in gaps.items()}
-    )

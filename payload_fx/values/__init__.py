@@ -13,7 +13,7 @@ from payload_fx.values.maps import EMPTY_MAP, JsonMap, make_map
 from payload_fx.values.measures import height
 from payload_fx.values.reading import loads
 from payload_fx.values.thawing import dumps, thaw
-from payload_fx.values.updates import spliced, with_items, with_members
+from payload_fx.values.updates import merged, spliced, with_items, with_members
 
 __all__ = [
     "ABSENT",
@@ -41,6 +41,7 @@ __all__ = [
     "lookalike_key",
     "make_list",
     "make_map",
+    "merged",
     "spliced",
     "thaw",
     "token",

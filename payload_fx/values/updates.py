@@ -47,6 +47,13 @@ def with_members(node: JsonMap, changes: Mapping[str, Slot]) -> JsonMap:
     return make_map(members)
 
 
+def merged(base: Slot, over: Json) -> Json:
+    """Objects merge, and anything else in `over` wins."""
+    if not (isinstance(base, JsonMap) and isinstance(over, JsonMap)):
+        return over
+    return with_members(base, {key: merged(base.get(key, ABSENT), value) for key, value in over.items()})
+
+
 def with_items(node: JsonList, changes: Mapping[int, Json]) -> JsonList:
     """Replace items, by their indices from the front."""
     if not changes:
