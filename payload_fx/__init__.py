@@ -12,87 +12,82 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits
 
 _NAMES_BY_MODULE = {
     "access.policy": "Policy PolicyLike",
-    "analysis.findings": "Finding Thresholds",
+    "api": """
+        diff digest dumps freeze hand_back hand_back_all hand_off invert loads patch step thaw to_json_patch
+    """,
     "edits.edit": "Edit",
     "edits.rebase": "OnConflict",
     "exchange.handoff": "Handoff",
-    "feedback": """
-        Answer Decider Decision DecisionResult Feedback Handler Now Program Question Review
-        build_unintended_changes_message describe_change generate_questions process_feedback query_agent
-        recorded rerun review review_from_answers run run_async settle
-    """,
-    "guidance": "instructions to_json_patch tool_schema",
-    "ledger": """
-        Change Entry Head Ledger blame history next_entry payload_at record revert start_ledger verify
-    """,
-    "operations.exchange": "hand_back hand_back_all hand_off",
-    "operations.manager": """
+    "feedback.answers": "Answer DecisionResult",
+    "feedback.effects": "Decision Now Program",
+    "feedback.follow_up": "Feedback build_unintended_changes_message process_feedback",
+    "feedback.handlers": "Decider Handler run run_async",
+    "feedback.programs": "query_agent review",
+    "feedback.questions": "Question describe_change generate_questions",
+    "feedback.recording": "recorded rerun",
+    "feedback.settling": "settle",
+    "feedback.verdicts": "Review review_from_answers",
+    "ledger.blame": "Change blame history",
+    "ledger.entry": "Entry Head",
+    "ledger.ledger": "Ledger next_entry record start_ledger",
+    "ledger.revert": "revert",
+    "ledger.verify": "payload_at verify",
+    "memberjunction": """
         apply_agent_change_request apply_payload_scope apply_sub_agent_change_request
         auto_correct_stray_keys deep_merge extract_downstream_payload merge_upstream_payload
         reverse_payload_scope transform_change_request_paths
     """,
-    "operations.pipelines": "step",
-    "operations.values": "diff digest dumps freeze invert loads patch thaw",
+    "outcome.findings": "Finding Thresholds",
     "outcome.outcome": "Outcome",
-    "outcome.refused": "Blocked Conflict Withheld",
+    "outcome.records": "Blocked Conflict Verdict Withheld",
     "outcome.report": "render",
-    "outcome.verdict": "Verdict",
-    "policy_tools": """
-        AccessTable Explanation PolicyIssue Widening access_table check_policies explain narrow widening
-    """,
+    "policy_tools.check": "PolicyIssue check_policies",
+    "policy_tools.compare": "Widening widening",
+    "policy_tools.explain": "Explanation explain",
+    "policy_tools.narrow": "narrow",
+    "policy_tools.table": "AccessTable access_table",
+    "prompts": "instructions tool_schema",
     "replies.forms": "Form",
-    "replies.notes": "Note",
-    "replies.request": "ChangeRequest",
+    "replies.intents": "Note",
+    "replies.request.wire": "ChangeRequest",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if TYPE_CHECKING:
     from payload_fx.access.policy import Policy, PolicyLike
-    from payload_fx.analysis.findings import Finding, Thresholds
+    from payload_fx.api import (
+        diff,
+        digest,
+        dumps,
+        freeze,
+        hand_back,
+        hand_back_all,
+        hand_off,
+        invert,
+        loads,
+        patch,
+        step,
+        thaw,
+        to_json_patch,
+    )
     from payload_fx.edits.edit import Edit
     from payload_fx.edits.rebase import OnConflict
     from payload_fx.exchange.handoff import Handoff
-    from payload_fx.feedback import (
-        Answer,
-        Decider,
-        Decision,
-        DecisionResult,
-        Feedback,
-        Handler,
-        Now,
-        Program,
-        Question,
-        Review,
-        build_unintended_changes_message,
-        describe_change,
-        generate_questions,
-        process_feedback,
-        query_agent,
-        recorded,
-        rerun,
-        review,
-        review_from_answers,
-        run,
-        run_async,
-        settle,
-    )
-    from payload_fx.guidance import instructions, to_json_patch, tool_schema
-    from payload_fx.ledger import (
-        Change,
-        Entry,
-        Head,
-        Ledger,
-        blame,
-        history,
-        next_entry,
-        payload_at,
-        record,
-        revert,
-        start_ledger,
-        verify,
-    )
-    from payload_fx.operations.exchange import hand_back, hand_back_all, hand_off
-    from payload_fx.operations.manager import (
+    from payload_fx.feedback.answers import Answer, DecisionResult
+    from payload_fx.feedback.effects import Decision, Now, Program
+    from payload_fx.feedback.follow_up import Feedback, build_unintended_changes_message, process_feedback
+    from payload_fx.feedback.handlers import Decider, Handler, run, run_async
+    from payload_fx.feedback.programs import query_agent, review
+    from payload_fx.feedback.questions import Question, describe_change, generate_questions
+    from payload_fx.feedback.recording import recorded, rerun
+    from payload_fx.feedback.settling import settle
+    from payload_fx.feedback.verdicts import Review, review_from_answers
+    from payload_fx.ledger.blame import Change, blame, history
+    from payload_fx.ledger.entry import Entry, Head
+    from payload_fx.ledger.ledger import Ledger, next_entry, record, start_ledger
+    from payload_fx.ledger.revert import revert
+    from payload_fx.ledger.verify import payload_at, verify
+    from payload_fx.memberjunction import (
         apply_agent_change_request,
         apply_payload_scope,
         apply_sub_agent_change_request,
@@ -103,26 +98,19 @@ if TYPE_CHECKING:
         reverse_payload_scope,
         transform_change_request_paths,
     )
-    from payload_fx.operations.pipelines import step
-    from payload_fx.operations.values import diff, digest, dumps, freeze, invert, loads, patch, thaw
+    from payload_fx.outcome.findings import Finding, Thresholds
     from payload_fx.outcome.outcome import Outcome
-    from payload_fx.outcome.refused import Blocked, Conflict, Withheld
+    from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
     from payload_fx.outcome.report import render
-    from payload_fx.outcome.verdict import Verdict
-    from payload_fx.policy_tools import (
-        AccessTable,
-        Explanation,
-        PolicyIssue,
-        Widening,
-        access_table,
-        check_policies,
-        explain,
-        narrow,
-        widening,
-    )
+    from payload_fx.policy_tools.check import PolicyIssue, check_policies
+    from payload_fx.policy_tools.compare import Widening, widening
+    from payload_fx.policy_tools.explain import Explanation, explain
+    from payload_fx.policy_tools.narrow import narrow
+    from payload_fx.policy_tools.table import AccessTable, access_table
+    from payload_fx.prompts import instructions, tool_schema
     from payload_fx.replies.forms import Form
-    from payload_fx.replies.notes import Note
-    from payload_fx.replies.request import ChangeRequest
+    from payload_fx.replies.intents import Note
+    from payload_fx.replies.request.wire import ChangeRequest
 else:
     # A type checker that saw this function would take any misspelled name for a real one.
     def __getattr__(name: str) -> object:
@@ -136,93 +124,17 @@ else:
 
 
 __all__ = [
-    "ABSENT",
-    "AccessTable",
-    "Answer",
-    "Blocked",
-    "Change",
-    "ChangeRequest",
-    "Conflict",
-    "Decider",
-    "Decision",
-    "DecisionResult",
-    "Edit",
-    "Entry",
-    "Explanation",
-    "Feedback",
-    "Finding",
-    "Form",
-    "Handler",
-    "Handoff",
-    "Head",
-    "Json",
-    "JsonList",
-    "JsonMap",
-    "Ledger",
-    "Limits",
-    "Note",
-    "Now",
-    "OnConflict",
-    "Outcome",
-    "Policy",
-    "PolicyIssue",
-    "PolicyLike",
-    "Problem",
-    "Program",
-    "Question",
-    "Review",
-    "Thresholds",
-    "Verdict",
-    "Widening",
-    "Withheld",
-    "access_table",
-    "apply_agent_change_request",
-    "apply_payload_scope",
-    "apply_sub_agent_change_request",
-    "auto_correct_stray_keys",
-    "blame",
-    "build_unintended_changes_message",
-    "check_policies",
-    "deep_merge",
-    "describe_change",
-    "diff",
-    "digest",
-    "dumps",
-    "explain",
-    "extract_downstream_payload",
-    "freeze",
-    "generate_questions",
-    "hand_back",
-    "hand_back_all",
-    "hand_off",
-    "history",
-    "instructions",
-    "invert",
-    "loads",
-    "merge_upstream_payload",
-    "narrow",
-    "next_entry",
-    "patch",
-    "payload_at",
-    "process_feedback",
-    "query_agent",
-    "record",
-    "recorded",
-    "render",
-    "rerun",
-    "reverse_payload_scope",
-    "revert",
-    "review",
-    "review_from_answers",
-    "run",
-    "run_async",
-    "settle",
-    "start_ledger",
-    "step",
-    "thaw",
-    "to_json_patch",
-    "tool_schema",
-    "transform_change_request_paths",
-    "verify",
-    "widening",
-]
+    "ABSENT", "AccessTable", "Answer", "Blocked", "Change", "ChangeRequest", "Conflict", "Decider",
+    "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form", "Handler",
+    "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "Now", "OnConflict",
+    "Outcome", "Policy", "PolicyIssue", "PolicyLike", "Problem", "Program", "Question", "Review",
+    "Thresholds", "Verdict", "Widening", "Withheld", "access_table", "apply_agent_change_request",
+    "apply_payload_scope", "apply_sub_agent_change_request", "auto_correct_stray_keys", "blame",
+    "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
+    "dumps", "explain", "extract_downstream_payload", "freeze", "generate_questions", "hand_back",
+    "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
+    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "record", "recorded",
+    "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async",
+    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
+    "transform_change_request_paths", "verify", "widening",
+]  # fmt: skip

@@ -10,8 +10,7 @@ import attrs
 from returns.result import Failure, Result
 
 from payload_fx.paths.syntax import parse_path
-from payload_fx.places import Location, format_path
-from payload_fx.problems import Problem, Refusal, attempt
+from payload_fx.problems import Location, Problem, Refusal, attempt, format_path
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Plain, Slot, freeze, thaw
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from itertools import pairwise, product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from payload_fx.edits.alignment import align, align_by_content
-from payload_fx.edits.identity import USUAL_KEYS
-from payload_fx.edits.subsequence import common_subsequence, longest_in_order
+from payload_fx.edits.align import USUAL_KEYS, align, align_by_content
+from payload_fx.edits.lcs import common_subsequence, longest_in_order
 from payload_fx.testing.plain import same
 from payload_fx.values import freeze
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from returns.result import Failure
 
 import payload_fx as fx
-from payload_fx.paths.scopes import format_pointer
-from payload_fx.places import format_path
+from payload_fx.paths.syntax import format_pointer
+from payload_fx.problems import format_path
 from tests.forms.replying import operations, reply, result_of, same
 
 law = settings(deadline=None)

@@ -13,7 +13,7 @@ from payload_fx.paths.patterns import OPERATIONS, parse_pattern
 from payload_fx.testing import patterns, payloads
 from payload_fx.testing.laws.law import plain
 from payload_fx.testing.plain import get, places
-from payload_fx.testing.replying import changed
+from payload_fx.testing.responses import changed
 from payload_fx.testing.setting import Setting, any_settings
 from properties import model
 

@@ -10,7 +10,7 @@ import payload_fx as fx
 from payload_fx.access.gate import Proposal, judge
 from payload_fx.access.policy import guard_of
 from payload_fx.paths.syntax import parse_path
-from payload_fx.places import format_path
+from payload_fx.problems import format_path
 from payload_fx.values import DEFAULT_LIMITS
 
 WRITES = ("add", "update", "delete")

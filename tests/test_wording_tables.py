@@ -5,10 +5,10 @@ from typing import get_args
 import pytest
 
 import payload_fx as fx
-from payload_fx.cli import terminal
-from payload_fx.guidance import prompts
+from payload_fx import prompts
+from payload_fx.cli import output
 from payload_fx.outcome import receipt, report
-from payload_fx.policy_tools import comparing, explaining
+from payload_fx.policy_tools import compare, explain
 
 
 @pytest.mark.parametrize(
@@ -17,10 +17,10 @@ from payload_fx.policy_tools import comparing, explaining
         (report, "_WHY_BLOCKED"),
         (receipt, "_WHY_BLOCKED"),
         (receipt, "WHY_IN_CONFLICT"),
-        (terminal, "_TOPIC_COLOURS"),
+        (output, "_TOPIC_COLOURS"),
         (prompts, "_FORMS"),
-        (comparing, "_WORDING"),
-        (explaining, "_WORDING"),
+        (compare, "_WORDING"),
+        (explain, "_WORDING"),
     ],
 )
 def test_a_table_has_a_row_for_every_literal(module, name):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from payload_fx.access.gate import Denial
 from payload_fx.edits.edit import Edit
-from payload_fx.places import Location
+from payload_fx.problems import Location
 
 
 class Transfer(NamedTuple):

@@ -1,125 +1,131 @@
-"""What an agent is shown, and what it can tell from that."""
+"""The part of a value that read patterns cover, with the containers that lead to it.
 
-from typing import NamedTuple
+A wildcard makes this walk the whole payload, so the loops read the containers' own storage and call nothing
+for a scalar. Large objects and the runs of long lists remember their views, so the view of a later version
+walks only what has changed. properties/test_fast_paths.py holds all this to a plain walk.
+"""
 
-from attrs import frozen
+from collections.abc import Iterable
+from operator import is_
 
-from payload_fx.access.policy import Guard
-from payload_fx.access.showing import shown
-from payload_fx.edits.identity import IdentityKeys, usual_keys
-from payload_fx.paths.lookup import child, deepest_present, locate, value_at
 from payload_fx.paths.matcher import Coverage
-from payload_fx.paths.syntax import as_index
-from payload_fx.places import Location, Segment, format_path
-from payload_fx.problems import Refusal
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Slot,
+    make_list,
+    make_map,
+    with_items,
+)
+from payload_fx.values.lists import list_of, repeated
+from payload_fx.values.maps import map_of
+from payload_fx.values.memo import remembered
+from payload_fx.values.wide import Base, Revision
+
+_WORTH_REMEMBERING = 4096
+"""An object's size, as `Limits.size` counts it."""
 
 
-class Seen(NamedTuple):
-    """One place as the agent knows it. It rests on the view and the policy, never on hidden content."""
-
-    at: Location
-    value: Slot
-    readable: Coverage
-    blind: bool
-    """The view shows nothing here, though the payload may hold something."""
-    identity_keys: IdentityKeys = usual_keys
-
-    def child(self, segment: Segment) -> "Seen":
-        at, readable = (*self.at, segment), self.readable.child(segment)
-        value = child(self.value, segment)
-        if readable.allowed:
-            return Seen(at, value, readable, False, self.identity_keys)
-        if value is ABSENT:
-            # A list keeps its length in a view and a scalar has no parts, so those hide nothing further.
-            return Seen(
-                at, value, readable, self.blind or isinstance(self.value, JsonMap), self.identity_keys
-            )
-        is_placeholder = isinstance(value, JsonMap) and not value
-        return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder, self.identity_keys)
-
-    def vacated(self) -> "Seen":
-        """This place once all that it held is gone."""
-        return Seen(self.at, ABSENT, self.readable, False, self.identity_keys)
+def shown(value: Slot, readable: Coverage) -> Slot:
+    """The part of a value that may be read. It is the very same object exactly when nothing is hidden."""
+    if readable.allowed_throughout:
+        return value
+    if not readable.possible:
+        return ABSENT
+    if type(value) is JsonMap:
+        if value._height and value._size > _WORTH_REMEMBERING:
+            return remembered(value, readable, _shown_members)
+        return _shown_members(value, readable)
+    if type(value) is JsonList and value._length:
+        part = (
+            _shown_by_number(value, readable)
+            if readable.names_index
+            else _shown_run(value, readable.other_index())
+        )
+        return repeated(EMPTY_MAP, len(value)) if part is ABSENT and readable.allowed else part
+    return value if readable.allowed else ABSENT
 
 
-@frozen
-class Sight:
-    """A payload as one policy sees it."""
-
-    guard: Guard
-    payload: Json
-    content: Slot
-    """All that the payload holds at the scope."""
-    seen: Seen
-    """What the agent knows of the scope."""
-
-    @property
-    def view(self) -> Json:
-        return EMPTY_MAP if self.seen.value is ABSENT else self.seen.value
-
-    def seen_at(self, at: Location) -> Seen:
-        seen = self.seen
-        for segment in at[len(seen.at) :]:
-            seen = seen.child(segment)
-        return seen
-
-    def name_for_agent(self, at: Location) -> tuple[str, bool]:
-        """A path relative to the scope, and whether it leads through a place that the agent cannot read.
-
-        There it stops before an index, which would give away a list's length, and where no write is possible,
-        since going on would show which hidden keys exist.
-        """
-        start = len(self.seen.at)
-        seen, writable = self.seen, self.guard.write.root.at(at[:start])
-        blind = seen.blind and len(at) <= start
-        for segment in at[start:]:
-            if (seen.blind and isinstance(segment, int)) or (blind and not writable.possible):
-                return format_path(seen.at[start:]), True
-            seen, writable = seen.child(segment), writable.child(segment)
-            blind = blind or seen.blind
-        return format_path(at[start:]), blind
+def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
+    members, names, other = node._members, readable.names, readable.other_key()
+    parts: dict[str, Json] = {}
+    whole = True
+    for key, member in members.items() if other.possible else _named_members(members, readable):
+        below = readable.child(key) if key in names else other
+        if type(member) is not JsonMap and type(member) is not JsonList:
+            if below.allowed:
+                parts[key] = member
+        elif (part := shown(member, below)) is not ABSENT:
+            parts[key] = part
+            whole = whole and part is member
+    if not (parts or readable.allowed):
+        return ABSENT
+    return node if whole and len(parts) == len(members) else make_map(parts)
 
 
-def look(payload: Json, guard: Guard, scope: Location | None = None) -> Sight:
-    """`scope` overrides the policy's, for when list items have shifted it."""
-    at, content = locate(payload, guard.scope if scope is None else scope)
-    readable = guard.read.root.at(at)
-    value = shown(content, readable)
-    blind = value is ABSENT and not readable.allowed
-    return Sight(guard, payload, content, Seen(at, value, readable, blind, guard.identity_keys))
+def _named_members(members: dict[str, Json] | Revision, readable: Coverage) -> Iterable[tuple[str, Json]]:
+    """At least the members that a pattern names, in document order."""
+    if not isinstance(members, Base | Revision) or len(readable.names) >= len(members):
+        return members.items()
+    keys = [name for name in readable.names if isinstance(name, str) and name in members]
+    return [(key, members[key]) for key in Revision.of(members).in_order(keys)]
 
 
-class Lookout:
-    """How an agent knows the places of its edits. It makes a view only if asked, since that can be slow."""
-
-    def __init__(self, payload: Json, guard: Guard) -> None:
-        self._payload, self._guard = payload, guard
-        self._sights: dict[Location, Sight] = {}
-
-    def name_for_agent(self, at: Location) -> tuple[str, bool]:
-        return self._sight(at).name_for_agent(at)
-
-    def hides_part_of(self, at: Location) -> bool:
-        readable, value = self._guard.read.root.at(at), value_at(self._payload, at)
-        return not readable.allowed if value is ABSENT else shown(value, readable) is not value
-
-    def _sight(self, at: Location) -> Sight:
-        # The scope is taken from the place, since others may have shifted a list item that it leads through.
-        scope = at[: len(self._guard.scope)]
-        if scope not in self._sights:
-            self._sights[scope] = look(self._payload, self._guard, scope)
-        return self._sights[scope]
+def _shown_run(run: JsonList, each: Coverage) -> Slot:
+    """A list, or a run of one, whose items are all covered alike. It is `ABSENT` if none shows anything."""
+    if run._height == 1 or not each.possible:
+        return run if each.allowed else ABSENT
+    if not run._shift:
+        return _listed(run, _shown_alike(run._items, each))
+    parts = [remembered(inner, each, _shown_run) for inner in run._runs]
+    if all(part is ABSENT for part in parts):
+        return ABSENT
+    if all(map(is_, parts, run._runs)):
+        return run
+    runs = (
+        part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner))
+        for part, inner in zip(parts, run._runs, strict=True)
+    )
+    return list_of((), tuple(runs), run._shift, len(run))
 
 
-def require_room(sight: Sight) -> None:
-    """Refuse a scope that is missing and that no write could create."""
-    at = sight.seen.at
-    depth, obstacle = deepest_present(sight.payload, at)
-    if depth == len(at) or obstacle is None or isinstance(obstacle, JsonMap):
-        return
-    if not isinstance(obstacle, JsonList):
-        cause = "a value that is not an object is in the way"
-    else:
-        cause = "the list has no such item" if as_index(at[depth]) is not None else "a list has no keys"
-    raise Refusal("missing_scope", f"the scope cannot be created: {cause}", format_path(at[: depth + 1]))
+def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
+    """Whole fields of records, as in `items[*].price`, are picked with no step of the matcher."""
+    if not (keys := each.only_keys()):
+        return [shown(item, each) for item in items]
+    first, *more = keys
+    parts: list[Slot] = []
+    for item in items:
+        if type(item) is not JsonMap or type(members := item._members) is not dict:
+            parts.append(shown(item, each))
+        elif more:
+            picked = {key: members[key] for key in members if key in keys}
+            parts.append(ABSENT if not picked else item if len(picked) == len(members) else map_of(picked))
+        elif first in members:
+            parts.append(item if len(members) == 1 else map_of({first: members[first]}))
+        else:
+            parts.append(ABSENT)
+    return parts
+
+
+def _shown_by_number(items: JsonList, readable: Coverage) -> Slot:
+    if readable.other_index().possible or len(readable.names) >= len(items):
+        return _listed(items, [shown(item, readable.child(index)) for index, item in enumerate(items)])
+    parts = {
+        index: part
+        for index in readable.named_indices()
+        if index < len(items) and (part := shown(items[index], readable.child(index))) is not ABSENT
+    }
+    return with_items(repeated(EMPTY_MAP, len(items)), parts) if parts else ABSENT
+
+
+def _listed(items: JsonList, parts: list[Slot]) -> Slot:
+    if all(map(is_, parts, items)):
+        return items
+    present = [part for part in parts if part is not ABSENT]
+    if len(present) == len(parts):
+        return make_list(present)
+    return make_list([EMPTY_MAP if part is ABSENT else part for part in parts]) if present else ABSENT

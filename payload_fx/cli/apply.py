@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from payload_fx.api import hand_back, hand_off
 from payload_fx.cli.inputs import (
     AgentOption,
     OnConflictOption,
@@ -27,15 +28,15 @@ from payload_fx.cli.output import (
     complain,
     json_text,
     name_file,
+    outcome_lines,
+    recorded_line,
     show,
     show_json,
 )
 from payload_fx.cli.reviewing import PERSON, Reviewer
 from payload_fx.cli.saving import is_same_file, require_apart, save, staged
-from payload_fx.cli.terminal import outcome_lines, recorded_line
 from payload_fx.feedback.verdicts import OnUnanswered
-from payload_fx.ledger import Entry
-from payload_fx.operations.exchange import hand_back, hand_off
+from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.replies.forms import Form
 from payload_fx.values import Json, equal

@@ -15,11 +15,10 @@ from attrs import evolve
 from returns.result import Failure, Result
 
 from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, checked, complain, name_file
-from payload_fx.ledger import Entry
+from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import summary
-from payload_fx.places import printable
-from payload_fx.problems import Problem, Refusal
+from payload_fx.problems import Problem, Refusal, printable
 from payload_fx.store import LedgerFile, Step
 from payload_fx.values import Json, digest
 

@@ -26,21 +26,24 @@ from payload_fx.cli.output import (
     FOUND_FAULTS,
     STANDARD_STREAM,
     about,
+    aligned,
     as_typed,
     checked,
     complain,
     name_file,
+    outcome_lines,
+    recorded_line,
+    section_lines,
     show,
     show_document,
     show_json,
 )
 from payload_fx.cli.saving import require_apart, save
-from payload_fx.cli.terminal import aligned, outcome_lines, recorded_line, section_lines
-from payload_fx.ledger import Entry, Head, blame, history
+from payload_fx.ledger.blame import blame, history
+from payload_fx.ledger.entry import Entry, Head
 from payload_fx.ledger.ledger import no_such_entry
 from payload_fx.outcome.report import edit_line, sections
-from payload_fx.places import name_place, printable
-from payload_fx.problems import Problem, Refusal
+from payload_fx.problems import Problem, Refusal, name_place, printable
 
 app = typer.Typer(help="Check a ledger, read it, and take an entry back.", no_args_is_help=True)
 

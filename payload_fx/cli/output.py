@@ -1,17 +1,20 @@
-"""Printing, and the way that a command ends."""
+"""Printing outcomes, edits and messages, and the way that a command ends."""
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TextIO, TypeVar
 
 from returns.result import Result
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from payload_fx.places import printable
-from payload_fx.problems import Problem, Refusal
+from payload_fx.ledger.entry import Entry
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.report import Line, Topic, sections, summary
+from payload_fx.problems import Problem, Refusal, printable
 from payload_fx.records import unwrap
 from payload_fx.values import STORED_LIMITS, dumps, freeze
 
@@ -123,3 +126,71 @@ def _write(stream: TextIO | None, text: str) -> None:
 def _cause(error: OSError) -> str:
     cause = error.strerror or str(error) or type(error).__name__
     return cause[0].lower() + cause[1:]
+
+
+_WIDEST_PLACE = 40
+_COLOURS = {
+    "+": "green",
+    "~": "cyan",
+    "-": "red",
+    ">": "blue",
+    "x": "red",
+    "!": "magenta",
+    "*": "blue",
+    "?": "yellow",
+}
+_TOPIC_COLOURS: dict[Topic, str] = {
+    "Changed": "green",
+    "Blocked": "red",
+    "Conflicts": "magenta",
+    "Withheld": "magenta",
+    "Repaired": "blue",
+    "Skipped": "yellow",
+    "Suspicious": "yellow",
+    "Verdicts": "cyan",
+}
+_LEADING_WORDS = {
+    "critical": "bold red",
+    "high": "red",
+    "medium": "yellow",
+    "intended": "green",
+    "unintended": "bold red",
+    "unanswered": "yellow",
+}
+
+
+def outcome_lines(outcome: Outcome) -> Iterator[Text]:
+    yield Text(summary(outcome), style="bold")
+    yield from section_lines(sections(outcome, with_values=True))
+
+
+def recorded_line(entry: Entry, file: str) -> Text:
+    return Text(f"Recorded as entry {entry.number} of {name_file(file)}. Head: {entry.head}", style="dim")
+
+
+def section_lines(topics: Mapping[Topic, Sequence[Line]], indent: str = "") -> Iterator[Text]:
+    width = _width([line for lines in topics.values() for line in lines])
+    for topic, lines in topics.items():
+        yield Text.assemble(indent, (topic, f"bold {_TOPIC_COLOURS[topic]}"))
+        yield from (_styled(line, width, indent + "  ") for line in lines)
+
+
+def aligned(lines: Sequence[Line], indent: str = "") -> Iterator[Text]:
+    width = _width(lines)
+    return (_styled(line, width, indent) for line in lines)
+
+
+def _width(lines: Sequence[Line]) -> int:
+    """One long path must not push every other line's detail off the screen."""
+    return max((width for line in lines if (width := cell_len(line.place)) <= _WIDEST_PLACE), default=0)
+
+
+def _styled(line: Line, width: int, indent: str) -> Text:
+    colour = _COLOURS.get(line.mark, "cyan")
+    text = Text.assemble(indent, (line.mark, f"bold {colour}"), " ", (line.place, colour))
+    if line.detail:
+        word, colon, rest = printable(line.detail).partition(":")
+        text.append(" " * max(width - cell_len(line.place), 0) + "  ")
+        text.append(word, _LEADING_WORDS.get(word))
+        text.append(colon + rest)
+    return text

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from payload_fx.cli.ledgers import assurances, what, when, who
 from payload_fx.cli.output import harmless
 from payload_fx.edits.edit import Edit
-from payload_fx.ledger import Entry
+from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections
 from payload_fx.problems import Problem

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from payload_fx.api import hand_off
 from payload_fx.cli.inputs import (
     AgentOption,
     PolicyOption,
@@ -14,10 +15,8 @@ from payload_fx.cli.inputs import (
     read_policy,
     require_one_stdin,
 )
-from payload_fx.cli.output import checked, show, show_json
-from payload_fx.cli.terminal import aligned
+from payload_fx.cli.output import aligned, checked, show, show_json
 from payload_fx.operations import values
-from payload_fx.operations.exchange import hand_off
 from payload_fx.outcome.report import edit_line
 
 

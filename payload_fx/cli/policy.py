@@ -19,11 +19,13 @@ from payload_fx.cli.inputs import (
     require_one_stdin,
 )
 from payload_fx.cli.output import FOUND_FAULTS, BadInput, as_typed, name_file, show, show_json
-from payload_fx.places import printable
-from payload_fx.policy_tools import access_table, check_policies, explain, narrow, widening
-from payload_fx.policy_tools.checking import Kind
-from payload_fx.policy_tools.explaining import Operation
+from payload_fx.policy_tools.check import Kind, check_policies
+from payload_fx.policy_tools.compare import widening
+from payload_fx.policy_tools.explain import Operation, explain
+from payload_fx.policy_tools.narrow import narrow
 from payload_fx.policy_tools.reach import DEFAULT_STEPS
+from payload_fx.policy_tools.table import access_table
+from payload_fx.problems import printable
 from payload_fx.records import unwrap
 
 app = typer.Typer(help="Explain, check and compare policies.", no_args_is_help=True, rich_markup_mode=None)

@@ -8,10 +8,8 @@ from pathlib import PurePath
 
 from attrs import evolve, fields_dict
 
-from payload_fx.access.memberjunction import PAYLOAD_FIELDS
-from payload_fx.access.policy import Policy
-from payload_fx.places import quote
-from payload_fx.problems import Refusal
+from payload_fx.access.policy import PAYLOAD_FIELDS, Policy
+from payload_fx.problems import Refusal, quote
 from payload_fx.records import unwrap
 from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, loads
 from payload_fx.values.encoding import line_and_column

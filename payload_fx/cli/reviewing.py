@@ -13,7 +13,7 @@ from payload_fx.feedback.questions import generate_questions
 from payload_fx.feedback.settling import settle
 from payload_fx.feedback.verdicts import OnUnanswered, Review, review_from_answers
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.places import quote
+from payload_fx.problems import quote
 from payload_fx.records import unwrap
 
 PERSON = "person"

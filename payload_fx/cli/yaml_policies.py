@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import yaml
 
-from payload_fx.places import quote
-from payload_fx.problems import Refusal
+from payload_fx.problems import Refusal, quote
 from payload_fx.values.encoding import line_and_column
 
 _CONSTANTS = {

@@ -25,7 +25,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from payload_fx.feedback.answers import Answer, as_number
 from payload_fx.feedback.effects import Decision
-from payload_fx.places import printable, quote
+from payload_fx.problems import printable, quote
 
 _TASK = (
     "An AI agent edited a JSON payload, and some of its changes look like accidents. "

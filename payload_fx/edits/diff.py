@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from payload_fx.edits.alignment import align_in_place, align_whole
+from payload_fx.edits.align import USUAL_KEYS, align_in_place, align_whole
 from payload_fx.edits.edit import Edit, change
-from payload_fx.edits.identity import USUAL_KEYS
-from payload_fx.places import Location
+from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal
 
 

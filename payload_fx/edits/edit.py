@@ -1,10 +1,12 @@
-"""One change to a payload."""
+"""One change to a payload, and a batch of changes arranged like the payload that they apply to."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from payload_fx.places import Location, format_path, name_place
+from payload_fx.problems import Location, Refusal, Segment, format_path, name_place
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, Absent, Slot, token
 
@@ -74,3 +76,124 @@ class AboutEdit(Record):
     @property
     def path(self) -> str:
         return self.edit.path
+
+
+# Whether each operation has `before`, `after` and `to`.
+_FIELDS = {
+    "add": (False, True, False),
+    "update": (True, True, False),
+    "delete": (True, False, False),
+    "move": (True, False, True),
+}
+
+
+class EditTree:
+    __slots__ = ("arrivals", "children", "moves", "own")
+
+    def __init__(self) -> None:
+        self.own: Edit | None = None
+        """The edit that updates or deletes this place, or adds it as a key."""
+        self.moves = False
+        self.children: dict[Segment, EditTree] = {}
+        self.arrivals: list[tuple[int, Edit]] = []
+        """The items added to or moved within this list, each with the old index that it goes before."""
+
+    @property
+    def leaves(self) -> bool:
+        """Whether this place is vacated, by a delete or a move."""
+        return self.moves or (self.own is not None and self.own.op == "delete")
+
+    def branch(self, segment: Segment) -> "EditTree":
+        if segment not in self.children:
+            self.children[segment] = EditTree()
+        return self.children[segment]
+
+    def edits(self) -> Iterator[Edit]:
+        if self.own is not None:
+            yield self.own
+        for tree in self.children.values():
+            yield from tree.edits()
+        yield from (edit for _, edit in self.arrivals)
+
+
+class Shift:
+    """Where the items of a list end up, given the old indices that leave and where items arrive."""
+
+    def __init__(self, leaving: Iterable[int], arrivals: Iterable[tuple[int, int | None]]) -> None:
+        """An arrival is the old index that it goes before, and its own old index if it was moved."""
+        self.leaving = sorted(leaving)
+        ordered = sorted(enumerate(arrivals), key=lambda numbered: numbered[1][0])
+        self._targets = [target for _, (target, _) in ordered]
+        self.arrived = [0] * len(ordered)
+        """The new index of each arrival, in the order given."""
+        self._moved: dict[int, int] = {}
+        for earlier, (number, (target, source)) in enumerate(ordered):
+            self.arrived[number] = target - bisect_left(self.leaving, target) + earlier
+            if source is not None:
+                self._moved[source] = self.arrived[number]
+
+    @classmethod
+    def of(cls, tree: EditTree) -> "Shift":
+        leaving = (index for index, item in tree.children.items() if isinstance(index, int) and item.leaves)
+        return cls(leaving, ((target, moved_from(edit)) for target, edit in tree.arrivals))
+
+    def gap(self, old: int) -> int:
+        """The new index that an item would have if it stayed."""
+        return old - bisect_left(self.leaving, old) + bisect_right(self._targets, old)
+
+    def new_index(self, old: int) -> int | None:
+        if bisect_right(self.leaving, old) > bisect_left(self.leaving, old):
+            return self._moved.get(old)
+        return self.gap(old)
+
+
+def moved_from(edit: Edit) -> int | None:
+    return edit.at[-1] if edit.op == "move" and isinstance(edit.at[-1], int) else None
+
+
+def arrange(edits: Iterable[Edit]) -> EditTree:
+    root = EditTree()
+    for edit in edits:
+        _check_shape(edit)
+        parent = root
+        for segment in edit.at[:-1]:
+            parent = parent.branch(segment)
+        if edit.op == "add" and isinstance(target := edit.at[-1], int):
+            parent.arrivals.append((target, edit))
+            continue
+        tree = parent.branch(edit.at[-1]) if edit.at else root
+        if tree.leaves if edit.op == "move" else tree.own or (tree.moves and edit.op == "delete"):
+            raise Refusal("bad_edit", "two edits change the same place", edit.path)
+        if edit.to is None:
+            tree.own = edit
+        else:
+            tree.moves = True
+            parent.arrivals.append((edit.to, edit))
+    return root
+
+
+def follow(tree: EditTree, at: Location) -> Location | None:
+    """Where a place is after the edits, or `None` if they delete it or overwrite something that holds it."""
+    followed: list[Segment] = []
+    for depth, segment in enumerate(at):
+        if tree.own is not None:
+            return None
+        shifted = Shift.of(tree).new_index(segment) if isinstance(segment, int) else segment
+        if shifted is None:
+            return None
+        followed.append(shifted)
+        if segment not in tree.children:
+            return (*followed, *at[depth + 1 :])
+        tree = tree.children[segment]
+    return None if tree.own is not None and tree.own.op == "delete" else tuple(followed)
+
+
+def _check_shape(edit: Edit) -> None:
+    fields = (edit.before is not ABSENT, edit.after is not ABSENT, edit.to is not None)
+    if _FIELDS.get(edit.op) != fields:
+        cause = "an add has `after`, a delete `before`, an update both, and a move `before` and `to`"
+        raise Refusal("bad_edit", cause, edit.path)
+    if not edit.at and edit.op != "update":
+        raise Refusal("bad_edit", "the root can only be updated", edit.path)
+    if edit.op == "move" and not edit.is_on_item:
+        raise Refusal("bad_edit", "only a list item can be moved", edit.path)

@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
-from payload_fx.edits.edit import Edit, change
-from payload_fx.edits.following import Following
-from payload_fx.edits.identity import IdentityKeys
-from payload_fx.edits.tree import EditTree, Shift, arrange, moved_from
-from payload_fx.places import Location
+from payload_fx.edits.align import Following, IdentityKeys
+from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, change, moved_from
+from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, token
 
 OnConflict: TypeAlias = Literal["keep", "overwrite", "fail"]

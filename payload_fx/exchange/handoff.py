@@ -3,8 +3,8 @@
 from attrs import asdict, field, frozen
 from returns.result import Result
 
+from payload_fx.access.disclosure import Sight, look, require_room
 from payload_fx.access.policy import Policy, guard_of
-from payload_fx.access.view import Sight, look, require_room
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import Record, read_record
 from payload_fx.values import EMPTY_MAP, Json, Limits, Plain, freeze

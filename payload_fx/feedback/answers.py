@@ -11,8 +11,7 @@ from attrs import evolve, field, frozen
 from returns.result import Failure, Success
 
 from payload_fx.feedback.questions import Question, clip
-from payload_fx.places import printable, quote
-from payload_fx.problems import Problem, Refusal
+from payload_fx.problems import Problem, Refusal, printable, quote
 from payload_fx.records import Record
 from payload_fx.values import Json, freeze
 

@@ -8,8 +8,7 @@ from attrs import field, frozen
 from returns.result import Failure, Result, Success
 
 from payload_fx.feedback.questions import Question
-from payload_fx.places import quote
-from payload_fx.problems import Problem, Refusal
+from payload_fx.problems import Problem, Refusal, quote
 from payload_fx.records import Record
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from attrs import frozen
 
 from payload_fx.feedback.verdicts import Review
-from payload_fx.outcome.verdict import Verdict
+from payload_fx.outcome.records import Verdict
 from payload_fx.problems import raising, require_instance
 from payload_fx.records import Record
 

@@ -2,10 +2,9 @@
 
 from attrs import evolve, frozen
 
-from payload_fx.analysis.findings import Finding, Signal
+from payload_fx.outcome.findings import Finding, Signal
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.places import name_place, printable, quote
-from payload_fx.problems import raising, require_instance
+from payload_fx.problems import name_place, printable, quote, raising, require_instance
 from payload_fx.records import Record
 
 _MOST_KEYS = 10

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from payload_fx.access.disclosure import Lookout
 from payload_fx.access.policy import guard_of
-from payload_fx.access.view import Lookout
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
 from payload_fx.exchange.schema import require_schema
 from payload_fx.feedback.verdicts import Review, outcome_digest
 from payload_fx.outcome.outcome import Outcome, checked_outcome
-from payload_fx.outcome.refused import Conflict, Withheld
+from payload_fx.outcome.records import Conflict, Withheld
 from payload_fx.problems import Refusal, total
 from payload_fx.values import STORED_LIMITS, equal
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from payload_fx.edits.edit import Edit
-from payload_fx.exchange.options import require_choice
+from payload_fx.exchange.commit import require_choice
 from payload_fx.feedback.answers import (
     DecisionResult,
     Likelihood,
@@ -17,9 +17,8 @@ from payload_fx.feedback.answers import (
 )
 from payload_fx.feedback.questions import Question, generate_questions
 from payload_fx.outcome.outcome import Outcome, checked_outcome
-from payload_fx.outcome.verdict import Verdict
-from payload_fx.places import Location, quote
-from payload_fx.problems import Refusal, total
+from payload_fx.outcome.records import Verdict
+from payload_fx.problems import Location, Refusal, quote, total
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
 

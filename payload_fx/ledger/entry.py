@@ -3,15 +3,14 @@
 import re
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 from returns.result import Result
 
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
-from payload_fx.ledger.fields import REMARKS, check_shape, read_edits, read_policy
-from payload_fx.ledger.lines import fields_of, unseal
+from payload_fx.ledger.format1 import REMARKS, check_shape, fields_of, read_edits, read_policy, unseal
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import read_record
@@ -112,6 +111,16 @@ class Entry:
     def _text(self, name: str) -> str | None:
         text = self.content.get(name)
         return text if isinstance(text, str) else None
+
+
+class Step(NamedTuple):
+    """An entry, and the payload that it leaves."""
+
+    entry: Entry
+    payload: Json
+
+    def __repr__(self) -> str:
+        return f"Step({self.entry!r})"
 
 
 def read_head(data: object) -> Head:

@@ -3,19 +3,19 @@
 from collections.abc import Hashable, Sequence
 from functools import cache
 
+from payload_fx.access.disclosure import look
 from payload_fx.access.policy import Guard
-from payload_fx.access.view import look
+from payload_fx.edits.align import find_identity, identity_of
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity, identity_of
 from payload_fx.edits.patch import invert, patch
-from payload_fx.exchange.carrying import carry
-from payload_fx.exchange.options import Options, enforce
+from payload_fx.exchange.commit import Options, enforce
+from payload_fx.exchange.hand_back import carry
 from payload_fx.exchange.schema import require_schema
-from payload_fx.ledger.writing import Step
+from payload_fx.ledger.entry import Step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.refused import Conflict
+from payload_fx.outcome.records import Conflict
 from payload_fx.paths.lookup import value_at
-from payload_fx.places import Location
+from payload_fx.problems import Location
 from payload_fx.values import Json, JsonList, equal
 
 

@@ -8,10 +8,9 @@ from pyrsistent import PVector, pvector
 from returns.result import Result
 
 from payload_fx.edits.patch import patch
-from payload_fx.ledger.chain import checked_steps
-from payload_fx.ledger.entry import Entry, Head, read_entry
-from payload_fx.ledger.lines import Key
-from payload_fx.ledger.writing import Step, entry_after, first_step, next_step
+from payload_fx.ledger.chain import checked_steps, entry_after, first_step, next_step
+from payload_fx.ledger.entry import Entry, Head, Step, read_entry
+from payload_fx.ledger.format1 import Key
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.values import Json, JsonList, JsonMap, Plain

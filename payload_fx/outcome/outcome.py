@@ -3,16 +3,15 @@
 from attrs import field, frozen
 
 from payload_fx.access.policy import Policy
-from payload_fx.analysis.findings import Finding
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.rebase import OnConflict
+from payload_fx.outcome.findings import Finding
 from payload_fx.outcome.receipt import write_receipt
-from payload_fx.outcome.refused import Blocked, Conflict, Withheld
-from payload_fx.outcome.verdict import Verdict
+from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
 from payload_fx.problems import Refusal
 from payload_fx.records import Record
 from payload_fx.replies.forms import Form
-from payload_fx.replies.notes import Note
+from payload_fx.replies.intents import Note
 from payload_fx.values import ABSENT, Json, Slot
 
 

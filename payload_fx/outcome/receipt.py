@@ -7,9 +7,9 @@ from toolz import unique
 from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
-from payload_fx.outcome.refused import Blocked, Conflict, Withheld
-from payload_fx.places import format_path, name_place
-from payload_fx.replies.notes import Note
+from payload_fx.outcome.records import Blocked, Conflict, Withheld
+from payload_fx.problems import format_path, name_place
+from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
 
 _MOST_LINES = 100

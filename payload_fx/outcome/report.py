@@ -9,9 +9,8 @@ from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import Edit
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
-from payload_fx.outcome.refused import Blocked
-from payload_fx.places import name_place, printable
-from payload_fx.problems import raising, require_instance
+from payload_fx.outcome.records import Blocked
+from payload_fx.problems import name_place, printable, raising, require_instance
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from payload_fx.paths.syntax import as_index
-from payload_fx.places import Location, Segment
+from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot
 
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from payload_fx.paths.patterns import Part, Pattern
 from payload_fx.paths.syntax import Wildcard
-from payload_fx.places import Location, Segment
+from payload_fx.problems import Location, Segment
 
 _MOST_REMEMBERED = 20_000
 _MOST_COPIED = 64

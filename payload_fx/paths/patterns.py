@@ -6,8 +6,7 @@ from typing import Final, TypeAlias
 from attrs import frozen
 
 from payload_fx.paths.syntax import Digits, Selector, Wildcard, malformed, read_steps
-from payload_fx.places import Location, Segment, format_segment
-from payload_fx.problems import Refusal
+from payload_fx.problems import Location, Refusal, Segment, format_segment
 from payload_fx.values import DEFAULT_LIMITS, JsonList, loads
 
 # Operations are bits of a plain int, since the matcher combines them at every node of a walk.

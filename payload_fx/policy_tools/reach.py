@@ -10,9 +10,8 @@ from typing import Final, NamedTuple, TypeAlias
 
 from payload_fx.paths.matcher import Coverage, compile_patterns
 from payload_fx.paths.patterns import ADD, DELETE, Pattern
-from payload_fx.paths.scopes import scope_parts
-from payload_fx.places import Location, Segment
-from payload_fx.problems import Refusal
+from payload_fx.paths.syntax import scope_parts
+from payload_fx.problems import Location, Refusal, Segment
 
 DEFAULT_STEPS: Final = 200_000
 

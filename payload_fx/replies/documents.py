@@ -1,12 +1,12 @@
-"""The `whole` and `partial` forms: the agent returns a document."""
+"""The forms in which the agent returns a document: `whole`, `partial`, and `merge-patch` (RFC 7396)."""
 
 import re
 
-from payload_fx.access.view import Seen
-from payload_fx.replies.intents import Put, Reading
-from payload_fx.replies.notes import Note
-from payload_fx.replies.steps import read_json
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal
+from payload_fx.access.disclosure import Seen
+from payload_fx.problems import Segment
+from payload_fx.replies.intents import Delete, Intent, Merge, Note, Put, Reading
+from payload_fx.replies.unwrap import read_json
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, make_map
 
 # A bracket alone is not enough, since "[draft] ..." and "{name}, hello" are prose.
 _OPENS_LIKE_JSON = re.compile(r'\s*+(?:```json|\{\s*+["}]|\[\s*+[\[{"]|\[[-\d\s.,]*+\]\s*+\Z)')
@@ -27,3 +27,48 @@ def _is_json_text(reply: str, view: Json) -> bool:
     if view is None:
         return _OPENS_LIKE_JSON.match(reply) is not None
     return isinstance(view, JsonMap | JsonList)
+
+
+_SIGNS_OF_JSON = ("{", "[", "```")
+
+
+def read_merge_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
+    notes: list[Note] = []
+    is_container = seen.value is ABSENT or isinstance(seen.value, JsonMap | JsonList)
+    # The RFC lets a string replace a container. A model's prose must not, so only a single word may.
+    if isinstance(reply, str) and (
+        any(sign in reply for sign in _SIGNS_OF_JSON) or (is_container and not reply.isalnum())
+    ):
+        reply, notes = read_json(reply, seen, limits)
+    elif isinstance(reply, str) and is_container:
+        notes.append(
+            Note("taken_as_value", seen.at, "the reply is no JSON object, so it was taken as the new value")
+        )
+    if seen.value is ABSENT and isinstance(reply, JsonMap):
+        # The agent was shown `{}`, so a patch that leaves `{}` must not create the scope.
+        intent = _merge(reply, seen)
+        return Reading(intent if intent.children else None, notes)
+    return Reading(_intent(reply, seen), notes)
+
+
+def _intent(patch: Json, seen: Seen) -> Intent:
+    if isinstance(patch, JsonMap) and (seen.blind or isinstance(seen.value, JsonMap)):
+        return _merge(patch, seen)
+    return Put(_without_nulls(patch))
+
+
+def _merge(patch: JsonMap, seen: Seen) -> Merge:
+    children: dict[Segment, Intent] = {}
+    for key, value in patch.items():
+        member = seen.child(key)
+        if value is not None:
+            children[key] = _intent(value, member)
+        elif member.blind or member.value is not ABSENT:
+            children[key] = Delete()
+    return Merge(children, overwrites=True, keys_only=True)
+
+
+def _without_nulls(patch: Json) -> Json:
+    if not isinstance(patch, JsonMap):
+        return patch
+    return make_map({key: _without_nulls(value) for key, value in patch.items() if value is not None})

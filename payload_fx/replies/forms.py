@@ -2,13 +2,12 @@
 
 from typing import Literal, TypeAlias
 
-from payload_fx.access.view import Seen
-from payload_fx.replies.documents import read_document
+from payload_fx.access.disclosure import Seen
+from payload_fx.replies.documents import read_document, read_merge_patch
 from payload_fx.replies.intents import Reading
 from payload_fx.replies.json_patch import read_json_patch
-from payload_fx.replies.merge_patch import read_merge_patch
 from payload_fx.replies.operations import read_operations
-from payload_fx.replies.request_reader import read_request
+from payload_fx.replies.request.reader import read_request
 from payload_fx.values import Json, Limits
 
 Form: TypeAlias = Literal["request", "whole", "partial", "operations", "json-patch", "merge-patch"]

@@ -1,14 +1,49 @@
-"""What an agent means, whichever form it said it in. An intent is made from the reply and the view alone."""
+"""What an agent means, whichever form it said it in, and the notes on what was repaired or skipped.
 
-from collections.abc import Mapping, Sequence
+An intent is made from the reply and the view alone, so that a reply cannot probe what is hidden.
+"""
+
+from collections.abc import Container, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import field, frozen
 
 from payload_fx.access.transfers import Transfer
-from payload_fx.places import Segment
-from payload_fx.replies.notes import Note
-from payload_fx.values import Json
+from payload_fx.edits.edit import Placed
+from payload_fx.problems import Location, Segment
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
+
+
+@frozen
+class Note(Placed):
+    """The agent reads the message, so it holds no payload value and no hidden key's name."""
+
+    code: str
+    at: Location
+    message: str
+    skipped: bool = False
+    """That part of the reply had no effect. Otherwise it took effect as the message says."""
+
+
+MARKER = "__DELETE__"
+SHORT_MARKER = "_DELETE_"
+
+
+def without_markers(value: Json, markers: Container[str], at: Location, notes: list[Note]) -> Slot:
+    """New content, less its markers. It is the same object if it has none."""
+    if isinstance(value, str) and value in markers:
+        notes.append(Note("marker_dropped", at, "a delete marker in new content was dropped", skipped=True))
+        return ABSENT
+    noted = len(notes)
+    if isinstance(value, JsonMap):
+        members = {key: without_markers(part, markers, (*at, key), notes) for key, part in value.items()}
+        if len(notes) > noted:
+            return make_map({key: part for key, part in members.items() if part is not ABSENT})
+    elif isinstance(value, JsonList):
+        items = [without_markers(item, markers, (*at, index), notes) for index, item in enumerate(value)]
+        if len(notes) > noted:
+            return make_list(item for item in items if item is not ABSENT)
+    return value
 
 
 @frozen

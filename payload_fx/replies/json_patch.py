@@ -2,15 +2,12 @@
 
 from attrs import evolve, frozen
 
-from payload_fx.access.view import Seen
-from payload_fx.paths.scopes import parse_pointer
-from payload_fx.paths.syntax import as_index
-from payload_fx.places import Location, Segment, format_path
-from payload_fx.problems import Problem, Refusal
-from payload_fx.replies.draft_intents import asked_by
-from payload_fx.replies.drafts import Draft, draft_of_view
+from payload_fx.access.disclosure import Seen
+from payload_fx.paths.syntax import as_index, parse_pointer
+from payload_fx.problems import Location, Problem, Refusal, Segment, format_path
+from payload_fx.replies.draft import Draft, asked_by, draft_of_view
 from payload_fx.replies.intents import Reading
-from payload_fx.replies.steps import read_steps
+from payload_fx.replies.unwrap import read_steps
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal
 from payload_fx.values.measures import PLACE, measure
 

@@ -5,19 +5,14 @@ from typing import TypeAlias, TypeVar
 
 from attrs import frozen
 
-from payload_fx.access.view import Seen
-from payload_fx.edits.identity import identity_of
+from payload_fx.access.disclosure import Seen
+from payload_fx.edits.align import identity_of
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
-from payload_fx.places import Location, Segment
-from payload_fx.problems import Problem, Refusal
-from payload_fx.replies.draft_intents import asked_by
-from payload_fx.replies.drafts import Draft
-from payload_fx.replies.envelopes import reply_limits
-from payload_fx.replies.intents import Reading
-from payload_fx.replies.markers import MARKER
-from payload_fx.replies.notes import Note
-from payload_fx.replies.steps import read_steps, unknown_fields
+from payload_fx.problems import Location, Problem, Refusal, Segment
+from payload_fx.replies.draft import Draft, asked_by
+from payload_fx.replies.intents import MARKER, Note, Reading
+from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
 from payload_fx.values import (
     ABSENT,
     Json,

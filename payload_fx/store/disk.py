@@ -8,8 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from payload_fx.places import printable
-from payload_fx.problems import Refusal
+from payload_fx.problems import Refusal, printable
 
 _OWNER_ONLY = 0o600
 _POLL_SECONDS = 0.005

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from payload_fx.ledger.chain import checked_step
-from payload_fx.ledger.lines import hash_field
-from payload_fx.ledger.writing import Step
-from payload_fx.places import printable
-from payload_fx.problems import Refusal
+from payload_fx.ledger.entry import Step
+from payload_fx.ledger.format1 import hash_field
+from payload_fx.problems import Refusal, printable
 from payload_fx.store import disk
 from payload_fx.store.snapshot import snapshot_of
 

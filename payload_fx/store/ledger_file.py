@@ -12,16 +12,14 @@ from returns.result import Failure, Result, Success
 
 from payload_fx.access.policy import PolicyLike
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.ledger.audit import last_of, step_numbered
-from payload_fx.ledger.chain import checked_steps
-from payload_fx.ledger.entry import Entry, Head, read_head
+from payload_fx.ledger.chain import checked_steps, first_step, require_key
+from payload_fx.ledger.entry import Entry, Head, Step, read_head
+from payload_fx.ledger.format1 import Key, maybe_reverted_by, secret_of
 from payload_fx.ledger.ledger import Ledger, gather
-from payload_fx.ledger.lines import Key, maybe_reverted_by, secret_of
-from payload_fx.ledger.undo import undoing
-from payload_fx.ledger.writing import Step, first_step, require_key
+from payload_fx.ledger.revert import undoing
+from payload_fx.ledger.verify import last_of, step_numbered
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.places import printable, quote
-from payload_fx.problems import Problem, Refusal, attempt, total
+from payload_fx.problems import Problem, Refusal, attempt, printable, quote, total
 from payload_fx.records import unwrap
 from payload_fx.store.disk import locked, refusing, wait_for_writer
 from payload_fx.store.journal import End, Journal, log

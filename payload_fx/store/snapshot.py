@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from payload_fx.ledger.lines import OPENING
-from payload_fx.places import printable
-from payload_fx.problems import Refusal
+from payload_fx.ledger.format1 import OPENING
+from payload_fx.problems import Refusal, printable
 from payload_fx.store.disk import refusing
 
 _BLOCK = 4096

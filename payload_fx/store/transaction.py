@@ -6,8 +6,8 @@ from pathlib import Path
 
 from returns.result import Result
 
+from payload_fx.ledger.chain import next_step
 from payload_fx.ledger.entry import Entry, Head
-from payload_fx.ledger.writing import next_step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.store.journal import End, Journal

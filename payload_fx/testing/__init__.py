@@ -8,13 +8,11 @@ if find_spec("hypothesis") is None:
         name="hypothesis",
     )
 
-from payload_fx.testing.changing import assert_never_changes
+from payload_fx.testing.assertions import IntentBroken, assert_never_changes, assert_never_sees
 from payload_fx.testing.feedback import FakeClock, ScriptedDecider, StallingDecider
-from payload_fx.testing.intent import IntentBroken
 from payload_fx.testing.laws import LAWS, check_laws
 from payload_fx.testing.laws.law import Law
-from payload_fx.testing.replying import replies
-from payload_fx.testing.seeing import assert_never_sees
+from payload_fx.testing.responses import replies
 from payload_fx.testing.strategies import paths, patterns, payloads, policies
 
 __all__ = [

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 from returns.result import Result
 
 from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
+from payload_fx.api import hand_back, hand_off
 from payload_fx.exchange.handoff import Handoff
-from payload_fx.operations.exchange import hand_back, hand_off
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern
-from payload_fx.places import Location
-from payload_fx.problems import Problem
+from payload_fx.problems import Location, Problem
 from payload_fx.replies.forms import Form
 from payload_fx.testing.plain import fitted, get, starts_with
 from payload_fx.testing.strategies import as_plain, payloads, policies, usable

@@ -11,10 +11,8 @@ from returns.result import Failure, Result
 
 from payload_fx.access.policy import Policy
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
-from payload_fx.paths.scopes import format_pointer
-from payload_fx.paths.syntax import Wildcard
-from payload_fx.places import Location, format_path
-from payload_fx.problems import Problem, attempt
+from payload_fx.paths.syntax import Wildcard, format_pointer
+from payload_fx.problems import Location, Problem, attempt, format_path
 from payload_fx.testing.plain import is_container, places
 from payload_fx.values import Plain, freeze, thaw
 

@@ -8,8 +8,7 @@ from operator import itemgetter
 from attrs import frozen
 from pyrsistent import PMap, PVector
 
-from payload_fx.places import Segment, format_path, printable
-from payload_fx.problems import Refusal
+from payload_fx.problems import Refusal, Segment, format_path, printable
 from payload_fx.values import equality
 from payload_fx.values.kinds import Json, Plain
 from payload_fx.values.limits import DEFAULT_LIMITS, Limits

@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 import payload_fx as fx
+from payload_fx.access.disclosure import Lookout, look
 from payload_fx.access.policy import guard_of
-from payload_fx.access.view import Lookout, look
 from payload_fx.paths.patterns import parse_pattern
 
 RECORD = {"b": 1, "a": {"x": 1, "y": 2}, "s": "secret"}

@@ -7,7 +7,7 @@ import jsonpatch
 import pytest
 
 import payload_fx as fx
-from payload_fx.edits.subsequence import common_subsequence
+from payload_fx.edits.lcs import common_subsequence
 from tests.edits.lists import records, told
 from tests.forms.replying import reply
 

@@ -5,7 +5,7 @@ import pytest
 
 import payload_fx as fx
 from payload_fx import Edit
-from payload_fx.edits.tree import arrange, follow
+from payload_fx.edits.edit import arrange, follow
 
 PAYLOAD = {"k": 1, "l": ["a", {"n": 0}, "c"], "o": {"0": 1}}
 FIELDS = "an add has `after`, a delete `before`, an update both, and a move `before` and `to`"

@@ -10,10 +10,8 @@ from returns.pipeline import is_successful
 
 import payload_fx as fx
 from payload_fx.paths.patterns import parse_pattern
-from payload_fx.paths.scopes import format_pointer, parse_scope
-from payload_fx.paths.syntax import parse_path
-from payload_fx.places import format_path
-from payload_fx.problems import total
+from payload_fx.paths.syntax import format_pointer, parse_path, parse_scope
+from payload_fx.problems import format_path, total
 from tests.forms.replying import operations
 from tests.ledger.support import NOON, lines_of, start, update, write
 

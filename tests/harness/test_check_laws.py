@@ -8,8 +8,8 @@ from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
-from payload_fx.access import gate, view
-from payload_fx.exchange import decide
+from payload_fx.access import disclosure, gate
+from payload_fx.exchange import hand_back
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
 from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
@@ -61,13 +61,13 @@ def forgets_to_carry(sight, current, edits, on_conflict):
 @pytest.mark.parametrize(
     ("name", "owner", "part", "fault"),
     [
-        ("default deny", decide, "judge", lets_all_in),
-        ("integrity", decide, "judge", lets_all_in),
+        ("default deny", hand_back, "judge", lets_all_in),
+        ("integrity", hand_back, "judge", lets_all_in),
         ("operations", gate, "_first_protected", lambda *_: None),
-        ("accounting", decide, "judge", blocks_in_silence),
-        ("accounting", decide, "carry", forgets_to_carry),
-        ("commuting", decide, "carry", forgets_to_carry),
-        ("secrecy", view, "shown", lambda value, *_: value),
+        ("accounting", hand_back, "judge", blocks_in_silence),
+        ("accounting", hand_back, "carry", forgets_to_carry),
+        ("commuting", hand_back, "carry", forgets_to_carry),
+        ("secrecy", disclosure, "shown", lambda value, *_: value),
         ("hidden data", gate._Gate, "ambiguous_lists", lambda *_: set()),
     ],
 )

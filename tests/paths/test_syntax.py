@@ -6,8 +6,15 @@ import pytest
 
 import payload_fx as fx
 from payload_fx.paths.patterns import parse_pattern
-from payload_fx.paths.scopes import format_pointer, parse_pointer, parse_scope
-from payload_fx.paths.syntax import Selector, as_index, parse_path, parse_selecting_path
+from payload_fx.paths.syntax import (
+    Selector,
+    as_index,
+    format_pointer,
+    parse_path,
+    parse_pointer,
+    parse_scope,
+    parse_selecting_path,
+)
 from payload_fx.problems import total
 
 SPACE = 'a key that starts or ends with a space is quoted, as in ["a "]'

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from payload_fx.analysis.findings import Signal
 from payload_fx.feedback.keywords.words import Phrases, stems
+from payload_fx.outcome.findings import Signal
 
 _REMOVING = """
     remove, removal, delete, deletion, drop, clear, discard, prune, purge, strip, wipe, erase, scrap,

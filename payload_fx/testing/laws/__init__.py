@@ -7,7 +7,7 @@ from types import MappingProxyType
 from hypothesis.strategies import just
 
 from payload_fx.access.policy import PolicyLike
-from payload_fx.testing.laws import algebra, ordering, reading, writing
+from payload_fx.testing.laws import algebra, order, reads, writes
 from payload_fx.testing.laws.law import Law, try_law
 from payload_fx.testing.setting import Setting
 from payload_fx.values import Plain
@@ -15,7 +15,7 @@ from payload_fx.values import Plain
 LAWS: Mapping[str, Law[Plain]] = MappingProxyType(
     {
         value.name: value
-        for module in (algebra, writing, reading, ordering)
+        for module in (algebra, writes, reads, order)
         for value in vars(module).values()
         if isinstance(value, Law)
     }

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from hypothesis import strategies as st
 from returns.result import Failure
 
-from payload_fx.operations.manager import (
+from payload_fx.api import diff, invert, patch
+from payload_fx.memberjunction import (
     apply_agent_change_request,
     apply_payload_scope,
     auto_correct_stray_keys,
@@ -14,13 +15,12 @@ from payload_fx.operations.manager import (
     reverse_payload_scope,
     transform_change_request_paths,
 )
-from payload_fx.operations.values import diff, invert, patch
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard, parse_path
-from payload_fx.places import Location, format_path
+from payload_fx.problems import Location, format_path
 from payload_fx.testing.laws.law import Exchange, Settings, exchanges, law, require, stale_exchanges
 from payload_fx.testing.plain import get, has_index, leaves, parts, places, put, same
-from payload_fx.testing.replying import changed, replies_in
+from payload_fx.testing.responses import changed, replies_in
 from payload_fx.testing.setting import Setting
 from payload_fx.testing.strategies import keys, scope_of, segments, values
 from payload_fx.values import ABSENT, Plain, equal, thaw

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.replies.forms import Form
 from payload_fx.testing.plain import put
-from payload_fx.testing.replying import changed, replies_in, wishes
+from payload_fx.testing.responses import changed, replies_in, wishes
 from payload_fx.testing.setting import Setting, any_settings
 from payload_fx.testing.wishes import FORMS, spell
 from payload_fx.values import ABSENT, Plain, Slot, thaw

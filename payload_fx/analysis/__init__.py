@@ -1,1 +1,0 @@
-"""Edits that look like accidents."""

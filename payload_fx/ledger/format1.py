@@ -1,0 +1,290 @@
+"""Ledger format 1: what an entry's fields hold, and the seal over the exact bytes of its line.
+
+A line is written once and never again, so nothing here depends on how a later release would spell it.
+"""
+
+import hmac
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from hashlib import sha256
+from typing import TypeAlias, get_args
+
+from attrs import evolve
+
+from payload_fx.access.policy import Policy
+from payload_fx.edits.diff import diff
+from payload_fx.edits.edit import Edit, Op
+from payload_fx.edits.patch import invert
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Refusal, Segment
+from payload_fx.records import Record, unwrap
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    STORED_LIMITS,
+    Json,
+    JsonList,
+    JsonMap,
+    Plain,
+    Slot,
+    dumps,
+    height,
+    loads,
+    thaw,
+)
+
+Key: TypeAlias = bytes | str | None
+
+VERSION = 1
+OPENING = f'{{"format":"payload_fx ledger","version":{VERSION},'
+
+_ANY_VERSION = re.compile(r'\{"format":"payload_fx ledger","version":([1-9][0-9]{0,8}),')
+_REVERTS = re.compile(rb'"reverts"\s*+:\s*+([0-9]{1,18})')
+_HASH_BYTES = len(',"hash":""}') + 64
+_MAC_BYTES = len(',"mac":""') + 64
+_DEEPEST_VALUE = STORED_LIMITS.depth - 8
+# JSON allows these in a string, but `str.splitlines` and some editors break a line at them.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+def secret_of(key: object) -> bytes | None:
+    if key is None:
+        return None
+    if not isinstance(key, bytes | str) or not key:
+        raise Refusal("bad_option", "`key` is bytes or text, and not empty")
+    return key.encode(errors="surrogatepass") if isinstance(key, str) else key
+
+
+def id_of(secret: bytes | None) -> str | None:
+    """Tells one key from another, so that a wrong key is not taken for a forgery."""
+    return None if secret is None else _mac(secret, b"payload_fx key id")[:16]
+
+
+def seal(fields: Mapping[str, object], secret: bytes | None) -> tuple[str, str]:
+    """The line that holds these fields, and its hash."""
+    text = OPENING + _as_text(fields)[1:-1]
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
+        raise Refusal("not_json", "some text of the outcome holds a lone surrogate") from None
+    if secret is not None:
+        mac = _mac_field(secret, data)
+        text, data = text + mac, data + mac.encode()
+    line_hash = sha256(data).hexdigest()
+    return text + hash_field(line_hash), line_hash
+
+
+def unseal(line: str) -> JsonMap:
+    """The fields of a line whose hash is right."""
+    if not line.startswith(OPENING):
+        raise _foreign(line)
+    data = line.encode(errors="surrogatepass")
+    if not line.endswith(hash_field(sha256(data[:-_HASH_BYTES]).hexdigest())):
+        raise Refusal("bad_hash", "it does not match its hash, so it was altered or cut short")
+    return fields_of(line)
+
+
+def fields_of(line: str) -> JsonMap:
+    fields = loads(line, STORED_LIMITS)
+    assert isinstance(fields, JsonMap), "a line opens with a brace"
+    return fields
+
+
+def maybe_reverted_by(line: bytes) -> set[int]:
+    """The entry that a line reverts, found without parsing it. Its payload values can add other numbers."""
+    return set(map(int, _REVERTS.findall(line)))
+
+
+def is_signed_by(line: str, secret: bytes) -> bool:
+    data = line.encode()[:-_HASH_BYTES]
+    return hmac.compare_digest(data[-_MAC_BYTES:], _mac_field(secret, data[:-_MAC_BYTES]).encode())
+
+
+def hash_field(line_hash: str) -> str:
+    """How a line ends."""
+    return f',"hash":"{line_hash}"}}'
+
+
+def _mac(secret: bytes, data: bytes) -> str:
+    return hmac.digest(secret, data, "sha256").hex()
+
+
+def _mac_field(secret: bytes, data: bytes) -> str:
+    return f',"mac":"{_mac(secret, data)}"'
+
+
+def _foreign(line: str) -> Refusal:
+    if found := _ANY_VERSION.match(line):
+        cause = f"it is in ledger format {found[1]}, and this release reads format {VERSION}"
+        return Refusal("newer_version", f"{cause}; upgrade payload_fx")
+    cause = "it does not begin as a ledger entry does, so it is something else, or was altered or reformatted"
+    return Refusal("bad_entry", cause)
+
+
+def _plain(value: object) -> Plain:
+    if isinstance(value, JsonMap | JsonList) and height(value) > _DEEPEST_VALUE:
+        raise Refusal("too_deep", f"a ledger holds values of up to {_DEEPEST_VALUE} levels")
+    return thaw(value)
+
+
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"), default=_plain
+).encode
+
+
+def _as_text(fields: Mapping[str, object]) -> str:
+    try:
+        text = _encode(fields)
+    except ValueError:
+        # An integer too long for Python to print. What could not be read back must not be written.
+        text = dumps(fields)
+        loads(text, STORED_LIMITS)
+    return text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+REMARKS = ("blocked", "conflicts", "withheld", "notes", "findings", "verdicts")
+"""The fields that are for people. Verifying never reads them, so their wording is free to change."""
+
+_OPS: dict[str, Op] = {op: op for op in get_args(Op)}
+_NULL = type(None)
+_EVERY_ENTRY: dict[str, tuple[type, ...]] = {
+    "number": (int,),
+    "time": (str,),
+    "agent": (str, _NULL),
+    "previous": (str, _NULL),
+    "key_id": (str, _NULL),
+    "before": (str, _NULL),
+    "after": (str,),
+}
+_EVERY_CHANGE: dict[str, tuple[type, ...]] = {
+    **_EVERY_ENTRY,
+    "policy": (JsonMap,),
+    "reasoning": (str, _NULL),
+    "on_conflict": (str,),
+    **dict.fromkeys(("edits", *REMARKS), (JsonList,)),
+}
+_ANY_VALUE = (JsonMap, JsonList, str, int, float, bool, _NULL)
+_SHAPES: dict[str, dict[str, tuple[type, ...]]] = {
+    "start": {**_EVERY_ENTRY, "payload": _ANY_VALUE},
+    "reply": {
+        **_EVERY_CHANGE,
+        "form": (str,),
+        "reply": _ANY_VALUE,
+        "ignore_stray_keys": (bool,),
+        "handed": (JsonList,),
+    },
+    "revert": {**_EVERY_CHANGE, "reverts": (int,)},
+}
+
+
+def check_shape(fields: JsonMap) -> None:
+    kind = fields.get("kind")
+    if not isinstance(kind, str) or kind not in _SHAPES:
+        raise bad_field("kind")
+    for name, kinds in _SHAPES[kind].items():
+        if type(fields.get(name, ABSENT)) not in kinds:
+            raise bad_field(name)
+    if kind == "start" and fields["payload"] is None:
+        raise bad_field("payload")
+    if kind != "reply" and "handed" in fields:
+        raise bad_field("handed")
+    if time_in(fields["time"]) is None:
+        raise bad_field("time")
+
+
+def bad_field(name: str) -> Refusal:
+    return Refusal("bad_entry", f"its `{name}` is missing or malformed")
+
+
+def time_in(time: object) -> datetime | None:
+    """A datetime or its ISO 8601 text, if it has a time zone."""
+    try:
+        parsed = datetime.fromisoformat(time) if isinstance(time, str) else time
+    except ValueError:
+        return None
+    return parsed if isinstance(parsed, datetime) and parsed.utcoffset() is not None else None
+
+
+def write_time(at: object) -> str:
+    if (time := time_in(at)) is None:
+        raise Refusal("bad_option", "`at` is a time with a time zone, such as datetime.now(UTC)")
+    return time.isoformat()
+
+
+def write_reply(outcome: Outcome) -> dict[str, object]:
+    # Diffed forwards and then inverted, since what others appended is found without aligning the whole list.
+    way_back = () if outcome.handed is ABSENT else invert(diff(outcome.handed, outcome.before))
+    return {
+        "form": outcome.form,
+        "reply": outcome.reply,
+        "ignore_stray_keys": outcome.ignore_stray_keys,
+        # The way back to what the agent was handed, so that the entry can be judged with no earlier one.
+        "handed": _write_edits(way_back),
+    }
+
+
+def write_change(outcome: Outcome) -> dict[str, object]:
+    return {
+        "policy": outcome.policy.to_json(),
+        "reasoning": outcome.reasoning,
+        "on_conflict": outcome.on_conflict,
+        "edits": _write_edits(outcome.edits),
+        **{name: _write_records(getattr(outcome, name)) for name in REMARKS},
+    }
+
+
+def without_null_root(edits: Sequence[Edit]) -> tuple[Edit, ...]:
+    """A null payload counts as `{}` at the next write, so that is what the ledger holds."""
+    return tuple(
+        edit if edit.at or edit.after is not None else evolve(edit, after=EMPTY_MAP) for edit in edits
+    )
+
+
+def read_policy(fields: JsonMap) -> Policy:
+    return unwrap(Policy.from_json(fields["policy"], limits=STORED_LIMITS))
+
+
+def read_edits(fields: JsonMap, name: str) -> tuple[Edit, ...]:
+    listed = fields.get(name, ABSENT)
+    return tuple(_read_edit(edit, name) for edit in listed) if isinstance(listed, JsonList) else ()
+
+
+def _write_records(records: tuple[Record, ...]) -> object:
+    return records and [record.to_json() for record in records]
+
+
+def _write_edits(edits: Iterable[Edit]) -> list[dict[str, object]]:
+    written = []
+    for edit in edits:
+        # A list of segments, so that a verifier needs no path parser.
+        fields: dict[str, object] = {"op": edit.op, "at": edit.at}
+        if edit.before is not ABSENT:
+            fields["before"] = edit.before
+        if edit.after is not ABSENT:
+            fields["after"] = edit.after
+        if edit.to is not None:
+            fields["to"] = edit.to
+        written.append(fields)
+    return written
+
+
+def _read_edit(edit: Json, name: str) -> Edit:
+    if isinstance(edit, JsonMap):
+        op, at, to = edit.get("op"), edit.get("at"), edit.get("to")
+        if (
+            isinstance(op, str)
+            and op in _OPS
+            and isinstance(at, JsonList)
+            and (to is None or type(to) is int)
+        ):
+            place = tuple(_read_segment(segment, name) for segment in at)
+            return Edit(_OPS[op], place, edit.get("before", ABSENT), edit.get("after", ABSENT), to)
+    raise bad_field(name)
+
+
+def _read_segment(segment: Slot, name: str) -> Segment:
+    if type(segment) is str or (type(segment) is int and segment >= 0):
+        return segment
+    raise bad_field(name)

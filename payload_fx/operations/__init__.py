@@ -1,1 +1,0 @@
-"""The public functions: they freeze their input, compose the layers and return a `Result`."""

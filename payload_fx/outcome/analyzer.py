@@ -1,0 +1,225 @@
+"""From accepted edits to findings. Reading edits keeps a deleted item's neighbours blameless."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from payload_fx.access.disclosure import Lookout
+from payload_fx.access.policy import Guard
+from payload_fx.edits.align import find_identity
+from payload_fx.edits.edit import Edit
+from payload_fx.outcome.findings import (
+    Finding,
+    Kind,
+    Severity,
+    Signal,
+    Thresholds,
+    gains_cut_mark,
+    gains_elision,
+    is_placeholder,
+)
+from payload_fx.paths.lookup import value_at
+from payload_fx.problems import Location
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, kind_of
+
+_KINDS: dict[Signal, Kind] = {
+    "text_shortened": "content_truncation",
+    "keys_removed": "key_removal",
+    "large_key_removed": "key_removal",
+    "type_changed": "type_change",
+    "identity_overwritten": "unintended_overwrite",
+}
+_RANKS: dict[Severity, int] = {"medium": 1, "high": 2, "critical": 3}
+
+
+class _Sign(NamedTuple):
+    signal: Signal
+    severity: Severity
+    message: str
+    sizes: tuple[int | None, int | None] = (None, None)
+    removed_keys: tuple[str, ...] = ()
+
+
+class _Suspect(NamedTuple):
+    at: Location
+    sign: _Sign
+    edits: tuple[int, ...]
+    before: Slot
+    after: Slot
+
+
+def analyze(before: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> tuple[Finding, ...]:
+    """One place gets one finding: its most severe, and of those the first."""
+    worst: dict[Location, _Suspect] = {}
+    for suspect in (*_in_values(before, edits, guard, limits), *_in_containers(before, edits, limits)):
+        held = worst.setdefault(suspect.at, suspect)
+        if _RANKS[suspect.sign.severity] > _RANKS[held.sign.severity]:
+            worst[suspect.at] = suspect
+        elif suspect.sign == held.sign and suspect is not held:
+            # Items added at one index share a place.
+            worst[suspect.at] = held._replace(edits=held.edits + suspect.edits)
+    lookout = Lookout(before, guard)
+    return tuple(_finding(suspect, lookout) for suspect in sorted(worst.values(), key=lambda s: s.edits[0]))
+
+
+def _finding(suspect: _Suspect, lookout: Lookout) -> Finding:
+    at, sign, edits, before, after = suspect
+    agent_path, blind = lookout.name_for_agent(at)
+    return Finding(
+        kind=_KINDS.get(sign.signal, "pattern_anomaly"),
+        severity=sign.severity,
+        at=at,
+        message=sign.message,
+        signal=sign.signal,
+        edits=edits,
+        size_before=sign.sizes[0],
+        size_after=sign.sizes[1],
+        type_before=None if before is ABSENT else kind_of(before),
+        type_after=None if after is ABSENT else kind_of(after),
+        removed_keys=sign.removed_keys,
+        agent_path=agent_path,
+        touches_hidden=blind or lookout.hides_part_of(at),
+    )
+
+
+def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> Iterator[_Suspect]:
+    identities: dict[Location, str | None] = {}
+
+    def is_identity(at: Location) -> bool:
+        if len(at) < 2 or not isinstance(at[-2], int) or at[-1] not in (keys := guard.identity_keys(at[:-2])):
+            return False
+        if at[:-2] not in identities:
+            items = value_at(payload, at[:-2])
+            found = find_identity(items, keys) if isinstance(items, JsonList) else None
+            identities[at[:-2]] = found[0] if found else None
+        return identities[at[:-2]] == at[-1]
+
+    renamed = {
+        edit.at[:-1]: n for n, edit in enumerate(edits) if edit.op == "update" and is_identity(edit.at)
+    }
+    inside = _edits_inside(renamed, edits)
+    for number, edit in enumerate(edits):
+        behind, signs = [number], list(_value_signs(edit, limits))
+        if renamed.get(edit.at[:-1]) == number:
+            # What came with another identity describes another item, so it stands or falls with it.
+            behind += (other for other in inside[edit.at[:-1]] if other != number)
+            signs.append(_Sign("identity_overwritten", "high", "The identity of a list item was overwritten"))
+        for sign in signs:
+            yield _Suspect(edit.at, sign, tuple(behind), edit.before, edit.after)
+
+
+def _edits_inside(places: Iterable[Location], edits: Sequence[Edit]) -> dict[Location, list[int]]:
+    inside: dict[Location, list[int]] = {place: [] for place in places}
+    for depth in {len(place) for place in inside}:
+        for number, edit in enumerate(edits):
+            if len(edit.at) > depth and edit.at[:depth] in inside:
+                inside[edit.at[:depth]].append(number)
+    return inside
+
+
+def _value_signs(edit: Edit, limits: Thresholds) -> Iterator[_Sign]:
+    before, after = edit.before, edit.after
+    if after is ABSENT:
+        return
+    if isinstance(before, str) and isinstance(after, str):
+        yield from _text_signs(before, after, limits)
+    elif any(gains_elision("", text) for text in _texts(after)):
+        yield _Sign("text_elided", "high", "New content says that a part of it was left out")
+    if before is ABSENT:
+        return
+    was_filled = isinstance(before, JsonMap | JsonList) and len(before) > 0
+    lost_text = isinstance(before, str) and after is None and len(before) > limits.substantial_text
+    if lost_text or (was_filled and kind_of(before) != kind_of(after)):
+        message = f"Type changed from {kind_of(before)} to {kind_of(after)}"
+        yield _Sign("type_changed", "high", message, (_size(before), _size(after)))
+
+
+def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
+    old, new = sizes = len(before), len(after)
+    span = f"(from {old} to {new} characters)"
+    if old >= limits.long_text:
+        if _loses(old, new, limits.text_loss):
+            severity: Severity = "critical" if _loses(old, new, limits.critical_text_loss) else "high"
+            yield _Sign("text_shortened", severity, f"Content reduced by {_loss(old, new)} {span}", sizes)
+        if gains_cut_mark(before, after):
+            yield _Sign("text_cut_off", "medium", f"Content now looks cut off {span}", sizes)
+    if gains_elision(before, after):
+        yield _Sign("text_elided", "high", f"Content now says that a part of it was left out {span}", sizes)
+    # A long text in brackets, or a long to-do, can be reworded without becoming a placeholder.
+    is_reworded = new > limits.substantial_text and is_placeholder(before)
+    if old > limits.substantial_text and is_placeholder(after) and not is_reworded:
+        yield _Sign("text_placeholder", "medium", f"Content replaced by a placeholder {span}", sizes)
+
+
+def _in_containers(payload: Json, edits: Sequence[Edit], limits: Thresholds) -> Iterator[_Suspect]:
+    deletes: dict[Location, dict[int, Edit]] = {}
+    for number, edit in enumerate(edits):
+        if edit.op == "delete":
+            deletes.setdefault(edit.at[:-1], {})[number] = edit
+    added = Counter(edit.at[:-1] for edit in edits if edit.op == "add") if deletes else {}
+    for at, deleted in deletes.items():
+        container = value_at(payload, at)
+        if isinstance(container, JsonMap):
+            yield from _in_object(at, container, deleted, limits)
+        elif isinstance(container, JsonList):
+            old, new = sizes = len(container), len(container) - len(deleted) + added.get(at, 0)
+            if _loses(old, new, limits.list_loss):
+                severity: Severity = "high" if _loses(old, new, limits.high_list_loss) else "medium"
+                message = f"List reduced by {_loss(old, new)} (from {old} to {new} items)"
+                yield _Suspect(
+                    at,
+                    _Sign("list_shortened", severity, message, sizes),
+                    tuple(deleted),
+                    container,
+                    container,
+                )
+
+
+def _in_object(
+    at: Location, members: JsonMap, deleted: dict[int, Edit], limits: Thresholds
+) -> Iterator[_Suspect]:
+    old, new = sizes = len(members), len(members) - len(deleted)
+    names = tuple(str(edit.at[-1]) for edit in deleted.values())
+
+    def lost(signal: Signal, severity: Severity, subject: str) -> _Suspect:
+        message = f"{subject} lost {len(deleted)} of {old} keys ({_loss(old, new)})"
+        return _Suspect(at, _Sign(signal, severity, message, sizes, names), tuple(deleted), members, members)
+
+    if not at and old > limits.root_keys and _loses(old, new, limits.root_key_loss):
+        yield lost("root_keys_removed", "high", "Payload")
+    if _loses(old, new, limits.key_loss) and any(_has_content(edit.before) for edit in deleted.values()):
+        yield lost(
+            "keys_removed", "critical" if _loses(old, new, limits.critical_key_loss) else "high", "Object"
+        )
+        return
+    for (number, edit), name in zip(deleted.items(), names, strict=True):
+        if (size := len(dumps(members[name]))) > limits.large_key:
+            severity: Severity = "high" if size > limits.very_large_key else "medium"
+            message = f"Removed a key that held {size} characters of JSON"
+            sign = _Sign("large_key_removed", severity, message, (size, 0), (name,))
+            yield _Suspect(edit.at, sign, (number,), edit.before, ABSENT)
+
+
+def _loses(old: int, new: int, percent: float) -> bool:
+    # Multiplied out, so that a loss of exactly the threshold is not rounded over it.
+    return (old - new) * 100 > percent * old
+
+
+def _loss(old: int, new: int) -> str:
+    return f"{(old - new) / old:.1%}"
+
+
+def _size(value: Json) -> int | None:
+    return len(value) if isinstance(value, str | JsonMap | JsonList) else None
+
+
+def _has_content(value: Slot) -> bool:
+    return value is not ABSENT and value is not None and _size(value) != 0
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, JsonMap | JsonList):
+        for part in value.values() if isinstance(value, JsonMap) else value:
+            yield from _texts(part)

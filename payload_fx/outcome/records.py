@@ -1,0 +1,59 @@
+"""The parts of an outcome: edits that did not land as they were sent, and verdicts on suspicious ones."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from payload_fx.access.gate import Reason
+from payload_fx.edits.edit import AboutEdit, Edit, Placed
+from payload_fx.edits.rebase import Cause
+from payload_fx.problems import Location
+
+
+@frozen
+class Blocked(AboutEdit):
+    """An edit that the gate did not let in."""
+
+    edit: Edit
+    reason: Reason
+    rule: str | None
+    """The exclusion that decided, if one did. It is for the host alone."""
+    agent_path: str
+    blind: bool
+    """The path leads through a place that the agent cannot read."""
+
+
+@frozen
+class Conflict(AboutEdit):
+    """An edit that met someone else's change. Its path is a position in the payload that was handed off."""
+
+    edit: Edit
+    cause: Cause
+    overwritten: bool
+    """The edit landed all the same, under `on_conflict="overwrite"`."""
+    agent_path: str | None
+    """`None` where the agent cannot read, and so is not told."""
+
+
+@frozen
+class Withheld(AboutEdit):
+    """An edit that the gate let in, and that was taken back because it was not confirmed as meant."""
+
+    edit: Edit
+    agent_path: str
+
+
+Status: TypeAlias = Literal["intended", "unintended", "unanswered"]
+
+
+@frozen(kw_only=True)
+class Verdict(Placed):
+    question_id: str
+    at: Location
+    status: Status
+    probability: float | None
+    explanation: str
+    accepted: bool
+    """Whether the change stays. For an unanswered question the review's `on_unanswered` decides."""
+    reason: str | None = None
+    """A code for why the question is unanswered."""

@@ -1,0 +1,156 @@
+"""Whether one policy allows anything that another does not, decided for all payloads."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from attrs import frozen
+
+from payload_fx.access.policy import Guard, PolicyLike, guard_of
+from payload_fx.exchange.handoff import checked_limits
+from payload_fx.paths.patterns import ADD, DELETE, UPDATE
+from payload_fx.policy_tools.reach import (
+    DEFAULT_STEPS,
+    Budget,
+    Reach,
+    State,
+    barred_on_scope,
+    distinct_segments,
+    explore,
+    first_excess,
+)
+from payload_fx.policy_tools.schemas import keeps_schema
+from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, total
+from payload_fx.records import Record
+from payload_fx.values import DEFAULT_LIMITS, Limits
+
+Kind: TypeAlias = Literal["read", "add", "update", "delete", "fill", "shift", "schema"]
+
+_WRITES: dict[Kind, int] = {"add": ADD, "update": UPDATE, "delete": DELETE}
+_WORDING: dict[Kind, str] = {
+    "read": "may read {}",
+    "add": "may add {}",
+    "update": "may update {}",
+    "delete": "may delete {}",
+    "fill": "may bring in {} by overwriting what holds it",
+    "shift": "may shift {}, which the other policy holds in place",
+    "schema": "may write in {} without keeping to the other policy's schema",
+}
+
+
+@frozen
+class Widening(Record):
+    """One example of what a policy allows and another does not."""
+
+    kind: Kind
+    path: str
+
+    def __str__(self) -> str:
+        return _WORDING[self.kind].format(name_place(self.path))
+
+
+@total
+def widening(
+    policy: PolicyLike,
+    baseline: PolicyLike,
+    *,
+    max_steps: int = DEFAULT_STEPS,
+    limits: Limits = DEFAULT_LIMITS,
+) -> tuple[Widening, ...]:
+    """What `policy` allows and `baseline` does not, as one example of each kind. None means no wider."""
+    new, old = guard_of(policy, checked_limits(limits)), guard_of(baseline, limits)
+    budget = Budget(max_steps)
+    found: dict[Kind, Location] = {}
+    try:
+        for kind, at in _excesses(new, old, budget):
+            found.setdefault(kind, at)
+    except Refusal:
+        # One example already answers the question.
+        if not found:
+            raise
+    return tuple(Widening(kind, format_path(found[kind])) for kind in _WORDING if kind in found)
+
+
+class _Writer(NamedTuple):
+    write: Reach
+    hiding: Reach
+    """The read exclusions that name an index, since the gate holds those items in place too."""
+
+    @classmethod
+    def of(cls, guard: Guard) -> "_Writer":
+        numbered = (p for p in guard.read.patterns if p.excludes and any(isinstance(x, int) for x in p.parts))
+        return cls(Reach.of(guard.write.patterns, guard.scope), Reach.of(numbered))
+
+
+def _excesses(new: Guard, old: Guard, budget: Budget) -> Iterator[tuple[Kind, Location]]:
+    if not keeps_schema(new, old):
+        writes = first_excess(Reach.of(new.write.patterns, new.scope), Reach.of(()), budget)
+        if writes is not None:
+            yield "schema", old.scope
+    read = first_excess(
+        Reach.of(new.read.patterns, new.scope), Reach.of(old.read.patterns, old.scope), budget
+    )
+    if read is not None:
+        yield "read", read
+    for at, state in explore((*_Writer.of(new), *_Writer.of(old)), _may_differ, budget):
+        one, other = _Writer(*state[:2]), _Writer(*state[2:])
+        excess = one.write.allowed & ~other.write.allowed
+        yield from ((kind, at) for kind, operation in _WRITES.items() if excess & operation)
+        if _may_differ(state) and one.write.scope.allowed:
+            yield from ((kind, (*at, segment)) for kind, segment in _on_other_scope(one.write, other.write))
+            yield from (("fill", (*at, segment)) for segment in _fills(one.write, other.write))
+            yield from (("shift", (*at, index)) for index in _shifts(one, other, budget))
+
+
+def _may_differ(state: State) -> bool:
+    write, _, other, hiding = state
+    is_hemmed = other.rules.excluded | other.rules.excluded_below | hiding.rules.excluded_below
+    return bool(write.possible and (is_hemmed or write.possible & ~other.allowed_throughout))
+
+
+def _on_other_scope(one: Reach, other: Reach) -> Iterator[tuple[Kind, Segment]]:
+    """What only the one can do to the other's scope, since it works from above."""
+    for segment in () if other.scope.allowed else distinct_segments((one, other)):
+        excess = one.child(segment).allowed & other.child(segment).allowed & barred_on_scope((segment,))
+        yield from ((kind, segment) for kind, operation in _WRITES.items() if excess & operation)
+
+
+def _fills(one: Reach, other: Reach) -> Iterator[Segment]:
+    """An update lets in new content that no exclusion covers, though no `add` is granted there."""
+    if not one.allowed & other.allowed & UPDATE:
+        return
+    for segment in distinct_segments((one, other)):
+        mine, theirs = one.child(segment), other.child(segment)
+        is_let_in = not mine.rules.excluded & (ADD | UPDATE)
+        # Where `add` is granted, that is the simpler example.
+        if is_let_in and not mine.allowed & ADD and theirs.rules.excluded & ADD:
+            yield segment
+
+
+def _shifts(one: _Writer, other: _Writer, budget: Budget) -> Iterator[int]:
+    """The indices that only the other holds in place. The shortest list that reaches one decides."""
+    held, hidden = one.write.rules.excluded_indices(), one.hiding.rules.excluded_indices()
+    held_by_other = other.write.rules.excluded_indices()
+    named = one.write.rules.named_indices() | held | hidden
+
+    def is_free(index: int, operation: int, *, is_old: bool = True) -> bool:
+        budget.spend()
+        is_held = index in held or (is_old and index in hidden)
+        return not is_held and bool(one.write.child(index).allowed & operation)
+
+    def moves(last: int) -> bool:
+        # Among the first positions is one that no pattern names, and it stands for all the rest.
+        positions = {*range(min(last, len(named)) + 1), *(index for index in named if index <= last)}
+        return all(is_free(index, UPDATE) for index in sorted(positions))
+
+    for index in sorted(held_by_other | other.hiding.rules.excluded_indices()):
+        # Where the other lacks the operation itself, that is the simpler example.
+        shared = other.write.child(index).allowed
+        appends = index in held_by_other and is_free(index, ADD & shared, is_old=False)
+        inserts = is_free(index, ADD & shared) and is_free(index + 1, ADD, is_old=False)
+        if (
+            appends
+            or inserts
+            or is_free(index, DELETE & shared)
+            or (shared & UPDATE and moves(max(index, 1)))
+        ):
+            yield index

@@ -1,0 +1,155 @@
+"""What a model is told about a reply form: the prompt text, and the JSON Schema of its tool.
+
+Like a receipt, the text names grants but never exclusions.
+"""
+
+from typing import get_args
+
+from payload_fx.access.policy import Guard, PolicyLike, guard_of
+from payload_fx.exchange.commit import require_choice
+from payload_fx.exchange.handoff import checked_limits
+from payload_fx.problems import total
+from payload_fx.replies.forms import Form
+from payload_fx.values import DEFAULT_LIMITS, Limits, Plain
+
+_MOST_GRANTS = 100
+
+_FORMS: dict[Form, str] = {
+    "request": """\
+To change the document, reply with one JSON object. Leave out the parts that you do not need.
+- "reasoning": why you make these changes.
+- "newElements": keys to add, and items to append to lists.
+- "updateElements": values to change. Objects merge. Lists go by position, and {} keeps an item.
+- "replaceElements": each top-level key here gets exactly this value.
+- "removeElements": "__DELETE__" at each place to delete. In a list, {} keeps an item.
+The last four are shaped like the document, and positions mean a list as you were shown it.
+Example: {"reasoning": "...", "newElements": {"tags": ["new"]}, \
+"updateElements": {"items": [{}, {"qty": 2}]}}""",
+    "whole": """\
+To change the document, reply with all of it, edited, as JSON. A key or item that you leave out is deleted.
+Keep each list item's identifying field, such as "id", and keep items in order unless you move them.""",
+    "partial": """\
+To change the document, reply with JSON of the same shape that holds only the keys that change.
+A key that you leave out is kept, and "__DELETE__" as its value deletes it.
+Send a list whole: an item that you leave out is deleted. Keep each item's identifier, such as "id".""",
+    "operations": """\
+To change the document, reply with one JSON object: "reasoning" says why, and "operations" lists the changes.
+Each operation has:
+- "op": "set" (write a value), "append" (add one item to the list at the path) or "delete".
+- "path": such as a.b, items[0].price, items[id="a7"].price or files["a.txt"]. Indices start at 0 and \
+mean a list as you were shown it, whatever you delete.
+- "value_json": the value as JSON text, so a string has its own quotes. For "delete", send "null".
+Example: {"reasoning": "...", "operations": [{"op": "set", "path": "a.b", "value_json": "\\"text\\""}]}""",
+    "json-patch": """\
+To change the document, reply with a JSON Patch (RFC 6902): a list of add, remove, replace, move, copy and \
+test operations.
+Paths are JSON Pointers, and "-" is the end of a list.
+Each operation sees the indices that the one before it left.
+Example: [{"op": "replace", "path": "/items/0/qty", "value": 2}, \
+{"op": "add", "path": "/tags/-", "value": "new"}]""",
+    "merge-patch": """\
+To change the document, reply with a JSON Merge Patch (RFC 7396): an object with only the keys that change.
+Objects merge, and null deletes a key. Any other value replaces what is there, so send a list whole.
+Example: {"meta": {"title": "New", "draft": null}}""",
+}
+
+_IN_FULL = 'Write each value in full. Never stand in for content with "..." or "rest unchanged".'
+
+
+@total
+def instructions(policy: PolicyLike, form: Form = "request", *, limits: Limits = DEFAULT_LIMITS) -> str:
+    """How to reply in a form, and what may be written, in paths relative to the policy's scope."""
+    require_choice("form", form, get_args(Form))
+    guard = guard_of(policy, checked_limits(limits))
+    return "\n".join([_FORMS[form], _IN_FULL, *_permissions(guard)])
+
+
+def _permissions(guard: Guard) -> list[str]:
+    grants = guard.grants()
+    if not grants:
+        return ["You may write nothing."]
+    listed = "; ".join(grants[:_MOST_GRANTS])
+    rest = f"; and {len(grants) - _MOST_GRANTS} more" if len(grants) > _MOST_GRANTS else ""
+    legend = ["Each of these covers all that is beneath it."]
+    if "*" in listed:
+        legend.append("* is any key or index" + (", and ** is any depth." if "**" in listed else "."))
+    if ":" in listed:
+        legend.append('A suffix such as ":add" allows only those kinds of change.')
+    return [f"You may write: {listed}{rest}", " ".join([*legend, "Other changes are blocked."])]
+
+
+_BUCKETS = {
+    "newElements": "Keys to add, and items to append to lists.",
+    "updateElements": "Values to change. Objects merge. In a list, {} keeps the item at that position.",
+    "replaceElements": "Each top-level key here gets exactly this value.",
+    "removeElements": '"__DELETE__" at each place to delete. In a list, {} keeps the item at that position.',
+}
+
+
+@total
+def tool_schema(form: Form = "request") -> dict[str, Plain]:
+    """The schema of a tool's arguments, which `hand_back` takes as they come.
+
+    Only that of `operations` survives strict tool calling, which closes free-form objects.
+    """
+    require_choice("form", form, get_args(Form))
+    match form:
+        case "request":
+            buckets = {name: _any_object(purpose) for name, purpose in _BUCKETS.items()}
+            return _record({"reasoning": _reasoning(), **buckets}, required=[])
+        case "operations":
+            fields: dict[str, Plain] = {"reasoning": _reasoning(), "operations": _list_of(_operation())}
+            return _record(fields, required=list(fields))
+        case "json-patch":
+            # A tool's arguments are an object, so the RFC's list travels inside one.
+            fields = {"reasoning": _reasoning(), "patch": _list_of(_patch_operation())}
+            return _record(fields, required=["patch"])
+        case "whole":
+            return _any_object("The whole document, edited. A key that is left out is deleted.")
+        case "partial":
+            return _any_object("The keys that change. A key that is left out is kept. A list is sent whole.")
+        case "merge-patch":
+            return _any_object("A JSON Merge Patch (RFC 7396). Objects merge, and null deletes a key.")
+
+
+def _operation() -> Plain:
+    fields = {
+        "op": _choice("set writes a value, append adds one item to a list.", "set", "append", "delete"),
+        "path": _text('The place, such as a.b, items[0].price, items[id="a7"].price or files["a.txt"].'),
+        "value_json": _text('The value as JSON text, such as 3, "text" or {"a": 1}. For delete, null.'),
+    }
+    return _record(fields, required=list(fields))
+
+
+def _patch_operation() -> Plain:
+    fields: dict[str, Plain] = {
+        "op": _choice("As in RFC 6902.", "add", "remove", "replace", "move", "copy", "test"),
+        "path": _text("A JSON Pointer, such as /items/0/price. /items/- is the end of the list."),
+        "from": _text("For move and copy: a JSON Pointer."),
+        "value": {"description": "For add, replace and test: any JSON value."},
+    }
+    return _record(fields, required=["op", "path"])
+
+
+def _record(fields: dict[str, Plain], *, required: list[Plain]) -> dict[str, Plain]:
+    return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+
+
+def _any_object(description: str) -> dict[str, Plain]:
+    return {"type": "object", "description": description, "properties": {}, "additionalProperties": True}
+
+
+def _list_of(item: Plain) -> Plain:
+    return {"type": "array", "description": "The changes, in order.", "items": item}
+
+
+def _choice(description: str, *choices: str) -> Plain:
+    return {"type": "string", "description": description, "enum": list(choices)}
+
+
+def _text(description: str) -> Plain:
+    return {"type": "string", "description": description}
+
+
+def _reasoning() -> Plain:
+    return _text("Why these changes are made. Say so if you mean to delete or shorten something.")

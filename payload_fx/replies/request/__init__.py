@@ -1,0 +1,1 @@
+"""The `request` form: the four buckets of MemberJunction's change requests."""

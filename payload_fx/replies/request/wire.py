@@ -1,0 +1,146 @@
+"""A change request, taken out of whatever a model wrapped it in."""
+
+from collections.abc import Iterator, Mapping
+from typing import Final
+
+from attrs import field, frozen
+from returns.result import Result
+
+from payload_fx.problems import Problem, Refusal, attempt, quote
+from payload_fx.records import Record
+from payload_fx.replies.intents import Note
+from payload_fx.replies.unwrap import MOST_WRAPPINGS, receive, too_many_wrappings, unwrap_text
+from payload_fx.values import (
+    DEFAULT_LIMITS,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    Plain,
+    dumps,
+    kind_of,
+    make_map,
+    thaw,
+)
+
+NEW: Final = "newElements"
+UPDATE: Final = "updateElements"
+REPLACE: Final = "replaceElements"
+REMOVE: Final = "removeElements"
+BUCKETS: Final = (NEW, UPDATE, REPLACE, REMOVE)
+
+_ENVELOPE = "payloadChangeRequest"
+_BY_SPELLING = {name.lower(): name for name in (*BUCKETS, _ENVELOPE)}
+
+
+@frozen(repr=False)
+class ChangeRequest(Record):
+    """Its JSON is the wire form, which leaves the notes out."""
+
+    buckets: JsonMap = EMPTY_MAP
+    """By wire name, such as `updateElements`."""
+    reasoning: str | None = None
+    strays: JsonMap = EMPTY_MAP
+    """Keys that stand beside the buckets. They can only be placed against a payload."""
+    notes: tuple[Note, ...] = field(default=(), eq=False)
+
+    def to_json(self) -> dict[str, Plain]:
+        # A hand-built request is outside input too, and every operation reads it through this method.
+        if not (isinstance(self.buckets, Mapping) and isinstance(self.strays, Mapping)):
+            raise Refusal("bad_reply", "a ChangeRequest's `buckets` and `strays` are mappings")
+        if not (isinstance(self.notes, tuple) and all(isinstance(note, Note) for note in self.notes)):
+            raise Refusal("bad_reply", "a ChangeRequest's `notes` are a tuple of notes")
+        said = {} if self.reasoning is None else {"reasoning": self.reasoning}
+        return {**thaw(self.buckets), **thaw(self.strays), **said}
+
+    @classmethod
+    def from_json(cls, data: object) -> "Result[ChangeRequest, Problem]":
+        return attempt(lambda: parse_request(receive(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
+
+    def __repr__(self) -> str:
+        return f"ChangeRequest({', '.join(self.buckets)})"
+
+
+def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
+    """Its notes are about the root of the agent's view."""
+    notes: list[Note] = []
+    fields, reasoning = _unwrapped(reply, limits, notes)
+    buckets: dict[str, Json] = {}
+    strays: dict[str, Json] = {}
+    faults: list[Problem] = []
+    for key, value in fields.items():
+        name = key if key in BUCKETS else _known_name(key)
+        if name is None:
+            if key != "reasoning" and _starts_with_letter(key):
+                strays[key] = value
+        elif value is not None:
+            try:
+                _take_bucket(buckets, name, _bucket(key, name, value, limits, notes))
+            except Refusal as refusal:
+                faults.append(Problem(refusal.problem.code, f"`{name}`: {refusal.problem}"))
+    if len(faults) == 1:
+        raise Refusal.of(faults[0])
+    if faults:
+        raise Refusal.listing("bad_reply", "the request cannot be read", faults)
+    said = reasoning if isinstance(reasoning, str | None) else dumps(reasoning)
+    present: dict[str, Json] = {name: bucket for name, bucket in buckets.items() if bucket is not None}
+    return ChangeRequest(make_map(present), said, make_map(strays), tuple(notes))
+
+
+def _known_name(key: str) -> str | None:
+    return (
+        _BY_SPELLING.get(key.replace("_", "").replace("-", "").lower()) if _starts_with_letter(key) else None
+    )
+
+
+def _starts_with_letter(key: str) -> bool:
+    return key[:1].isascii() and key[:1].isalpha()
+
+
+def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap, Json]:
+    """The request's fields, and the innermost reasoning that there is."""
+    reasoning: Json = None
+    for _ in range(MOST_WRAPPINGS):
+        if isinstance(reply, str):
+            reply = unwrap_text(reply, limits)
+            notes.append(Note("unwrapped", (), "the request came as text, and was read as JSON"))
+        if not isinstance(reply, JsonMap):
+            cause = f"a request is an object with buckets such as `{UPDATE}`; this is a JSON {kind_of(reply)}"
+            raise Refusal("bad_reply", cause)
+        if (said := reply.get("reasoning", None)) is not None:
+            reasoning = said
+        envelope = next(
+            (key for key in _other_keys(reply) if _known_name(key) == _ENVELOPE and reply[key] is not None),
+            None,
+        )
+        if envelope is None:
+            return reply, reasoning
+        notes.append(Note("unwrapped", (), f"the request was taken out of `{_ENVELOPE}`"))
+        notes.extend(
+            Note("outside_envelope", (), f"{quote(key)} stands outside `{_ENVELOPE}`", skipped=True)
+            for key, value in reply.items()
+            if key not in (envelope, "reasoning") and value is not None and _starts_with_letter(key)
+        )
+        reply = reply[envelope]
+    raise too_many_wrappings()
+
+
+def _other_keys(fields: Mapping[str, Json]) -> Iterator[str]:
+    return (key for key in fields if key not in BUCKETS)
+
+
+def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note]) -> Json:
+    if key != name:
+        notes.append(Note("bucket_renamed", (), f"{quote(key)} was taken as `{name}`"))
+    if isinstance(value, str):
+        value = unwrap_text(value, limits)
+        notes.append(Note("unwrapped", (), f"`{name}` came as text, and was read as JSON"))
+    if not isinstance(value, JsonMap | JsonList | None):
+        raise Refusal("bad_reply", f"a bucket is an object or a list; this is a JSON {kind_of(value)}")
+    return value
+
+
+def _take_bucket(buckets: dict[str, Json], name: str, bucket: Json) -> None:
+    if buckets.setdefault(name, bucket) != bucket:
+        raise Refusal("bad_reply", "it is given twice, in different spellings and with different content")

@@ -1,0 +1,126 @@
+"""Gets a reply out of what a model wrapped it in: text, code fences, and an object around a list of steps."""
+
+import re
+from typing import NamedTuple
+
+from attrs import evolve
+
+from payload_fx.access.disclosure import Seen
+from payload_fx.problems import Problem, Refusal, quote
+from payload_fx.replies.intents import Note
+from payload_fx.values import EMPTY_LIST, Json, JsonList, JsonMap, Limits, decode, freeze, loads
+
+MOST_WRAPPINGS = 8
+
+_FENCE = "```"
+_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*+(?=[\s\[{])|")
+_FENCE_LINE = re.compile(r"^[ \t]*+```", re.MULTILINE)
+# A reply wraps what it says of the payload in a few levels of its own.
+_REPLY_LEVELS = 3
+
+
+def reply_limits(limits: Limits) -> Limits:
+    return evolve(limits, depth=limits.depth + _REPLY_LEVELS)
+
+
+def receive(reply: object, limits: Limits) -> Json:
+    """A reply as it arrived, frozen. Bytes are a file or a wire, so plain JSON in them is simply read."""
+    if not isinstance(reply, bytes | bytearray):
+        return freeze(reply, reply_limits(limits))
+    if len(reply) > limits.text_bytes:
+        raise Refusal("too_large", f"the reply is longer than {limits.text_bytes} bytes")
+    text = decode(bytes(reply))
+    value, was_fenced = read_text(text, limits)
+    return text if was_fenced else value
+
+
+def read_text(text: str, limits: Limits) -> tuple[Json, bool]:
+    """The JSON in a text, and whether it stood in a Markdown fence."""
+    try:
+        return loads(text, reply_limits(limits)), False
+    except Refusal as refusal:
+        # Backticks inside a string of broken JSON are no fence.
+        is_json = text.lstrip().startswith(("{", "[", '"')) and not _FENCE_LINE.search(text)
+        if refusal.problem.code != "bad_json" or _FENCE not in text or is_json:
+            raise
+    return loads(_fenced(text), reply_limits(limits)), True
+
+
+def unwrap_text(value: Json, limits: Limits) -> Json:
+    """Read text as JSON for as long as it is text."""
+    for _ in range(MOST_WRAPPINGS):
+        if not isinstance(value, str):
+            return value
+        value, _ = read_text(value, limits)
+    raise too_many_wrappings()
+
+
+def too_many_wrappings() -> Refusal:
+    return Refusal("bad_reply", f"the reply is wrapped {MOST_WRAPPINGS} times or more; send plain JSON")
+
+
+def _fenced(text: str) -> str:
+    opening, closing = text.find(_FENCE), text.rfind(_FENCE)
+    start = _end_of(text, opening)
+    if closing < start:
+        raise Refusal("bad_json", "the code fence is never closed, so the reply may have been cut off")
+    language = _LANGUAGE.match(text, start)
+    start = language.end() if language else start
+    block = text[start:closing].rstrip("`")
+    if _FENCE_LINE.search(block):
+        raise Refusal("bad_json", "the reply has more than one code fence; send one JSON document")
+    # The padding keeps the lines and columns of any message true to the reply.
+    return "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1) + block
+
+
+def _end_of(text: str, fence: int) -> int:
+    return len(text) - len(text[fence:].lstrip("`"))
+
+
+_SHOWN_CHARACTERS = 40
+
+
+class Steps(NamedTuple):
+    steps: JsonList
+    reasoning: str | None
+    notes: list[Note]
+    faults: list[Problem]
+
+
+def read_steps(reply: Json, seen: Seen, limits: Limits, field: str, *, is_bare: bool) -> Steps:
+    """`field` holds the list in an object. `is_bare` says that the list alone is the form's own shape."""
+    reply, notes = read_json(reply, seen, limits)
+    if isinstance(reply, JsonList):
+        bare = Note("unwrapped", seen.at, f'the list was taken as "{field}"')
+        return Steps(reply, None, notes if is_bare else [*notes, bare], [])
+    if not isinstance(reply, JsonMap) or field not in reply:
+        shape = "a list of operations" if is_bare else f'an object with "reasoning" and a list of "{field}"'
+        raise Refusal("bad_reply", f"the reply is {shape}")
+    steps, reasoning = reply[field], reply.get("reasoning")
+    if isinstance(steps, str):
+        steps = unwrap_text(steps, limits)
+        notes.append(Note("unwrapped", seen.at, f'"{field}" was sent as text, and was read as JSON'))
+    causes = unknown_fields(reply, ("reasoning", field))
+    if not isinstance(steps, JsonList):
+        causes.append(f'"{field}" is a list')
+        steps = EMPTY_LIST
+    if not isinstance(reasoning, str | None):
+        causes.append('"reasoning" is text')
+        reasoning = None
+    return Steps(steps, reasoning, notes, [Problem("bad_reply", cause) for cause in causes])
+
+
+def read_json(reply: Json, seen: Seen, limits: Limits, *, called: str = "reply") -> tuple[Json, list[Note]]:
+    """Read a reply that came as text. Plain JSON text is no repair, so it leaves no note."""
+    if not isinstance(reply, str):
+        return reply, []
+    reply, was_fenced = read_text(reply, limits)
+    if not (was_fenced or isinstance(reply, str)):
+        return reply, []
+    note = Note("unwrapped", seen.at, f"the {called} was taken out of the text around it")
+    return unwrap_text(reply, limits), [note]
+
+
+def unknown_fields(sent: JsonMap, known: tuple[str, ...]) -> list[str]:
+    fields = ", ".join(map(quote, known))
+    return [f"{quote(name[:_SHOWN_CHARACTERS])} is not one of {fields}" for name in sent if name not in known]
