@@ -7,8 +7,11 @@ a program that keeps no ledger, say, does not pay for building the ledger's clas
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from payload_fx.problems import Problem
+from payload_fx import pickles
+from payload_fx.problems import NoteCode, Problem, ProblemCode
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits
+
+pickles.answer_for_old_modules()
 
 _NAMES_BY_MODULE = {
     "access.policy": "Policy PolicyLike",
@@ -126,15 +129,15 @@ else:
 __all__ = [
     "ABSENT", "AccessTable", "Answer", "Blocked", "Change", "ChangeRequest", "Conflict", "Decider",
     "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form", "Handler",
-    "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "Now", "OnConflict",
-    "Outcome", "Policy", "PolicyIssue", "PolicyLike", "Problem", "Program", "Question", "Review",
-    "Thresholds", "Verdict", "Widening", "Withheld", "access_table", "apply_agent_change_request",
-    "apply_payload_scope", "apply_sub_agent_change_request", "auto_correct_stray_keys", "blame",
-    "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
-    "dumps", "explain", "extract_downstream_payload", "freeze", "generate_questions", "hand_back",
-    "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
-    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "record", "recorded",
-    "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async",
-    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
-    "transform_change_request_paths", "verify", "widening",
+    "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "NoteCode", "Now",
+    "OnConflict", "Outcome", "Policy", "PolicyIssue", "PolicyLike", "Problem", "ProblemCode", "Program",
+    "Question", "Review", "Thresholds", "Verdict", "Widening", "Withheld", "access_table",
+    "apply_agent_change_request", "apply_payload_scope", "apply_sub_agent_change_request",
+    "auto_correct_stray_keys", "blame", "build_unintended_changes_message", "check_policies", "deep_merge",
+    "describe_change", "diff", "digest", "dumps", "explain", "extract_downstream_payload", "freeze",
+    "generate_questions", "hand_back", "hand_back_all", "hand_off", "history", "instructions", "invert",
+    "loads", "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at", "process_feedback",
+    "query_agent", "record", "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review",
+    "review_from_answers", "run", "run_async", "settle", "start_ledger", "step", "thaw", "to_json_patch",
+    "tool_schema", "transform_change_request_paths", "verify", "widening",
 ]  # fmt: skip

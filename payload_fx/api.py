@@ -15,15 +15,13 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import as_json_patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.commit import Options
-from payload_fx.exchange.hand_back import decide
+from payload_fx.exchange.hand_back import take_reply
 from payload_fx.exchange.handoff import Handoff, checked_limits, lend
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, raising, total
 from payload_fx.records import read_record, unwrap
 from payload_fx.replies.forms import Form
-from payload_fx.replies.request.wire import ChangeRequest
-from payload_fx.replies.unwrap import receive
 from payload_fx.values import (
     ABSENT,
     DEFAULT_LIMITS,
@@ -103,14 +101,6 @@ def hand_back_all(
         outcomes.append(unwrap(outcome.alt(partial(_in_reply, number))))
         current = outcomes[-1].payload
     return tuple(outcomes)
-
-
-def take_reply(handoff: object, reply: object, options: Options, current: object = ABSENT) -> Outcome:
-    if not isinstance(handoff, Handoff):
-        raise Refusal("bad_option", "`handoff` is the Handoff that `hand_off` gave, taken out of its Result")
-    now: Slot = ABSENT if current is ABSENT else values.freeze(current, handoff.limits)
-    sent = reply.to_json() if isinstance(reply, ChangeRequest) else reply
-    return decide(handoff, receive(sent, handoff.limits), options, now)
 
 
 def _in_reply(number: int, problem: Problem) -> Problem:

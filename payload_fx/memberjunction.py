@@ -6,8 +6,8 @@ from attrs import evolve
 
 from payload_fx.access.disclosure import look
 from payload_fx.access.policy import Patterns, Policy, guard_of
-from payload_fx.api import take_reply
 from payload_fx.exchange.commit import Options, require_choice
+from payload_fx.exchange.hand_back import take_reply
 from payload_fx.exchange.handoff import checked_limits, lend, sight_of
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome

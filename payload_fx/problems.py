@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from inspect import signature
 from types import GenericAlias
-from typing import ParamSpec, TypeAlias, TypeVar
+from typing import Literal, ParamSpec, TypeAlias, TypeVar, cast
 
 from attrs import frozen
 from returns.result import Failure, Result, Success
@@ -59,18 +59,71 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@frozen
-class Problem:
-    """Why an operation failed. It names places and rules, never a payload value."""
+FailureCode: TypeAlias = Literal[
+    "already_reverted", "bad_answer", "bad_clock", "bad_edit", "bad_encoding", "bad_entry", "bad_hash",
+    "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path", "bad_pattern", "bad_policy", "bad_record",
+    "bad_recording", "bad_replay", "bad_reply", "bad_schema", "bad_scope", "blocked", "broken_chain",
+    "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy", "ledger_changed", "ledger_exists",
+    "missing_entry", "missing_ledger", "missing_path", "missing_scope", "newer_version", "no_reply",
+    "not_allowed", "not_json", "nothing_to_revert", "patch_failed", "schema", "stale_edit", "stale_outcome",
+    "strict", "too_complex", "too_deep", "too_large", "torn_line", "unread", "wrong_head", "wrong_key",
+    "wrong_review",
+]  # fmt: skip
+NoteCode: TypeAlias = Literal[
+    "ambiguous_item", "appended_as_item", "bucket_renamed", "empty_update", "hidden_parts_kept",
+    "item_deleted", "literal_key", "lookalike_key", "marker_dropped", "new_on_existing", "no_change",
+    "no_such_item", "not_a_delete", "nothing_to_delete", "other_identity", "outside_envelope", "overruled",
+    "parent_created", "past_the_end", "removed_by_name", "root_delete", "shorter_list", "stray_key",
+    "tail_kept", "taken_as_delete", "taken_as_value", "through_scalar", "unclear_delete", "unseen_list",
+    "unwrapped", "update_on_missing", "wrong_shape",
+]  # fmt: skip
+Unanswered: TypeAlias = Literal[
+    "no_user", "decider_failed", "cancelled", "timeout", "no_answer", "bad_answer", "over_limit"
+]
+ProblemCode: TypeAlias = FailureCode | NoteCode | Unanswered
+"""A detail of a `strict` failure has its note's code, and a decision's failure says why it is unanswered."""
 
-    code: str
+MOST_LINES = 100
+_LONGEST_PATH = 200
+_LONGEST_LINE = 600
+
+
+def clip(text: str, length: int) -> str:
+    """At most `length` characters, marked if cut, and with no lone surrogate, which JSON cannot hold."""
+    clipped = text if len(text) <= length else text[: length - 1] + "…"
+    return clipped.encode(errors="replace").decode()
+
+
+def short_place(path: str) -> str:
+    """A path for a message. A long one keeps its two ends, which are what tells it from others."""
+    half = _LONGEST_PATH // 2
+    return name_place(path if len(path) <= _LONGEST_PATH else f"{path[:half]}…{path[-half:]}")
+
+
+def bullets(lines: Sequence[str]) -> list[str]:
+    """A list for a model or a person to read, bounded in the number of its lines and in their length."""
+    rest = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
+    return [f"- {clip(line, _LONGEST_LINE)}" for line in (*lines[:MOST_LINES], *rest)]
+
+
+@frozen(auto_exc=False)
+class Problem(Exception):
+    """Why an operation failed. It names places and rules, never a payload value.
+
+    The library never raises it. It is an exception so that `.unwrap()` on a Failure shows it as the cause.
+    """
+
+    code: ProblemCode
     message: str
     path: str | None = None
     details: tuple["Problem", ...] = ()
-    """The single faults, when several are reported at once. `message` already lists them."""
+    """The single faults, when several are reported at once. `message` lists the first hundred."""
 
     def __str__(self) -> str:
-        return self.message if self.path is None else f"at {name_place(self.path)}: {self.message}"
+        return self.message if self.path is None else f"at {short_place(self.path)}: {self.message}"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Problem, (self.code, self.message, self.path, self.details)
 
     def to_json(self) -> dict[str, object]:
         details = [detail.to_json() for detail in self.details]
@@ -88,7 +141,7 @@ class Refusal(Exception):
     """
 
     def __init__(
-        self, code: str, message: str, path: str | None = None, details: Sequence[Problem] = ()
+        self, code: ProblemCode, message: str, path: str | None = None, details: Sequence[Problem] = ()
     ) -> None:
         super().__init__(code, message, path, details)
         self.problem = Problem(code, message, path, tuple(details))
@@ -98,10 +151,9 @@ class Refusal(Exception):
         return cls(problem.code, problem.message, problem.path, problem.details)
 
     @classmethod
-    def listing(cls, code: str, heading: str, faults: Sequence[Problem]) -> "Refusal":
+    def listing(cls, code: ProblemCode, heading: str, faults: Sequence[Problem]) -> "Refusal":
         """Several faults as one refusal, so that a single retry can mend them all."""
-        lines = "".join(f"\n- {fault}" for fault in faults)
-        return cls(code, f"{heading}:{lines}", details=faults)
+        return cls(code, "\n".join([f"{heading}:", *bullets([*map(str, faults)])]), details=faults)
 
 
 def attempt(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Result[T, Problem]:
@@ -155,5 +207,6 @@ def _read_problem(data: object) -> Problem:
     if isinstance(data, Mapping):
         match data.get("code"), data.get("message"), data.get("path"), data.get("details", ()):
             case str(code), str(message), str() | None as path, [*details]:
-                return Problem(code, message, path, tuple(map(_read_problem, details)))
+                # A host may store problems with codes of its own.
+                return Problem(cast(ProblemCode, code), message, path, tuple(map(_read_problem, details)))
     raise Refusal("bad_record", "a problem needs a `code` and a `message`, both text")

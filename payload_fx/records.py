@@ -1,6 +1,6 @@
 """Frozen records that travel as plain JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import cache
 from types import GenericAlias
@@ -30,6 +30,10 @@ class Record:
     derived: ClassVar[tuple[str, ...]] = ()
     """Properties that are written for the reader's convenience, and ignored when read back."""
 
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        type.__setattr__(cls, "__setstate__", _unpickle)
+
     def to_json(self) -> dict[str, Plain]:
         data: dict[str, Plain] = _converter().unstructure(self)
         return data
@@ -37,6 +41,16 @@ class Record:
     @classmethod
     def from_json(cls, data: object) -> Result[Self, Problem]:
         return attempt(read_record, cls, data)
+
+
+ADDED: Mapping[str, bool] = {"added": True}
+"""The metadata of a field that the first release lacked. At its default it is left out of the JSON."""
+
+
+def _unpickle(record: attrs.AttrsInstance, state: Mapping[str, object]) -> None:
+    """A field that an earlier release did not have gets its default."""
+    for field in attrs.fields(type(record)):
+        object.__setattr__(record, field.name, state.get(field.name, field.default))
 
 
 def read_record(kind: type[T], data: object) -> T:
@@ -105,9 +119,9 @@ def _converter() -> "Converter":
 
     def overrides(kind: type) -> dict[str, Plain]:
         return {
-            field.name: override(rename="path" if field.name == "at" else None, omit_if_default=is_slot)
+            field.name: override(rename="path" if field.name == "at" else None, omit_if_default=is_optional)
             for field in attrs.fields(kind)
-            if (is_slot := field.default is ABSENT) or field.name == "at"
+            if (is_optional := field.default is ABSENT or field.metadata == ADDED) or field.name == "at"
         }
 
     def writer(kind: type[Record]) -> Callable[[Record], dict[str, Plain]]:

@@ -1,6 +1,5 @@
 """The public surface as lines of text. `python -m tests.public_surface` writes them to the snapshot."""
 
-import ast
 import importlib
 import inspect
 import re
@@ -13,6 +12,7 @@ import typer.main
 
 import payload_fx
 from payload_fx import ABSENT, cli
+from payload_fx.problems import FailureCode, NoteCode
 
 SNAPSHOT = Path(__file__).with_suffix(".txt")
 SOURCE = Path(__file__).parent.parent / "payload_fx"
@@ -25,7 +25,7 @@ MODULES = [
     "payload_fx.integrations.pydantic_ai",
 ]
 # One layer offers these to another, or a base class from elsewhere asks for them. The manual promises none.
-INNER = {"derived", "is_on_item", "is_about", "cases", "check", "get_tools", "call_tool"}
+INNER = {"derived", "is_on_item", "is_about", "is_loss", "cases", "check", "get_tools", "call_tool"}
 PERSISTENT = {"JsonList", "JsonMap"}
 MADE_BY_THE_LIBRARY = {"Transaction"}
 
@@ -42,6 +42,8 @@ def within(annotation):
 
 def choices(annotation):
     """A type's literal values. The rest of it prints differently from one Python to the next."""
+    if annotation in (payload_fx.ProblemCode, NoteCode):
+        return ""  # They have sections of their own.
     literals = (part for part in within(annotation) if get_origin(part) is Literal)
     values = [str(value) for literal in literals for value in get_args(literal)]
     return f": {'|'.join(sorted(values))}" if values else ""
@@ -129,37 +131,7 @@ def records_inside(kind):
 
 
 def codes():
-    """The problem codes and the note codes, from each place in the source that spells one."""
-    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in sorted(SOURCE.rglob("*.py"))]
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    takers = {(name, 0) for name in ("Problem", "Refusal", "Note", "Unfit", "_Fault", "_Skip")}
-    problems, notes = set(), set()
-
-    def words(*expressions):
-        for node in expressions:
-            if isinstance(node, ast.IfExp):
-                yield from words(node.body, node.orelse)
-            elif isinstance(node, ast.Constant) and re.fullmatch(r"[a-z][a-z_]+", str(node.value)):
-                yield node.value
-
-    for node in nodes:
-        match node:
-            case ast.FunctionDef(name, ast.arguments(args=given, defaults=defaults)):
-                names = [argument.arg for argument in given if argument.arg not in ("self", "cls")]
-                takers |= {(name, names.index("code"))} if "code" in names else set()
-                for argument, default in zip(reversed(given), reversed(defaults), strict=False):
-                    problems.update(words(default) if argument.arg == "code" else ())
-            case ast.Assign([ast.Name("code") | ast.Attribute(attr="code")], value):
-                problems.update(words(value))
-            case ast.Assign([ast.Subscript(ast.Name("faults"), key)]):
-                problems.update(words(key))
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), given, keywords):
-                spelled = [argument for place, argument in enumerate(given) if (name, place) in takers]
-                spelled += [keyword.value for keyword in keywords if keyword.arg == "code"]
-                (notes if re.search("note|skip", name, re.I) else problems).update(words(*spelled))
-    return {"problem codes": sorted(problems), "note codes": sorted(notes)}
+    return {"problem codes": sorted(get_args(FailureCode)), "note codes": sorted(get_args(NoteCode))}
 
 
 def command_lines(command=None, name="payload-fx"):

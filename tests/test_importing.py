@@ -34,7 +34,7 @@ def test_type_checkers_see_the_names_that_are_there():
     declared = {
         alias.name: getattr(import_module(statement.module), alias.name)
         for statement in ast.walk(ast.parse(Path(fx.__file__).read_text(encoding="utf-8")))
-        if isinstance(statement, ast.ImportFrom) and statement.module.startswith("payload_fx")
+        if isinstance(statement, ast.ImportFrom) and statement.module.startswith("payload_fx.")
         for alias in statement.names
     }
     assert declared == {name: getattr(fx, name) for name in fx.__all__}

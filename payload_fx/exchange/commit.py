@@ -11,7 +11,7 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
 from payload_fx.outcome.records import Blocked, Conflict
-from payload_fx.problems import Problem, Refusal, format_path
+from payload_fx.problems import Problem, ProblemCode, Refusal, format_path
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
 
@@ -51,7 +51,7 @@ def enforce(
     conflicts: Sequence[Conflict],
 ) -> None:
     """Refuse the whole reply if an option says so, with every fault at once and in the receipt's words."""
-    faults: dict[str, list[Problem]] = {}
+    faults: dict[ProblemCode, list[Problem]] = {}
     if options.atomic and blocked:
         faults["blocked"] = [Problem("blocked", why_blocked(entry), entry.agent_path) for entry in blocked]
     if options.on_conflict == "fail" and conflicts:

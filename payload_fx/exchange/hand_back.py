@@ -23,8 +23,18 @@ from payload_fx.outcome.records import Blocked, Conflict
 from payload_fx.problems import Refusal
 from payload_fx.replies.forms import read_reply
 from payload_fx.replies.intents import Note
+from payload_fx.replies.request.wire import ChangeRequest
 from payload_fx.replies.resolve import lookalike_notes, resolve
+from payload_fx.replies.unwrap import receive
 from payload_fx.values import ABSENT, Json, JsonList, Limits, Slot, freeze, height
+
+
+def take_reply(handoff: object, reply: object, options: Options, current: object = ABSENT) -> Outcome:
+    if not isinstance(handoff, Handoff):
+        raise Refusal("bad_option", "`handoff` is the Handoff that `hand_off` gave, taken out of its Result")
+    now: Slot = ABSENT if current is ABSENT else freeze(current, handoff.limits)
+    sent = reply.to_json() if isinstance(reply, ChangeRequest) else reply
+    return decide(handoff, receive(sent, handoff.limits), options, now)
 
 
 def decide(handoff: Handoff, reply: Json, options: Options, current: Slot = ABSENT) -> Outcome:

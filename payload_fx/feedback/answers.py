@@ -5,19 +5,16 @@ from contextlib import suppress
 from decimal import Decimal
 from math import isfinite
 from numbers import Real
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from attrs import evolve, field, frozen
 from returns.result import Failure, Success
 
-from payload_fx.feedback.questions import Question, clip
-from payload_fx.problems import Problem, Refusal, printable, quote
+from payload_fx.feedback.questions import Question
+from payload_fx.problems import Problem, Refusal, Unanswered, clip, printable, quote
 from payload_fx.records import Record
 from payload_fx.values import Json, freeze
 
-Reason: TypeAlias = Literal[
-    "no_user", "decider_failed", "cancelled", "timeout", "no_answer", "bad_answer", "over_limit"
-]
 Probabilities: TypeAlias = Sequence[float | None] | Mapping[str, float | None]
 """In the order of the questions, or by their ids. `None` leaves a question unanswered."""
 
@@ -40,7 +37,7 @@ class Likelihood(Record):
 
     question_id: str
     probability: float | None = None
-    reason: Reason | None = None
+    reason: Unanswered | None = None
     cause: str | None = None
     """Why there is no probability, and what else was amiss in the answer."""
 
@@ -60,11 +57,11 @@ class DecisionResult(Record):
         return [entry.question_id for entry in self.likelihoods] == [question.id for question in questions]
 
 
-def unanswered(questions: Sequence[Question], reason: Reason, cause: str) -> tuple[Likelihood, ...]:
+def unanswered(questions: Sequence[Question], reason: Unanswered, cause: str) -> tuple[Likelihood, ...]:
     return tuple(Likelihood(question.id, None, reason, cause) for question in questions)
 
 
-def failed(questions: Sequence[Question], reason: Reason, cause: str) -> DecisionResult:
+def failed(questions: Sequence[Question], reason: Unanswered, cause: str) -> DecisionResult:
     return DecisionResult(likelihoods=unanswered(questions, reason, cause), failure=Problem(reason, cause))
 
 

@@ -6,10 +6,10 @@ from attrs import evolve
 
 from payload_fx.feedback.answers import DecisionResult, as_number, failed, read_answer, timed_out, unanswered
 from payload_fx.feedback.effects import Decision, Program, Steps, now
-from payload_fx.feedback.questions import Question, clip, generate_questions
+from payload_fx.feedback.questions import Question, generate_questions
 from payload_fx.feedback.verdicts import DEFAULT_THRESHOLD, OnUnanswered, Review, check_request, conclude
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Refusal
+from payload_fx.problems import Refusal, clip
 from payload_fx.records import unwrap
 
 _LONGEST_TEXT = 4000

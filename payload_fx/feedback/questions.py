@@ -4,7 +4,7 @@ from attrs import evolve, frozen
 
 from payload_fx.outcome.findings import Finding, Signal
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import name_place, printable, quote, raising, require_instance
+from payload_fx.problems import clip, name_place, printable, quote, raising, require_instance
 from payload_fx.records import Record
 
 _MOST_KEYS = 10
@@ -65,9 +65,3 @@ def describe_change(finding: Finding) -> str:
     names = ", ".join(quote(clip(key, _LONGEST_KEY)) for key in finding.removed_keys[:_MOST_KEYS])
     rest = len(finding.removed_keys) - _MOST_KEYS
     return f"{line}; removed keys: {names}" + (f" and {rest} more" if rest > 0 else "")
-
-
-def clip(text: str, length: int) -> str:
-    """At most `length` characters, marked if cut, and with no lone surrogate, which JSON cannot hold."""
-    clipped = text if len(text) <= length else text[: length - 1] + "…"
-    return clipped.encode(errors="replace").decode()

@@ -8,6 +8,8 @@ from pyrsistent import PVector, pvector
 from returns.result import Result
 
 from payload_fx.edits.patch import patch
+from payload_fx.exchange.commit import Options
+from payload_fx.exchange.hand_back import take_reply
 from payload_fx.ledger.chain import checked_steps, entry_after, first_step, next_step
 from payload_fx.ledger.entry import Entry, Head, Step, read_entry
 from payload_fx.ledger.format1 import Key
@@ -56,6 +58,11 @@ def record(ledger: Ledger, outcome: Outcome, *, at: datetime | str, key: Key = N
 def next_entry(last: object, outcome: Outcome, *, at: datetime | str, key: Key = None) -> Entry:
     """The entry that `record` would add, made from the last entry alone: an `Entry`, its JSON or its line."""
     return entry_after(last if isinstance(last, Entry) else read_entry(last), outcome, at, key).entry
+
+
+def hand_back_at_head(ledger: Ledger, handoff: object, reply: object, options: Options) -> Outcome:
+    """Judge a reply against the ledger's payload."""
+    return take_reply(handoff, reply, options, ledger.payload)
 
 
 def extend(ledger: Ledger, outcome: Outcome, at: object, key: object, reverts: int | None = None) -> Ledger:

@@ -65,6 +65,16 @@ class Outcome(Record):
         return bool(self.findings) and not self.verdicts
 
     @property
+    def complete(self) -> bool:
+        """Whether all that was asked landed: nothing was blocked, skipped, withheld or lost to a conflict."""
+        return not (
+            self.blocked
+            or self.withheld
+            or any(not conflict.overwritten for conflict in self.conflicts)
+            or any(note.is_loss for note in self.notes)
+        )
+
+    @property
     def receipt(self) -> str:
         """What the agent is told: what did not land, why, and what it may write."""
         return write_receipt(self.policy, self.blocked, self.conflicts, self.withheld, self.notes)

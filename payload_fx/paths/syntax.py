@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from payload_fx.problems import Location, Refusal, Segment, quote
+from payload_fx.problems import Location, ProblemCode, Refusal, Segment, quote
 from payload_fx.values import Json, Limits, loads, make_map
 
 
@@ -53,12 +53,14 @@ def as_index(segment: Segment) -> int | None:
     return int(segment[: _INDEX_DIGITS + 1])
 
 
-def malformed(code: str, text: str, offset: int, cause: str) -> Refusal:
+def malformed(code: ProblemCode, text: str, offset: int, cause: str) -> Refusal:
     shown = quote(text[:_SHOWN_CHARACTERS]) + ("..." if len(text) > _SHOWN_CHARACTERS else "")
     return Refusal(code, f"{shown}, character {offset + 1}: {cause}")
 
 
-def read_steps(text: str, code: str, *, start: int = 0, most: int | None = None) -> tuple[list[Step], int]:
+def read_steps(
+    text: str, code: ProblemCode, *, start: int = 0, most: int | None = None
+) -> tuple[list[Step], int]:
     """Read steps up to the end or a colon. Returns them with the offset where it stopped."""
     steps: list[Step] = []
     offset = start
@@ -97,7 +99,7 @@ def parse_path(text: str, *, most: int | None = None) -> Location:
     return at
 
 
-def _bare(text: str, offset: int, code: str) -> tuple[Step, int]:
+def _bare(text: str, offset: int, code: ProblemCode) -> tuple[Step, int]:
     found = _BARE.match(text, offset)
     if found is None:
         raise malformed(code, text, offset, "expected a key")
@@ -114,7 +116,7 @@ def _bare(text: str, offset: int, code: str) -> tuple[Step, int]:
     return (Digits(key) if is_small_index(key) else key), end
 
 
-def _bracket(text: str, offset: int, code: str) -> tuple[Step, int]:
+def _bracket(text: str, offset: int, code: ProblemCode) -> tuple[Step, int]:
     found = _BRACKET.match(text, offset)
     if found is None:
         raise malformed(code, text, offset, 'expected [0], [*] or ["key"]')
@@ -143,7 +145,7 @@ def is_small_index(text: str) -> bool:
 _BAD_ESCAPE = re.compile(r"~(?![01])")
 
 
-def parse_pointer(text: str, code: str) -> tuple[str, ...]:
+def parse_pointer(text: str, code: ProblemCode) -> tuple[str, ...]:
     """A JSON Pointer, exactly as RFC 6901 has it."""
     if text and not text.startswith("/"):
         raise malformed(code, text, 0, 'a JSON Pointer starts with "/"')

@@ -19,7 +19,7 @@ from payload_fx.edits.align import (
 )
 from payload_fx.edits.edit import Edit, change
 from payload_fx.paths.lookup import child
-from payload_fx.problems import Location, Segment
+from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.replies.intents import MARKER, Insert, Note, Put, without_markers
 from payload_fx.values import (
     ABSENT,
@@ -88,7 +88,7 @@ class Proposer:
                 site.at, "hidden_parts_kept", "this list was left out, but stays: not all of it was shown"
             )
 
-    def skip(self, at: Location, code: str, message: str) -> None:
+    def skip(self, at: Location, code: NoteCode, message: str) -> None:
         self.notes.append(Note(code, at, message, skipped=True))
 
     def answer_no_guess(self, site: Site, proposed_before: int) -> None:

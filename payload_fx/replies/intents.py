@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from payload_fx.access.transfers import Transfer
 from payload_fx.edits.edit import Placed
-from payload_fx.problems import Location, Segment
+from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
 
@@ -18,11 +18,16 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, 
 class Note(Placed):
     """The agent reads the message, so it holds no payload value and no hidden key's name."""
 
-    code: str
+    code: NoteCode
     at: Location
     message: str
     skipped: bool = False
     """That part of the reply had no effect. Otherwise it took effect as the message says."""
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether something was asked for, and skipped."""
+        return self.skipped and self.code != "no_change"
 
 
 MARKER = "__DELETE__"

@@ -9,7 +9,7 @@ from payload_fx.access.disclosure import Seen
 from payload_fx.edits.align import identity_of
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
-from payload_fx.problems import Location, Problem, Refusal, Segment
+from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
 from payload_fx.replies.draft import Draft, asked_by
 from payload_fx.replies.intents import MARKER, Note, Reading
 from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
@@ -62,7 +62,7 @@ def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
 def _operation(number: int, step: Json, limits: Limits, faults: list[Problem]) -> _Operation | None:
     """Read one operation, and add each of its faults to the list."""
 
-    def fault(cause: str, code: str = "bad_reply") -> None:
+    def fault(cause: str, code: ProblemCode = "bad_reply") -> None:
         faults.append(Problem(code, f"operation {number}: {cause}"))
 
     def attempt(read: Callable[[], T], field: str, otherwise: T) -> T:
@@ -129,7 +129,7 @@ class _Run:
             code, message = skip.args
             self._note(code, message, skipped=True)
 
-    def _note(self, code: str, message: str, skipped: bool = False) -> None:
+    def _note(self, code: NoteCode, message: str, skipped: bool = False) -> None:
         self.notes.append(Note(code, self._at, f"operation {self._number}: {message}", skipped))
 
     def _follow(self, path: _Path) -> tuple[Draft, _Path]:

@@ -21,8 +21,9 @@ def refusing(verb: str, path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or type(error).__name__
-        code = "missing_ledger" if verb == "read" and isinstance(error, FileNotFoundError) else "io_error"
-        raise Refusal(code, f"cannot {verb} {printable(str(path))}: {cause}") from None
+        is_missing = verb == "read" and isinstance(error, FileNotFoundError)
+        message = f"cannot {verb} {printable(str(path))}: {cause}"
+        raise Refusal("missing_ledger" if is_missing else "io_error", message) from None
 
 
 @contextmanager

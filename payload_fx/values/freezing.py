@@ -8,7 +8,7 @@ from operator import itemgetter
 from attrs import frozen
 from pyrsistent import PMap, PVector
 
-from payload_fx.problems import Refusal, Segment, format_path, printable
+from payload_fx.problems import ProblemCode, Refusal, Segment, format_path, printable
 from payload_fx.values import equality
 from payload_fx.values.kinds import Json, Plain
 from payload_fx.values.limits import DEFAULT_LIMITS, Limits
@@ -27,7 +27,7 @@ _SMALL = PLACE * RUN
 class Unfit:
     """Left by the text parser, which does not know where it is, in place of a value to refuse."""
 
-    code: str
+    code: ProblemCode
     message: str
 
 
@@ -41,7 +41,7 @@ class RepeatedKeys:
 class _Fault(Exception):
     """Gathers its place as the walk unwinds, so that a walk that meets no fault tracks none."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: ProblemCode, message: str) -> None:
         self.code, self.message = code, message
         self.trail: list[tuple[object, Segment]] = []
 
@@ -69,7 +69,7 @@ def freeze(data: object, limits: Limits = DEFAULT_LIMITS) -> Json:
     return freeze_as(data, limits, "not_json")
 
 
-def freeze_as(data: object, limits: Limits, code: str) -> Json:
+def freeze_as(data: object, limits: Limits, code: ProblemCode) -> Json:
     """Freeze, refusing with this code whatever JSON cannot hold."""
     if type(data) is JsonMap or type(data) is JsonList:
         height, size = measure(data)
@@ -102,7 +102,7 @@ class _Freezer:
     A method that freezes a value leaves its measures in `height` and `size`.
     """
 
-    def __init__(self, limits: Limits, code: str) -> None:
+    def __init__(self, limits: Limits, code: ProblemCode) -> None:
         self.limits, self.code = limits, code
         self.largest = limits.size
         self.floor, self.bound = _integer_range(limits.digits)

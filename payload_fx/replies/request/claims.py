@@ -8,7 +8,7 @@ from payload_fx.access.disclosure import Seen
 from payload_fx.edits.align import align_by_content, find_identity, identity_of, keeps_identity
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
-from payload_fx.problems import Location, Segment
+from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.replies.intents import MARKER, SHORT_MARKER, Insert, Move, Note, without_markers
 from payload_fx.replies.request.wire import NEW, REMOVE, REPLACE, UPDATE
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_map
@@ -169,10 +169,10 @@ class Spread:
             self._claim(index, Claim(UPDATE, MARKER))
         self.arrivals += (Move(move.old, move.target) for move in alignment.arrivals if move.old is not None)
 
-    def _note(self, code: str, message: str) -> None:
+    def _note(self, code: NoteCode, message: str) -> None:
         self._notes.append(Note(code, self._seen.at, message))
 
-    def _skip(self, code: str, message: str) -> None:
+    def _skip(self, code: NoteCode, message: str) -> None:
         self._notes.append(Note(code, self._seen.at, message, skipped=True))
 
 

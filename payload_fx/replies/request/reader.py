@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.problems import Segment
+from payload_fx.problems import NoteCode, Segment
 from payload_fx.replies.intents import (
     MARKER,
     Delete,
@@ -203,7 +203,7 @@ class _Reader:
                 cause = f"the entry in {claim.bucket} gives way to one in {winner.bucket}"
                 self.notes.append(Note("overruled", seen.at, cause, skipped=True))
 
-    def _note(self, seen: Seen, code: str, message: str) -> None:
+    def _note(self, seen: Seen, code: NoteCode, message: str) -> None:
         self.notes.append(Note(code, seen.at, message))
 
 
