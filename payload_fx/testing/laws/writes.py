@@ -7,9 +7,9 @@ from functools import partial
 from hypothesis import strategies as st
 from returns.result import Failure, Result, Success
 
-from payload_fx.api import diff, patch
+from payload_fx import memberjunction
+from payload_fx.api import diff, hand_back, hand_off, patch
 from payload_fx.edits.edit import Edit, arrange, follow
-from payload_fx.operations import exchange, manager
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.paths.patterns import ADD, DELETE, OPERATIONS, UPDATE
 from payload_fx.problems import Location, Problem, format_path
@@ -56,18 +56,18 @@ def PURITY(case: Exchange) -> Iterator[str]:
     payload, reply, current = arguments = deepcopy((case.setting.payload, case.reply, case.current))
     untouched = repr(arguments)
     calls: list[Callable[[], Result[object, Problem]]] = [
-        lambda: exchange.hand_off(payload, policy).bind(
-            lambda handoff: exchange.hand_back(handoff, reply, form=case.form, current=current)
+        lambda: hand_off(payload, policy).bind(
+            lambda handoff: hand_back(handoff, reply, form=case.form, current=current)
         ),
-        partial(manager.extract_downstream_payload, payload, policy.read),
-        partial(manager.merge_upstream_payload, payload, reply, policy.write),
-        partial(manager.apply_agent_change_request, payload, reply, strict=True),
-        partial(manager.apply_sub_agent_change_request, payload, reply, policy.write, atomic=True),
-        partial(manager.apply_payload_scope, reply, policy.scope),
-        partial(manager.reverse_payload_scope, reply, policy.scope),
-        partial(manager.transform_change_request_paths, reply, policy.scope),
-        partial(manager.auto_correct_stray_keys, reply, payload),
-        partial(manager.deep_merge, payload, reply),
+        partial(memberjunction.extract_downstream_payload, payload, policy.read),
+        partial(memberjunction.merge_upstream_payload, payload, reply, policy.write),
+        partial(memberjunction.apply_agent_change_request, payload, reply, strict=True),
+        partial(memberjunction.apply_sub_agent_change_request, payload, reply, policy.write, atomic=True),
+        partial(memberjunction.apply_payload_scope, reply, policy.scope),
+        partial(memberjunction.reverse_payload_scope, reply, policy.scope),
+        partial(memberjunction.transform_change_request_paths, reply, policy.scope),
+        partial(memberjunction.auto_correct_stray_keys, reply, payload),
+        partial(memberjunction.deep_merge, payload, reply),
         partial(diff, payload, reply),
         partial(patch, payload, reply),
     ]
