@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from payload_fx import api
 from payload_fx.api import hand_off
 from payload_fx.cli.inputs import (
     AgentOption,
@@ -16,7 +17,6 @@ from payload_fx.cli.inputs import (
     require_one_stdin,
 )
 from payload_fx.cli.output import aligned, checked, show, show_json
-from payload_fx.operations import values
 from payload_fx.outcome.report import edit_line
 
 
@@ -43,7 +43,7 @@ def diff(
 ) -> None:
     """Print the edits that lead from one JSON document to another."""
     require_one_stdin(before, after)
-    edits = checked(values.diff(read_json(before), read_json(after)), after)
+    edits = checked(api.diff(read_json(before), read_json(after)), after)
     if as_json:
         show_json([edit.to_json() for edit in edits])
     else:
