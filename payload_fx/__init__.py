@@ -28,7 +28,7 @@ _NAMES_BY_MODULE = {
     "feedback.programs": "query_agent review",
     "feedback.questions": "Question describe_change generate_questions",
     "feedback.recording": "recorded rerun",
-    "feedback.settling": "settle",
+    "feedback.settle": "settle",
     "feedback.verdicts": "Review review_from_answers",
     "ledger.blame": "Change blame history",
     "ledger.entry": "Entry Head",
@@ -83,7 +83,7 @@ if TYPE_CHECKING:
     from payload_fx.feedback.programs import query_agent, review
     from payload_fx.feedback.questions import Question, describe_change, generate_questions
     from payload_fx.feedback.recording import recorded, rerun
-    from payload_fx.feedback.settling import settle
+    from payload_fx.feedback.settle import settle
     from payload_fx.feedback.verdicts import Review, review_from_answers
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head

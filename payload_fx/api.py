@@ -1,7 +1,6 @@
 """The public functions on payloads and edits. Each freezes its input and composes the layers beneath."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from attrs import evolve
@@ -15,17 +14,16 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import as_json_patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.commit import Options
-from payload_fx.exchange.hand_back import take_reply
+from payload_fx.exchange.hand_back import Fold, take_reply
 from payload_fx.exchange.handoff import Handoff, checked_limits, lend
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, raising, total
-from payload_fx.records import read_record, unwrap
+from payload_fx.problems import Refusal, raising, total
+from payload_fx.records import read_record
 from payload_fx.replies.forms import Form
 from payload_fx.values import (
     ABSENT,
     DEFAULT_LIMITS,
-    EMPTY_MAP,
     STORED_LIMITS,
     Json,
     Limits,
@@ -83,28 +81,25 @@ def hand_back_all(
     """
     if not isinstance(replies, Iterable) or isinstance(replies, Result):
         raise Refusal("bad_option", "`replies` is a list of (handoff, reply) pairs")
-    outcomes: list[Outcome] = []
+    options = Options(
+        form=form,
+        on_conflict=on_conflict,
+        strict=strict,
+        atomic=atomic,
+        analysis=analysis,
+        ignore_stray_keys=ignore_stray_keys,
+    )
+    fold = Fold(current)
     for number, entry in enumerate(replies, start=1):
         if not isinstance(entry, tuple | list) or len(entry) not in (2, 3):
             raise Refusal("bad_option", f"reply {number} is not a (handoff, reply) pair")
-        outcome = hand_back(
-            entry[0],
-            entry[1],
-            form=entry[2] if len(entry) == 3 else form,
-            current=EMPTY_MAP if current is None else current,
-            on_conflict=on_conflict,
-            strict=strict,
-            atomic=atomic,
-            analysis=analysis,
-            ignore_stray_keys=ignore_stray_keys,
-        )
-        outcomes.append(unwrap(outcome.alt(partial(_in_reply, number))))
-        current = outcomes[-1].payload
-    return tuple(outcomes)
-
-
-def _in_reply(number: int, problem: Problem) -> Problem:
-    return evolve(problem, message=f"reply {number}: {problem.message}")
+        try:
+            fold.take(entry[0], entry[1], evolve(options, form=entry[2]) if len(entry) == 3 else options)
+        except Refusal as refusal:
+            raise Refusal.of(
+                evolve(refusal.problem, message=f"reply {number}: {refusal.problem.message}")
+            ) from None
+    return tuple(fold.outcomes)
 
 
 @total

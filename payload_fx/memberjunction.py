@@ -4,11 +4,11 @@ from typing import Literal
 
 from attrs import evolve
 
-from payload_fx.access.disclosure import look
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Patterns, Policy, guard_of
 from payload_fx.exchange.commit import Options, require_choice
 from payload_fx.exchange.hand_back import take_reply
-from payload_fx.exchange.handoff import checked_limits, lend, sight_of
+from payload_fx.exchange.handoff import checked_limits, disclosure_of, lend
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.paths.lookup import deepest_present, locate
@@ -33,7 +33,7 @@ _EVERYTHING = ("*",)
 def extract_downstream_payload(payload: object, paths: Patterns, *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """What the patterns let an agent see."""
     guard = guard_of(Policy(read=paths), checked_limits(limits))
-    return look(freeze(payload, limits), guard).view
+    return Disclosure(freeze(payload, limits), guard).view
 
 
 @total
@@ -131,7 +131,7 @@ def auto_correct_stray_keys(
     request: object, payload: object, *, ignore_stray_keys: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> ChangeRequest:
     """Move the keys that stand beside a request's buckets into them."""
-    seen = sight_of(lend(payload, Policy(read=_EVERYTHING), limits)).seen
+    seen = disclosure_of(lend(payload, Policy(read=_EVERYTHING), limits)).seen
     return adopt_strays(_parse(request, limits), seen, limits, ignore=ignore_stray_keys)
 
 

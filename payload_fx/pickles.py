@@ -12,6 +12,7 @@ from types import ModuleType
 _MOVED = {
     "analysis": "outcome",
     "analysis.findings": "outcome.findings",
+    "feedback.settling": "feedback.settle",
     "guidance": "prompts",
     "guidance.export": "api",
     "guidance.prompts": "prompts",

@@ -6,7 +6,8 @@ from itertools import pairwise, product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from payload_fx.edits.align import USUAL_KEYS, align, align_by_content
+from payload_fx.edits.align import align, align_whole
+from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.edits.lcs import common_subsequence, longest_in_order
 from payload_fx.testing.plain import same
 from payload_fx.values import freeze
@@ -69,19 +70,14 @@ def sources(alignment, old, new):
     return order
 
 
-def slow_sources(old, new):
-    """By the first key that identifies the old items, if it does the new ones too; else by content."""
+def assert_agrees(old, new):
+    """With the reading of every item and, where both lists have ids, with plainly looking each one up."""
+    fast, slow = (how(freeze(old), freeze(new), USUAL_KEYS) for how in (align, align_whole))
+    assert (sources(fast, old, new), fast.unsure) == (sources(slow, old, new), slow.unsure), (old, new)
     key = next((key for key in USUAL_KEYS if identities(old, key)), None)
     if key and (names := identities(new, key)) is not None:
         known = identities(old, key)
-        return [known.index(name) if name in known else None for name in names], False
-    alignment = align_by_content(freeze(old), freeze(new))
-    return sources(alignment, old, new), alignment.guessed
-
-
-def assert_agrees(old, new):
-    alignment = align(freeze(old), freeze(new), USUAL_KEYS)
-    assert (sources(alignment, old, new), alignment.guessed) == slow_sources(old, new), (old, new)
+        assert sources(fast, old, new) == [known.index(name) if name in known else None for name in names]
 
 
 def test_every_short_list_of_scalars_is_aligned_as_without_the_fast_paths():

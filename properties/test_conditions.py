@@ -138,4 +138,4 @@ def test_a_null_root_cannot_be_passed_as_current():
 def test_equal_items_cannot_be_told_apart():
     one, other = ({"removeElements": {"l": {index: "__DELETE__"}}} for index in "01")
     outcomes = in_both_orders({"l": [0, 0]}, one, other, "request")
-    assert sorted(fx.thaw(outcome.payload)["l"] for outcome in outcomes) == [[], [0]]
+    assert [(fx.thaw(o.payload)["l"], o.conflicts[0].cause) for o in outcomes] == [([0], "not_found")] * 2

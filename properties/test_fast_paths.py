@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 import payload_fx as fx
 from payload_fx.access.policy import guard_of
 from payload_fx.access.view import shown
-from payload_fx.edits.align import USUAL_KEYS, Following, align, align_whole
+from payload_fx.edits.align import align, align_whole
+from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.edits.trail import Following
 from payload_fx.replies.request.reader import _Reader
 from payload_fx.values import (
     ABSENT,
@@ -130,7 +132,7 @@ def lists_changed_in_place_and_grown(draw):
 
 
 def fields(alignment):
-    return list(alignment.changed), list(alignment.dropped), list(alignment.arrivals), alignment.guessed
+    return list(alignment.changed), list(alignment.dropped), list(alignment.arrivals), alignment.unsure
 
 
 @law
@@ -149,12 +151,10 @@ def test_aligning_in_place_agrees_with_aligning_every_item(lists):
 @example(([0, 1, 2], [0, 3, 2, 4]))
 def test_following_a_grown_list_agrees_with_pairing_every_item(lists):
     old, new = map(freeze, lists)
-    slow = Following(old, new, USUAL_KEYS)
-    slow._pair_all()
-    # A new one for each question, since one question can make it pair every item for the next.
+    fast = Following.by_content(old, new, USUAL_KEYS)
+    slow = Following(old, new, dict(fast.alignment().pairs(len(old))), fast._doubted)
     for index in range(len(old)):
         for ask in Following.trace, Following.gap, Following.added_before:
-            fast = Following(old, new, USUAL_KEYS)
             assert (ask(fast, index), fast.moved) == (ask(slow, index), slow.moved)
 
 

@@ -1,13 +1,17 @@
-"""What an agent is shown, and what it can tell from that."""
+"""What an agent has been shown of a payload, and so what it may be told.
 
+A place is shown or hidden. Whatever names a place to an agent, in a receipt, a question or a Failure, gets
+the name from here, and asks here whether the place may be spoken of at all.
+"""
+
+from functools import cached_property
 from typing import NamedTuple
-
-from attrs import frozen
 
 from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
-from payload_fx.edits.align import IdentityKeys, usual_keys
-from payload_fx.paths.lookup import child, deepest_present, locate, value_at
+from payload_fx.edits.identity import IdentityKeys, usual_keys
+from payload_fx.edits.origin import AgentPath, HandedAt
+from payload_fx.paths.lookup import child, deepest_present, locate
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Refusal, Segment, format_path
@@ -42,16 +46,28 @@ class Seen(NamedTuple):
         return Seen(self.at, ABSENT, self.readable, False, self.identity_keys)
 
 
-@frozen
-class Sight:
-    """A payload as one policy sees it."""
+class Naming(NamedTuple):
+    path: AgentPath
+    blind: bool
+    """The path leads through a hidden place, so not even the kind of change there may be told."""
 
-    guard: Guard
-    payload: Json
-    content: Slot
-    """All that the payload holds at the scope."""
-    seen: Seen
-    """What the agent knows of the scope."""
+
+class Disclosure:
+    """A payload as one policy discloses it. The view is made only on demand, since that can be slow."""
+
+    def __init__(self, payload: Json, guard: Guard, scope: Location | None = None) -> None:
+        """`scope` overrides the policy's, for when list items have shifted it."""
+        self.payload, self.guard = payload, guard
+        self.scope, self.content = locate(payload, guard.scope if scope is None else scope)
+
+    @cached_property
+    def seen(self) -> Seen:
+        """What the agent knows of its scope."""
+        readable = self.guard.read.root.at(self.scope)
+        value = shown(self.content, readable)
+        return Seen(
+            self.scope, value, readable, value is ABSENT and not readable.allowed, self.guard.identity_keys
+        )
 
     @property
     def view(self) -> Json:
@@ -59,66 +75,54 @@ class Sight:
 
     def seen_at(self, at: Location) -> Seen:
         seen = self.seen
-        for segment in at[len(seen.at) :]:
+        for segment in at[len(self.scope) :]:
             seen = seen.child(segment)
         return seen
 
-    def name_for_agent(self, at: Location) -> tuple[str, bool]:
-        """A path relative to the scope, and whether it leads through a place that the agent cannot read.
+    def hides(self, at: Location) -> bool:
+        """What happens at such a place can depend on what it holds, so the agent is not told of it."""
+        return not self.guard.read.root.at(at).allowed and self.seen_at(at).blind
 
-        There it stops before an index, which would give away a list's length, and where no write is possible,
-        since going on would show which hidden keys exist.
+    def may_note(self, at: Location) -> bool:
+        """A note on a hidden place tells its shape. With no grant there, the blocked edit says enough."""
+        return bool(self.guard.write.root.at(at).allowed) or not self.hides(at)
+
+    def may_quote(self, at: Location) -> bool:
+        """Whether content that belongs at a place holds nothing that the agent could not read there."""
+        seen = self.seen_at(at)
+        return bool(seen.readable.allowed_throughout) or not (
+            seen.blind or isinstance(seen.value, JsonMap | JsonList)
+        )
+
+    def nearest_shown(self, at: Location) -> AgentPath:
+        while len(at) > len(self.scope) and self.hides(at):
+            at = at[:-1]
+        return self.name(HandedAt(at)).path
+
+    def name(self, at: HandedAt) -> Naming:
+        """A path from the scope.
+
+        In hidden content it stops before an index, which would give away a list's length, and where no write
+        is possible, since going on would show which hidden keys exist.
         """
-        start = len(self.seen.at)
+        start = len(self.scope)
         seen, writable = self.seen, self.guard.write.root.at(at[:start])
         blind = seen.blind and len(at) <= start
         for segment in at[start:]:
             if (seen.blind and isinstance(segment, int)) or (blind and not writable.possible):
-                return format_path(seen.at[start:]), True
+                return Naming(AgentPath(format_path(seen.at[start:])), True)
             seen, writable = seen.child(segment), writable.child(segment)
             blind = blind or seen.blind
-        return format_path(at[start:]), blind
+        return Naming(AgentPath(format_path(at[start:])), blind)
 
-
-def look(payload: Json, guard: Guard, scope: Location | None = None) -> Sight:
-    """`scope` overrides the policy's, for when list items have shifted it."""
-    at, content = locate(payload, guard.scope if scope is None else scope)
-    readable = guard.read.root.at(at)
-    value = shown(content, readable)
-    blind = value is ABSENT and not readable.allowed
-    return Sight(guard, payload, content, Seen(at, value, readable, blind, guard.identity_keys))
-
-
-class Lookout:
-    """How an agent knows the places of its edits. It makes a view only if asked, since that can be slow."""
-
-    def __init__(self, payload: Json, guard: Guard) -> None:
-        self._payload, self._guard = payload, guard
-        self._sights: dict[Location, Sight] = {}
-
-    def name_for_agent(self, at: Location) -> tuple[str, bool]:
-        return self._sight(at).name_for_agent(at)
-
-    def hides_part_of(self, at: Location) -> bool:
-        readable, value = self._guard.read.root.at(at), value_at(self._payload, at)
-        return not readable.allowed if value is ABSENT else shown(value, readable) is not value
-
-    def _sight(self, at: Location) -> Sight:
-        # The scope is taken from the place, since others may have shifted a list item that it leads through.
-        scope = at[: len(self._guard.scope)]
-        if scope not in self._sights:
-            self._sights[scope] = look(self._payload, self._guard, scope)
-        return self._sights[scope]
-
-
-def require_room(sight: Sight) -> None:
-    """Refuse a scope that is missing and that no write could create."""
-    at = sight.seen.at
-    depth, obstacle = deepest_present(sight.payload, at)
-    if depth == len(at) or obstacle is None or isinstance(obstacle, JsonMap):
-        return
-    if not isinstance(obstacle, JsonList):
-        cause = "a value that is not an object is in the way"
-    else:
-        cause = "the list has no such item" if as_index(at[depth]) is not None else "a list has no keys"
-    raise Refusal("missing_scope", f"the scope cannot be created: {cause}", format_path(at[: depth + 1]))
+    def require_room(self) -> None:
+        """Refuse a scope that is missing and that no write could create."""
+        at = self.scope
+        depth, obstacle = deepest_present(self.payload, at)
+        if depth == len(at) or obstacle is None or isinstance(obstacle, JsonMap):
+            return
+        if not isinstance(obstacle, JsonList):
+            cause = "a value that is not an object is in the way"
+        else:
+            cause = "the list has no such item" if as_index(at[depth]) is not None else "a list has no keys"
+        raise Refusal("missing_scope", f"the scope cannot be created: {cause}", format_path(at[: depth + 1]))

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
-from payload_fx.paths.lookup import parts_of, value_at
+from payload_fx.paths.lookup import child, parts_of, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE, Pattern
 from payload_fx.paths.syntax import Wildcard
@@ -28,12 +28,22 @@ Reason: TypeAlias = Literal[
 ]
 
 
+class Guess(NamedTuple):
+    """A list in a reply that could be read in more than one way."""
+
+    at: Location
+    items: frozenset[int]
+    """The old items that are in doubt."""
+    only_twins: bool
+    """All readings add and drop the same shown content, and differ only in which of several equal items."""
+
+
 class Proposal(NamedTuple):
     edit: Edit
     idle: bool = False
     """It changes nothing, but aims at a place that the agent cannot read, so it is judged as if it did."""
-    guessed_list: Location | None = None
-    """It rests on a guess at which item of this list is which."""
+    guesses: tuple[Guess, ...] = ()
+    """The lists, of those that hold it, in which it rests on a guess at which item is which."""
 
 
 @frozen
@@ -44,24 +54,27 @@ class Denial:
     """The exclusion that decided, if one did."""
 
 
-def judge(payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> tuple[list[Edit], list[Denial]]:
-    """The edits that may be applied, and those that may not. An add can be split between the two."""
+Ruling: TypeAlias = tuple[Edit | None, list[Denial]]
+"""What may be applied of one proposal, and what may not. An add can be split between the two."""
+
+
+def rule_on(payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> list[Ruling]:
+    """One ruling for each proposal, in order."""
     gate = _Gate(payload, guard, proposals)
     rulings = [gate.rule_on(proposal) for proposal in proposals]
-    ambiguous = gate.ambiguous_lists(proposals, rulings)
-    accepted: list[Edit] = []
-    denied: list[Denial] = []
-    for proposal, (edit, denials) in zip(proposals, rulings, strict=True):
-        if proposal.guessed_list in ambiguous:
-            denied.append(Denial(proposal.edit, "ambiguous"))
-            continue
-        denied += denials
-        if edit is not None and not proposal.idle:
-            accepted.append(edit)
-    return accepted, denied
+    harmful = gate.harmful_guesses(proposals, rulings)
+    if not harmful:
+        return rulings
+    return [
+        ruling if harmful.isdisjoint(proposal.guesses) else (None, [Denial(proposal.edit, "ambiguous")])
+        for proposal, ruling in zip(proposals, rulings, strict=True)
+    ]
 
 
-_Ruling: TypeAlias = tuple[Edit | None, list[Denial]]
+def judge(payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> tuple[list[Edit], list[Denial]]:
+    """All the edits that may be applied, and all that may not."""
+    rulings = rule_on(payload, guard, proposals)
+    return [edit for edit, _ in rulings if edit], [denial for _, denials in rulings for denial in denials]
 
 
 def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: int) -> Location | None:
@@ -85,7 +98,7 @@ class _Gate:
         )
         self._last_fixed: dict[tuple[Location, int], int] = {}
 
-    def rule_on(self, proposal: Proposal) -> _Ruling:
+    def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
         coverage = self._writable.at(edit.at)
         if edit.op == "update":
@@ -99,21 +112,27 @@ class _Gate:
             return self._admit(edit, coverage, granted=False)
         return self._clearing(edit, coverage) if edit.op == "delete" else (edit, [])
 
-    def ambiguous_lists(self, proposals: Sequence[Proposal], rulings: Sequence[_Ruling]) -> set[Location]:
+    def harmful_guesses(self, proposals: Sequence[Proposal], rulings: Sequence[Ruling]) -> set[Guess]:
         """A wrong guess does harm when some part of an item would not follow the rest of it."""
-        guessed = {proposal.guessed_list for proposal in proposals}
-        ambiguous = {at for at in guessed if at is not None and self._has_fixed_parts(at)}
-        for (edit, _, at), (accepted, _) in zip(proposals, rulings, strict=True):
-            if at is not None and accepted is None and edit.op == "delete" and len(edit.at) > len(at) + 1:
-                ambiguous.add(at)
-        return ambiguous
+        harmful = set(filter(self._has_fixed_parts, {guess for p in proposals for guess in p.guesses}))
+        for (edit, _, guesses), (accepted, _) in zip(proposals, rulings, strict=True):
+            if guesses and accepted is None and edit.op == "delete":
+                harmful.update(guess for guess in guesses if len(edit.at) > len(guess.at) + 1)
+        return harmful
 
-    def _has_fixed_parts(self, at: Location) -> bool:
-        items = value_at(self._payload, at)
-        has_hidden = shown(items, self._guard.read.root.at(at)) is not items
-        return has_hidden or _first_protected(at, items, self._writable.at(at), UPDATE) is not None
+    def _has_fixed_parts(self, guess: Guess) -> bool:
+        items = value_at(self._payload, guess.at)
+        readable, writable = self._guard.read.root.at(guess.at), self._writable.at(guess.at)
+        for index in guess.items:
+            item, coverage = child(items, index), writable.child(index)
+            if shown(item, readable.child(index)) is not item:
+                return True
+            is_fixed = not coverage.allowed & UPDATE or _first_protected((index,), item, coverage, UPDATE)
+            if is_fixed and not guess.only_twins:
+                return True
+        return False
 
-    def _update(self, edit: Edit, coverage: Coverage) -> _Ruling:
+    def _update(self, edit: Edit, coverage: Coverage) -> Ruling:
         brings_container = isinstance(edit.after, (JsonMap, JsonList))
         if brings_container and edit.before is edit.after:
             # An idle write that a container absorbs would have been an add had the container been missing.
@@ -127,13 +146,13 @@ class _Gate:
             return cleared, denials
         return self._admit(edit, coverage, granted=True)
 
-    def _clearing(self, edit: Edit, coverage: Coverage) -> _Ruling:
+    def _clearing(self, edit: Edit, coverage: Coverage) -> Ruling:
         protected = _first_protected(edit.at, edit.before, coverage, DELETE)
         if protected is None:
             return edit, []
         return None, [Denial(edit, "holds_protected", self._exclusion(protected, DELETE))]
 
-    def _admit(self, edit: Edit, coverage: Coverage, *, granted: bool) -> _Ruling:
+    def _admit(self, edit: Edit, coverage: Coverage, *, granted: bool) -> Ruling:
         """Let in as much of the new content as is allowed. `granted` says that an update covers it."""
         denials: list[Denial] = []
 

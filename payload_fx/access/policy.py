@@ -9,7 +9,7 @@ from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
 from toolz import unique
 
-from payload_fx.edits.align import USUAL_KEYS
+from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.paths.matcher import Coverage, compile_patterns
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, matches, parse_pattern, patterns_in_json
 from payload_fx.paths.syntax import parse_scope, scope_parts
@@ -223,3 +223,8 @@ def _identity_keys(keys: Json, limits: Limits) -> tuple[tuple[Pattern, str], ...
     if any(pattern.excludes or pattern.operations != EVERY_OPERATION for pattern, _ in parsed):
         raise Refusal("bad_policy", 'a pattern in `keys` names lists, so it has no "!" and no operations')
     return parsed
+
+
+def as_first_released(policy: Policy) -> Policy:
+    """The policy, spelled so that it means what it meant to the first release."""
+    return policy

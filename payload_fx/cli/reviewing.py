@@ -10,7 +10,7 @@ from payload_fx.deciders import by_keywords, by_llm, by_person
 from payload_fx.feedback.handlers import Decider, Handler, run
 from payload_fx.feedback.programs import review
 from payload_fx.feedback.questions import generate_questions
-from payload_fx.feedback.settling import settle
+from payload_fx.feedback.settle import settle
 from payload_fx.feedback.verdicts import OnUnanswered, Review, review_from_answers
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import quote

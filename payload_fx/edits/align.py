@@ -1,63 +1,37 @@
-"""Which item of a new list is which item of the old one."""
+"""Which item of a new list is which item of the old one, when only the two lists are known.
 
-from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+This is the one answer that reading a reply, diffing, rebasing and reverting share. Items are matched by id,
+then by name, then by equal content, and the rest by position. The result is the likeliest reading, together
+with the items for which another reading would fit as well (see `doubts.py`). Callers for whom the choice
+matters turn such an edit away, and the others need not care.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
-from payload_fx.edits.lcs import Pairs, common_subsequence, longest_in_order, pair_equal
-from payload_fx.problems import Location
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_indices, equal, token
+from payload_fx.edits import doubts
+from payload_fx.edits.identity import (
+    could_be_name,
+    find_identity,
+    holders_by,
+    index_by,
+    is_name_key,
+    keeps_identity,
+    unique_fields,
+)
+from payload_fx.edits.lcs import CONTEXT, Pairs, Run, longest_in_order, match_equal, runs_between, windows
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, differing_indices, dumps, equal, token
 
-USUAL_KEYS = ("id", "ID", "Id", "_id", "uuid", "key")
-
-IdentityKeys: TypeAlias = Callable[[Location], tuple[str, ...]]
-"""For the list at a place, the keys that may be its identity, in order of preference."""
-
-
-def usual_keys(_: Location) -> tuple[str, ...]:
-    return USUAL_KEYS
-
-
-def identity_of(item: Slot, key: str) -> Hashable:
-    """A token for the scalar that an item holds under the key, or `ABSENT`."""
-    value = item._members.get(key, ABSENT) if type(item) is JsonMap else ABSENT
-    if value is ABSENT or type(value) is str or type(value) is int:
-        return value
-    return ABSENT if isinstance(value, (JsonMap, JsonList)) else token(value)
+Oddity: TypeAlias = Literal["id_retyped", "id_renumbered"]
 
 
-def index_by(items: Iterable[Json], key: str) -> dict[Hashable, int] | None:
-    """Each item's index by its identity, or `None` if an item lacks one or repeats one."""
-    indices: dict[Hashable, int] = {}
-    for index, item in enumerate(items):
-        identity = identity_of(item, key)
-        if identity is ABSENT or indices.setdefault(identity, index) != index:
-            return None
-    return indices
-
-
-def find_identity(items: JsonList, keys: Iterable[str]) -> tuple[str, dict[Hashable, int]] | None:
-    """The first key that every item holds with a distinct scalar, and the items' indices by it."""
-    for key in keys:
-        if indices := index_by(items, key):
-            return key, indices
-    return None
-
-
-def keeps_identity(old: Slot, new: Slot, keys: Iterable[str]) -> bool:
-    """Whether two items agree on every key that could be their list's identity."""
-    for key in keys:
-        if (identity := identity_of(old, key)) is not ABSENT and identity != identity_of(new, key):
-            return False
-    return True
-
-
-@frozen
-class Arrival:
+class Arrival(NamedTuple):
     target: int
     """The old index that the item goes before."""
     new: int
@@ -72,235 +46,255 @@ class Alignment:
     changed: Sequence[tuple[int, int]] = ()
     dropped: Sequence[int] = ()
     arrivals: Sequence[Arrival] = ()
-    guessed: bool = False
-    """Another reading of which item is which would fit as well."""
+    unsure: frozenset[int] = frozenset()
+    """The old items for which another reading would fit as well."""
+    labelled: frozenset[int] = frozenset()
+    """The changed and dropped items that an id or a name accounts for."""
+    oddities: frozenset[Oddity] = frozenset()
+    replacement: "Alignment | None" = None
+    """The reading in which items that came back with a new name and little else the same are new items."""
+
+    def pairs(self, old_length: int) -> Pairs:
+        """Every old item that is in the new list, with its new index."""
+        gone = {*self.dropped, *(arrival.old for arrival in self.arrivals)}
+        sources: list[int | None] = [index for index in range(old_length) if index not in gone]
+        arrived = {arrival.new: arrival.old for arrival in self.arrivals}
+        staying = iter(sources)
+        sources = [arrived[n] if n in arrived else next(staying) for n in range(len(sources) + len(arrived))]
+        return [(old, new) for new, old in enumerate(sources) if old is not None]
 
 
 def align(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
-    """By identity where both lists have one; else equal items first, and the rest by position."""
-    if (found := align_in_place(old, new, keys)) is None:
-        return align_whole(old, new, keys)
-    is_certain = found.guessed and pair_by_identity(old, new, keys) is not None
-    return evolve(found, guessed=False) if is_certain else found
+    return align_in_place(old, new, keys) or align_whole(old, new, keys)
 
 
 def align_in_place(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment | None:
-    """The alignment, if the changed and appended items alone show that both ways would pair by position.
-
-    It takes the lists to have no identity when it says `guessed`, since only all their items could show one.
-    """
+    """The alignment, if the changed and appended items alone show that every item kept its position."""
     if len(new) < len(old):
         return None
     differing, appended = differing_indices(old, new), range(len(old), len(new))
-    if not all(keeps_identity(old[index], new[index], keys) for index in differing):
-        return None
-    if differing and len(differing) + len(appended) > 1:
-        # Whatever went from one place and came at another may have been shifted there.
-        went = {token(old[index]) for index in differing}
-        if not went.isdisjoint(token(new[index]) for index in (*differing, *appended)):
-            return None
-        if appended and equal(old[-1], new[-1]):
-            return None
-    return Alignment(
-        changed=[(index, index) for index in differing],
-        arrivals=[Arrival(len(old), index) for index in appended],
-        guessed=bool(appended) and differing[-1:] == [len(old) - 1],
+    near = sorted(
+        {n for i in differing for n in range(max(i - 2 * CONTEXT, 0), min(i + 2 * CONTEXT + 1, len(old)))}
     )
+    # Only all the items could prove a key to be the identity. The ones near a change show enough.
+    key = next((key for key in keys if index_by(map(old.__getitem__, near), key)), None)
+    # Under its id an item may take a new name, unless there is another item that it could have it from.
+    may_rename = key is not None and len(differing) + len(appended) == 1
+    for index in differing:
+        item = old[index]
+        names = filter(is_name_key, item) if isinstance(item, JsonMap) and not may_rename else ()
+        if not keeps_identity(item, new[index], (*keys, *names)):
+            return None
+    if appended and old and doubts.repeats_last(old, new):
+        return None
+    if key is not None:
+        is_clear = index_by((new[index] for index in (*differing, *appended)), key) is not None
+    else:
+        is_crowded = any(j - i <= 2 * CONTEXT for i, j in pairwise([*differing, *appended[:1]]))
+        is_clear = not (
+            is_crowded or (differing and doubts.any_value_moved(old, new, differing, [*differing, *appended]))
+        )
+    return in_place(old, new, differing, differing if key is not None else ()) if is_clear else None
+
+
+def in_place(
+    old: JsonList, new: JsonList, differing: Iterable[int], labelled: Iterable[int] = ()
+) -> Alignment:
+    arrivals = [Arrival(len(old), index) for index in range(len(old), len(new))]
+    return Alignment([(index, index) for index in differing], (), arrivals, labelled=frozenset(labelled))
 
 
 def align_whole(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
-    pairs = pair_by_identity(old, new, keys)
-    if pairs is None:
-        return align_by_content(old, new)
-    before, after = list(old), list(new)
-    changed = sorted((i, j) for i, j in pairs if not equal(before[i], after[j]))
-    staying = longest_in_order(pairs)
-    return Alignment(changed, *_departures_and_arrivals(len(old), len(new), pairs, staying))
+    return _Matcher(old, new, keys).alignment()
 
 
-def pair_by_identity(old: JsonList, new: JsonList, keys: Sequence[str]) -> Pairs | None:
-    if (identity := find_identity(old, keys)) is None:
-        return None
-    key, old_indices = identity
-    if (new_indices := index_by(new, key)) is None:
-        return None
-    return [(old_indices[name], index) for name, index in new_indices.items() if name in old_indices]
-
-
-def align_by_content(old: JsonList, new: JsonList) -> Alignment:
-    before, after = _tokens(old, new)
-    anchors, moved = _match_equal(before, after)
-    runs = list(_changed_runs(anchors, moved, len(before), len(after)))
-    changed = [pair for olds, news in runs for pair in zip(olds, news, strict=False)]
-    staying = sorted(anchors + changed)
-    dropped, arrivals = _departures_and_arrivals(len(before), len(after), staying + moved, staying)
-    kept = {before[i] for i, _ in staying + moved}
-    guessed = (
-        bool(moved)
-        or any(olds and news and len(olds) != len(news) for olds, news in runs)
-        or any(before[index] in kept for index in dropped)
-    )
-    return Alignment(changed, dropped, arrivals, guessed)
-
-
-def equal_pairs(old: JsonList, new: JsonList) -> Pairs:
-    anchors, moved = _match_equal(*_tokens(old, new))
-    return anchors + moved
-
-
-def _tokens(*lists: JsonList) -> list[list[int]]:
-    """Small integers, since the search compares items many times."""
-    numbers: dict[Hashable, int] = {}
-    return [[numbers.setdefault(token(item), len(numbers)) for item in items] for items in lists]
-
-
-def _match_equal(old: list[int], new: list[int]) -> tuple[Pairs, Pairs]:
-    """The equal items that kept their order, and those that did not."""
-    anchors = _anchors(old, new)
-    old_left = sorted(set(range(len(old))).difference(i for i, _ in anchors))
-    new_left = sorted(set(range(len(new))).difference(j for _, j in anchors))
-    return anchors, pair_equal(old, new, old_left, new_left)
-
-
-def _anchors(old: list[int], new: list[int]) -> Pairs:
-    shortest = min(len(old), len(new))
-    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
-    tail = next((n for n in range(shortest - head) if old[-1 - n] != new[-1 - n]), shortest - head)
-    middle = common_subsequence(old[head : len(old) - tail], new[head : len(new) - tail])
-    return [
-        *((n, n) for n in range(head)),
-        *((head + i, head + j) for i, j in middle),
-        *((len(old) - n, len(new) - n) for n in range(tail, 0, -1)),
-    ]
-
-
-def _changed_runs(
-    anchors: Pairs, moved: Pairs, old_length: int, new_length: int
-) -> Iterator[tuple[list[int], list[int]]]:
-    """The unmatched old and new indices between each two anchors."""
-    old_moved, new_moved = {i for i, _ in moved}, {j for _, j in moved}
-    for (i0, j0), (i1, j1) in pairwise([(-1, -1), *anchors, (old_length, new_length)]):
-        if i1 - i0 > 1 or j1 - j0 > 1:
-            yield (
-                [i for i in range(i0 + 1, i1) if i not in old_moved],
-                [j for j in range(j0 + 1, j1) if j not in new_moved],
-            )
-
-
-def _departures_and_arrivals(
-    old_length: int, new_length: int, pairs: Pairs, staying: Pairs
-) -> tuple[list[int], list[Arrival]]:
+def from_pairs(
+    old: Sequence[Json], new: Sequence[Json], pairs: Pairs, staying: Pairs | None = None
+) -> Alignment:
+    """`staying` are the pairs that count as not moved: by default, as many as can be."""
+    if staying is None:
+        staying = longest_in_order(sorted(pairs, key=itemgetter(1)))
     sources = {j: i for i, j in pairs}
     arrivals = [
         Arrival(target, j, sources.get(j))
-        for (_, after), (target, until) in pairwise([(-1, -1), *staying, (old_length, new_length)])
+        for (_, after), (target, until) in pairwise([(-1, -1), *staying, (len(old), len(new))])
         for j in range(after + 1, until)
     ]
-    return sorted(set(range(old_length)).difference(sources.values())), arrivals
+    changed = sorted((i, j) for i, j in pairs if not equal(old[i], new[j]))
+    return Alignment(changed, sorted(set(range(len(old))).difference(sources.values())), arrivals)
 
 
-class Trace(NamedTuple):
-    now: int | None
-    """Where the item is. With `is_sure` false, only what stands in its place."""
-    is_sure: bool
-    """With no place, whether the item is known to have been deleted."""
-
-
-class Following:
-    """By identity, else by content, else by position if the list kept its length and the item a field."""
+class _Matcher:
+    """One alignment that reads every item."""
 
     def __init__(self, old: JsonList, new: JsonList, keys: Sequence[str]) -> None:
-        self._old, self._new, self._keys = old, new, keys
-        self._found: dict[int, int] | None = None
-        """`None` when every item kept its position, which the changed items alone can show."""
-        self._by_identity = self._absence_is_sure = False
-        self._staying: Pairs = []
-        self._taken: set[int] = set()
-        self._added: dict[int, tuple[Json, ...]] = {}
-        self.moved: set[int] = set()
-        """The old indices of the items that others have moved."""
-        self._unsettled: set[int] = set()
-        """Items that changed while the list grew. Only an identity, which all items must show, finds them."""
-        if (in_place := align_in_place(old, new, keys)) is None:
-            self._pair_all()
-        elif in_place.changed and in_place.arrivals:
-            self._unsettled = {len(old), *(index for index, _ in in_place.changed)}
+        self._list, self._keys = old, keys
+        self._old, self._new = list(old), list(new)
+        self._links: dict[int, int] = {}
+        """The pairs that an id or a name vouches for."""
+        self._fresh: set[int] = set()
+        """The new items that have an id of their own, and so are none of the old ones."""
+        self._repeated: set[int] = set()
+        """The old items whose id several new ones have."""
+        self._id_key: str | None = None
+        self._name_keys: list[str] = []
+        self._unsure: set[int] = set()
+        self._oddities: set[Oddity] = set()
 
-    def _pair_all(self) -> None:
-        self._found, self._unsettled = self._pair(), set()
-        pairs = sorted(self._found.items(), key=itemgetter(1))
-        self._staying = longest_in_order(pairs)
-        self._taken = set(self._found.values())
-        self.moved = {index for index, _ in set(pairs).difference(self._staying)}
+    @cached_property
+    def _unique(self) -> dict[str, dict[Hashable, int]]:
+        return {key: found for key, found in unique_fields(self._list).items() if key != self._id_key}
 
-    def _settle(self, *indices: int) -> None:
-        if not self._unsettled.isdisjoint(indices):
-            self._pair_all()
+    def alignment(self) -> Alignment:
+        self._link_ids()
+        self._link_names()
+        if len(self._links) + len(self._fresh) < len(self._new) and len(self._links) < len(self._old):
+            return self._by_content()
+        found = from_pairs(self._old, self._new, [*self._links.items()])
+        return self._finished(found, [*self._links, *found.dropped])
 
-    def trace(self, index: int) -> Trace:
-        self._settle(index)
-        if self._found is not None and index in self._found:
-            return Trace(self._found[index], True)
-        if self._by_identity:
-            return Trace(None, self._absence_is_sure)
-        if self._found is None or (len(self._old) == len(self._new) and index not in self._taken):
-            old, new = self._old[index], self._new[index]
-            if equal(old, new) or _kept_some_field(old, new):
-                return Trace(index, True)
-            return Trace(index, False)
-        return Trace(None, not self.added_before(index))
+    def _finished(self, found: Alignment, labelled: Iterable[int]) -> Alignment:
+        unsure, oddities = frozenset(self._unsure), frozenset(self._oddities)
+        return evolve(found, unsure=unsure, labelled=frozenset(labelled) - unsure, oddities=oddities)
 
-    def gap(self, target: int) -> int:
-        """The index that now means "before this old index"."""
-        if target == len(self._old):
-            return len(self._new)
-        self._settle(target)
-        if self._found is None:
-            return target
-        place = self.trace(target)
-        if place.now is not None and target not in self.moved:
-            return place.now
-        was_overwritten = place.now is None and len(self._old) == len(self._new) and target not in self._taken
-        return target if was_overwritten else self._next_staying(target)
+    def _link_ids(self) -> None:
+        if (identity := find_identity(self._list, self._keys)) is None:
+            return
+        self._id_key, indices = key, _ = identity
+        holders = holders_by(self._new, key)
+        lost = {_id_as_text(self._old[i], key): i for name, i in indices.items() if name not in holders}
+        for name, (first, *more) in holders.items():
+            if name is ABSENT or more:
+                self._repeated.update([indices[name]] if name in indices else [])
+                continue
+            if name in indices:
+                self._links[indices[name]] = first
+            elif (index := lost.pop(_id_as_text(self._new[first], key), None)) is not None:
+                self._links[index] = first
+                self._oddities.add("id_retyped")
+            else:
+                self._fresh.add(first)
+        back = lost and doubts.back_under_new_id(key, self._old, self._new, [*lost.values()], self._fresh)
+        if back:
+            # A new id makes a new item. Only when no id is left is that reason enough to doubt it.
+            self._oddities.add("id_renumbered")
+            self._unsure.update(back if len(back) == len(self._old) > 1 else ())
 
-    def added_before(self, target: int) -> tuple[Json, ...]:
-        """The items that others have put into the gap around an old index."""
-        self._settle(target - 1, target)
-        if self._found is None:
-            return ()
-        after = bisect_left(self._staying, (target, 0))
-        start = self._staying[after - 1][1] + 1 if after else 0
-        if start not in self._added:
-            gap = range(start, self._next_staying(target))
-            self._added[start] = tuple(self._new[n] for n in gap if n not in self._taken)
-        return self._added[start]
+    def _doubt_ids(self, items: Sequence[int]) -> None:
+        if items:
+            self._unsure.update(items)
+            self._oddities.add("id_renumbered")
 
-    def _next_staying(self, target: int) -> int:
-        after = bisect_left(self._staying, (target, 0))
-        return self._staying[after][1] if after < len(self._staying) else len(self._new)
+    def _link_names(self) -> None:
+        self._name_keys = [*filter(is_name_key, self._unique)] or [*filter(self._reads_as_name, self._unique)]
+        claims = {pair for key in self._name_keys for pair in self._pairs_by(key)}
+        olds, news = Counter(i for i, _ in claims), Counter(j for _, j in claims)
+        owners = {j: i for i, j in self._links.items()}
+        is_declared = any(map(is_name_key, self._name_keys))
+        for i, j in claims:
+            if self._links.get(i) == j:
+                continue
+            if i in self._links or j in owners or j in self._fresh:
+                # An id outranks a field that only looks like a name. A real name puts it in doubt.
+                self._doubt_ids([i, owners.get(j, i)] if is_declared else [])
+            elif olds[i] == news[j] == 1:
+                self._links[i] = j
+            else:
+                self._unsure.add(i)
 
-    def _pair(self) -> dict[int, int]:
-        if (identity := find_identity(self._old, self._keys)) is None:
-            return dict(equal_pairs(self._old, self._new))
-        key, old_indices = identity
-        holders: dict[object, list[int]] = {}
-        for index, item in enumerate(self._new):
-            holders.setdefault(identity_of(item, key), []).append(index)
-        self._by_identity, self._absence_is_sure = True, ABSENT not in holders
-        found: dict[int, int] = {}
-        for name, index in old_indices.items():
-            candidates = holders.get(name, [])
-            if len(candidates) > 1:
-                self._absence_is_sure = False
-                candidates = [n for n in candidates if equal(self._old[index], self._new[n])]
-            if candidates:
-                found[index] = candidates[0]
-        return found
+    def _pairs_by(self, key: str) -> Pairs:
+        indices = self._unique[key]
+        holders = holders_by(self._new, key).items()
+        return [(indices[name], found[0]) for name, found in holders if len(found) == 1 and name in indices]
+
+    def _reads_as_name(self, key: str) -> bool:
+        values = self._unique[key]
+        return could_be_name(key, values) and doubts.is_borne_out(
+            key, self._old, self._new, self._pairs_by(key)
+        )
+
+    def _tokens(self) -> tuple[list[int], list[int]]:
+        """Small integers that are equal for equal items, and for the two sides of a link."""
+        numbers: dict[Hashable, int] = {}
+        own = {j: -1 - i for i, j in self._links.items()} | {j: -1 - len(self._old) - j for j in self._fresh}
+
+        def number(item: Json) -> int:
+            return numbers.setdefault(token(item), len(numbers))
+
+        old = [-1 - i if i in self._links else number(item) for i, item in enumerate(self._old)]
+        return old, [own.get(j) or number(item) for j, item in enumerate(self._new)]
+
+    def _by_content(self) -> Alignment:
+        old, new = self._old, self._new
+        tokens = self._tokens()
+        anchors, moved = match_equal(*tokens)
+        labels = [self._id_key] if self._id_key else [*filter(is_name_key, self._name_keys)]
+        readings = [] if labels else self._readings(anchors, moved)
+        anchors = sorted(
+            [*anchors, *self._settled((some for _, some in readings), self._runs(anchors, moved))]
+        )
+        runs = self._runs(anchors, moved)
+        staying = sorted([*anchors, *(pair for run in runs for pair in zip(*run, strict=False))])
+        found = from_pairs(old, new, [*staying, *moved], staying)
+        added = [j for _, j, source in found.arrivals if source is None and j not in self._fresh]
+        self._unsure |= doubts.among_twins(tokens, staying, moved, self._links)
+        if labels:
+            return self._with_labels(found, labels, runs, added)
+        pairs = dict([*staying, *moved])
+        changed = [(i, j) for i, j in found.changed if i not in self._links]
+        for window, some in readings:
+            self._unsure.update(i for i in doubts.disputed(some, pairs, window) if i not in self._links)
+        self._unsure |= {i for olds, news in runs if 0 < len(news) != len(olds) for i in olds}
+        self._unsure |= doubts.changed_in_place(old, new, changed, added, bool(self._name_keys))
+        self._unsure |= doubts.shifted(old, new, tokens, [*pairs.items()], moved, self._links)
+        return self._finished(found, self._links)
+
+    def _with_labels(
+        self, found: Alignment, labels: list[str], runs: list[Run], added: list[int]
+    ) -> Alignment:
+        """In a list with ids or names, an item that is paired without one is in doubt."""
+        old, new = self._old, self._new
+        runs = [run for run in runs if run.olds and run.news]
+        replaced = {
+            i for run in runs if doubts.are_strangers(old, new, run, labels) for i in run.olds
+        } - self._unsure
+        self._unsure.update(
+            doubts.relabelled(old, new, runs, self._id_key), self._repeated.intersection(found.dropped)
+        )
+        if self._id_key and not doubts.are_strangers(old, new, Run([*found.dropped], added), labels):
+            self._unsure.update(found.dropped)
+        found = self._finished(found, [*self._links, *found.dropped])
+        if not replaced or self._id_key:
+            return found
+        other = from_pairs(old, new, [(i, j) for i, j in found.pairs(len(old)) if i not in replaced])
+        return evolve(found, replacement=evolve(other, unsure=found.unsure - replaced))
+
+    def _runs(self, anchors: Pairs, moved: Pairs) -> list[Run]:
+        runs = runs_between(anchors, moved, len(self._old), len(self._new))
+        return [Run(olds, [j for j in news if j not in self._fresh]) for olds, news in runs]
+
+    def _readings(self, anchors: Pairs, moved: Pairs) -> list[tuple[Run, list[dict[int, int]]]]:
+        """The cheapest readings of each stretch that has changed. A list of texts has only one: theirs."""
+        stretches = windows(anchors, moved, len(self._old), len(self._new))
+        stretches = (run for run in stretches if not all(isinstance(self._old[i], str) for i in run.olds))
+        return [(run, doubts.cheapest_readings(self._old, self._new, run)) for run in stretches]
+
+    def _settled(
+        self, readings: Iterable[list[dict[int, int]]], runs: Iterable[Run]
+    ) -> Iterator[tuple[int, int]]:
+        """Where a run changed length, the pairs of like items on which all the cheapest readings agree."""
+        agreed = {
+            i: j for some in readings if some for i, j in some[0].items() if all(r.get(i) == j for r in some)
+        }
+        for olds, news in runs:
+            pairs = [(i, agreed[i]) for i in olds if len(olds) != len(news) and agreed.get(i) in news]
+            yield from (
+                p
+                for p in longest_in_order(sorted(pairs, key=itemgetter(1)))
+                if doubts.share_a_value(self._old[p[0]], self._new[p[1]])
+            )
 
 
-def _kept_some_field(old: Json, new: Json) -> bool:
-    if isinstance(old, JsonMap) and isinstance(new, JsonMap):
-        return not old or any(equal(value, new.get(key, ABSENT)) for key, value in old.items())
-    if isinstance(old, JsonList) and isinstance(new, JsonList):
-        return not old or not set(map(token, old)).isdisjoint(map(token, new))
-    return False
+def _id_as_text(item: Json, key: str) -> str:
+    value = item[key] if isinstance(item, JsonMap) else None
+    return value if isinstance(value, str) else dumps(value)

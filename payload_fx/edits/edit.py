@@ -1,6 +1,6 @@
 """One change to a payload, and a batch of changes arranged like the payload that they apply to."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
@@ -119,16 +119,16 @@ class EditTree:
 class Shift:
     """Where the items of a list end up, given the old indices that leave and where items arrive."""
 
-    def __init__(self, leaving: Iterable[int], arrivals: Iterable[tuple[int, int | None]]) -> None:
+    def __init__(self, leaving: Iterable[int], arrivals: Iterable[tuple[int, int | None]] = ()) -> None:
         """An arrival is the old index that it goes before, and its own old index if it was moved."""
-        self.leaving = sorted(leaving)
+        self._leaving = sorted(leaving)
+        self._targets: list[int] = []
         ordered = sorted(enumerate(arrivals), key=lambda numbered: numbered[1][0])
-        self._targets = [target for _, (target, _) in ordered]
         self.arrived = [0] * len(ordered)
         """The new index of each arrival, in the order given."""
         self._moved: dict[int, int] = {}
-        for earlier, (number, (target, source)) in enumerate(ordered):
-            self.arrived[number] = target - bisect_left(self.leaving, target) + earlier
+        for number, (target, source) in ordered:
+            self.arrived[number] = self.arrive(target)
             if source is not None:
                 self._moved[source] = self.arrived[number]
 
@@ -137,14 +137,32 @@ class Shift:
         leaving = (index for index, item in tree.children.items() if isinstance(index, int) and item.leaves)
         return cls(leaving, ((target, moved_from(edit)) for target, edit in tree.arrivals))
 
+    def leave(self, old: int) -> int:
+        """Take one more item out, and give the index that it had."""
+        insort(self._leaving, old)
+        return self.gap(old)
+
+    def arrive(self, target: int) -> int:
+        """Put one more item in, after those that have arrived so far, and give its index."""
+        index = self.gap(target)
+        self._targets.append(target)
+        return index
+
     def gap(self, old: int) -> int:
         """The new index that an item would have if it stayed."""
-        return old - bisect_left(self.leaving, old) + bisect_right(self._targets, old)
+        return old - bisect_left(self._leaving, old) + bisect_right(self._targets, old)
 
     def new_index(self, old: int) -> int | None:
-        if bisect_right(self.leaving, old) > bisect_left(self.leaving, old):
+        if bisect_right(self._leaving, old) > bisect_left(self._leaving, old):
             return self._moved.get(old)
         return self.gap(old)
+
+    def old_index(self, new: int) -> int:
+        """Of an item that did not arrive there."""
+        old = new - sum(index < new for index in self.arrived)
+        for left in self._leaving:
+            old += left <= old
+        return old
 
 
 def moved_from(edit: Edit) -> int | None:

@@ -2,14 +2,77 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeAlias
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 Pairs: TypeAlias = list[tuple[int, int]]
 """Each is an old index and a new index."""
 
 # Myers' algorithm costs the square of the number of differences. Past this many, a cheaper match is used.
 _MOST_DIFFERENCES = 200
+CONTEXT = 3
+"""How many matched items on each side of a change could be read otherwise along with it."""
+
+
+class Run(NamedTuple):
+    """The unmatched items between two matched ones, by their old and their new indices."""
+
+    olds: list[int]
+    news: list[int]
+
+
+def match_equal(old: Sequence[int], new: Sequence[int]) -> tuple[Pairs, Pairs]:
+    """The equal items that kept their order, and those that did not."""
+    shortest = min(len(old), len(new))
+    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
+    tail = next((n for n in range(shortest - head) if old[-1 - n] != new[-1 - n]), shortest - head)
+    middle = common_subsequence(old[head : len(old) - tail], new[head : len(new) - tail])
+    anchors = [
+        *((n, n) for n in range(head)),
+        *((head + i, head + j) for i, j in middle),
+        *((len(old) - n, len(new) - n) for n in range(tail, 0, -1)),
+    ]
+    old_left = sorted(set(range(len(old))).difference(i for i, _ in anchors))
+    new_left = sorted(set(range(len(new))).difference(j for _, j in anchors))
+    return anchors, pair_equal(old, new, old_left, new_left)
+
+
+def runs_between(anchors: Pairs, moved: Pairs, old_length: int, new_length: int) -> list[Run]:
+    old_moved, new_moved = {i for i, _ in moved}, {j for _, j in moved}
+    return [
+        Run(
+            [i for i in range(i0 + 1, i1) if i not in old_moved],
+            [j for j in range(j0 + 1, j1) if j not in new_moved],
+        )
+        for (i0, j0), (i1, j1) in pairwise([(-1, -1), *anchors, (old_length, new_length)])
+        if i1 - i0 > 1 or j1 - j0 > 1
+    ]
+
+
+def windows(anchors: Pairs, moved: Pairs, old_length: int, new_length: int) -> Iterator[Run]:
+    """The stretches in which a list changed, each with the matched items around it.
+
+    A stretch in which one item changed in place is left out, and so is an item that moved out of its stretch.
+    """
+    bounds = [(-1, -1), *anchors, (old_length, new_length)]
+    stretches: list[tuple[int, int]] = []
+    for position, ((i0, j0), (i1, j1)) in enumerate(pairwise(bounds)):
+        if i1 - i0 > 1 or j1 - j0 > 1:
+            start = max(position - CONTEXT, 0)
+            start = stretches.pop()[0] if stretches and start < stretches[-1][1] else start
+            stretches.append((start, min(position + 1 + CONTEXT, len(bounds) - 1)))
+    went, came = dict(moved), {j: i for i, j in moved}
+    for start, end in stretches:
+        olds, news = (range(first + 1, last) for first, last in zip(bounds[start], bounds[end], strict=True))
+        if not (
+            len(olds) == len(news) == end - start
+            and all(i - j == olds[0] - news[0] for i, j in bounds[start:end])
+        ):
+            yield Run(
+                [i for i in olds if i not in went or went[i] in news],
+                [j for j in news if j not in came or came[j] in olds],
+            )
 
 
 def common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:

@@ -1,6 +1,5 @@
 """Applying a batch of edits, undoing it, and writing it as an RFC 6902 patch for other tools."""
 
-from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -150,24 +149,16 @@ def _operations(tree: EditTree, at: Location) -> Iterator[_Operation]:
             yield from _operations(branch, (*at, segment))
     for index in sorted(deleted, reverse=True):
         yield from _operations(deleted[index], (*at, index))
-    yield from _arrivals(tree, at, sorted(deleted))
+    yield from _arrivals(tree, at, Shift(deleted))
 
 
-def _arrivals(tree: EditTree, at: Location, left: list[int]) -> Iterator[_Operation]:
-    """`left` holds the old indices that are vacated so far, in order."""
-    filled: list[int] = []
-
-    def now(old: int) -> Location:
-        return (*at, old - bisect_left(left, old) + bisect_right(filled, old))
-
+def _arrivals(tree: EditTree, at: Location, shift: Shift) -> Iterator[_Operation]:
     for target, edit in sorted(tree.arrivals, key=lambda arrival: arrival[0]):
         if (source := moved_from(edit)) is None:
-            yield _operation(edit, now(target))
+            yield _operation(edit, (*at, shift.arrive(target)))
         else:
-            origin = now(source)
-            insort(left, source)
-            yield {"op": "move", "from": format_pointer(origin), "path": format_pointer(now(target))}
-        filled.append(target)
+            start, end = (*at, shift.leave(source)), (*at, shift.arrive(target))
+            yield {"op": "move", "from": format_pointer(start), "path": format_pointer(end)}
 
 
 def _operation(edit: Edit, at: Location) -> _Operation:

@@ -1,131 +1,137 @@
-"""Carrying edits from the payload that they were made for onto the payload as it is now."""
+"""Carries edits from the payload that they were made for onto the payload as it is now."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
-from payload_fx.edits.align import Following, IdentityKeys
-from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, change, moved_from
+from payload_fx.edits.edit import Edit, EditTree, Shift, change, moved_from
+from payload_fx.edits.origin import Current, Handed
+from payload_fx.edits.trail import Versions
 from payload_fx.problems import Location
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, token
+from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, equal, token
 
 OnConflict: TypeAlias = Literal["keep", "overwrite", "fail"]
 Cause: TypeAlias = Literal["changed", "deleted", "not_found"]
 
 
+class Carried(NamedTuple):
+    sent: Handed
+    edit: Current
+    is_forced: bool = False
+    """It overwrites someone else's change."""
+
+
 class Clash(NamedTuple):
-    edit: Edit
+    sent: Handed
     cause: Cause
-    forced_at: Location | None = None
-    """The place of the carried edit that overwrites the other change, if there is one."""
 
 
-def rebase(
-    base: Json, current: Json, edits: Iterable[Edit], identity_keys: IdentityKeys, *, overwrite: bool
-) -> tuple[list[Edit], list[Clash]]:
+class Rebase:
     """The edits for the current payload, and those that met another change. It asks no policy."""
-    carrier = _Carrier(identity_keys, overwrite)
-    carrier.carry(arrange(edits), base, current, ())
-    return carrier.carried, carrier.clashes
 
-
-class _Carrier:
-    """Throughout, `at` is a place in the current payload."""
-
-    def __init__(self, identity_keys: IdentityKeys, overwrite: bool) -> None:
-        self._identity_keys, self._overwrite = identity_keys, overwrite
-        self.carried: list[Edit] = []
+    def __init__(
+        self, versions: Versions, edits: EditTree, *, overwrite: bool, restores: bool = False
+    ) -> None:
+        """`restores` says that added items are old ones that come back, so none may come back twice."""
+        self._overwrite, self._restores = overwrite, restores
+        self.carried: list[Carried] = []
         self.clashes: list[Clash] = []
+        self.already_made: list[Handed] = []
+        """The writes that someone else has made too."""
+        self._carry(edits, versions)
 
-    def carry(self, tree: EditTree, base: Slot, current: Slot, at: Location) -> None:
+    def _carry(self, tree: EditTree, place: Versions) -> None:
         if tree.own is not None:
-            self._own(tree.own, current, at)
-        elif isinstance(base, JsonMap) and isinstance(current, JsonMap):
-            for segment, branch in tree.children.items():
-                key = str(segment)
-                self.carry(branch, base.get(key, ABSENT), current.get(key, ABSENT), (*at, key))
-        elif isinstance(base, JsonList) and isinstance(current, JsonList):
-            if tree.children or tree.arrivals:
-                self._in_list(tree, base, current, at)
+            self._own(tree.own, place.new, place.at)
+        elif isinstance(place.old, JsonMap) and isinstance(place.new, JsonMap):
+            for key, branch in tree.children.items():
+                self._carry(branch, place.part(key))
+        elif isinstance(place.old, JsonList) and isinstance(place.new, JsonList):
+            for index, branch in tree.children.items():
+                assert isinstance(index, int), "the edits fit the old payload"
+                self._in_item(branch, place, index)
+            if tree.arrivals:
+                self._arrivals(tree, place, len(place.old))
         else:
-            self._clash(tree, "deleted" if current is ABSENT else "changed")
+            self._clash(tree.edits(), "deleted" if place.new is ABSENT else "changed")
 
     def _own(self, edit: Edit, current: Slot, at: Location) -> None:
         before, after = edit.before, edit.after
+        is_created = (before is ABSENT or before is None) and before is not after
         if equal(current, after):
-            return
-        is_created = before is ABSENT or before is None
-        if equal(current, before):
-            self.carried.append(change(at, current, after))
+            self.already_made += [] if equal(current, before) else [Handed(edit)]
+        elif equal(current, before):
+            self._land(edit, change(at, current, after))
         elif current is ABSENT:
-            self.clashes.append(Clash(edit, "deleted"))
+            self._clash([edit], "deleted")
         elif is_created and isinstance(current, JsonMap) and isinstance(after, JsonMap):
             for key, member in after.items():
                 self._own(Edit("add", (*edit.at, key), after=member), current.get(key, ABSENT), (*at, key))
         elif is_created and isinstance(current, JsonList) and isinstance(after, JsonList):
-            self.carried += (Edit("add", (*at, len(current)), after=item) for item in after)
+            for index, item in enumerate(after):
+                self._land(
+                    Edit("add", (*edit.at, index), after=item), Edit("add", (*at, len(current)), after=item)
+                )
         else:
             self._collide(edit, change(at, current, after))
 
-    def _collide(self, edit: Edit, forced: Edit) -> None:
-        self.clashes.append(Clash(edit, "changed", forced.at if self._overwrite else None))
+    def _land(self, sent: Edit, edit: Edit) -> None:
+        self.carried.append(Carried(Handed(sent), Current(edit)))
+
+    def _collide(self, sent: Edit, forced: Edit) -> None:
+        self._clash([sent], "changed")
         if self._overwrite:
-            self.carried.append(forced)
+            self.carried.append(Carried(Handed(sent), Current(forced), is_forced=True))
 
-    def _clash(self, tree: EditTree, cause: Cause) -> None:
-        self.clashes += (Clash(edit, cause) for edit in tree.edits())
+    def _clash(self, edits: Iterable[Edit], cause: Cause) -> None:
+        self.clashes += (Clash(Handed(edit), cause) for edit in edits)
 
-    def _in_list(self, tree: EditTree, base: JsonList, current: JsonList, at: Location) -> None:
-        following = Following(base, current, self._identity_keys(at))
-        for index, branch in tree.children.items():
-            assert isinstance(index, int), "the edits fit the base"
-            now, is_sure = following.trace(index)
-            if now is not None and (is_sure or _are_scalars(base[index], current[now])):
-                self.carry(branch, base[index], current[now], (*at, now))
-            elif now is not None:
-                self._unless_already_made(branch, base[index], current[now])
-            elif not (is_sure and branch.own is not None and branch.own.op == "delete"):
-                self._clash(branch, "deleted" if is_sure else "not_found")
-        self._arrivals(tree, base, current, at, following)
+    def _in_item(self, tree: EditTree, place: Versions, index: int) -> None:
+        now, certainty = place.items.trace(index)
+        item = place.part(index)
+        are_scalars = not any(isinstance(value, JsonMap | JsonList) for value in (item.old, item.new))
+        if now is None:
+            if certainty != "sure" or tree.moves or not tree.leaves:
+                self._clash(tree.edits(), "deleted" if certainty == "sure" else "not_found")
+        elif certainty == "sure" or (certainty == "in_its_place" and are_scalars):
+            self._carry(tree, item)
+        elif certainty == "unsure":
+            self._clash(tree.edits(), "not_found")
+        else:
+            # The item here may be another, so it is left alone. But the same change twice is no conflict.
+            trial = Rebase(item, tree, overwrite=False)
+            self._clash(tree.edits() if trial.carried or trial.clashes else (), "not_found")
 
-    def _unless_already_made(self, tree: EditTree, base: Json, stand_in: Json) -> None:
-        """The item here may be another, so it is left alone. But the same change twice is no conflict."""
-        trial = _Carrier(self._identity_keys, overwrite=False)
-        trial.carry(tree, base, stand_in, ())
-        if trial.carried or trial.clashes:
-            self._clash(tree, "not_found")
-
-    def _arrivals(
-        self, tree: EditTree, base: JsonList, current: JsonList, at: Location, following: Following
-    ) -> None:
+    def _arrivals(self, tree: EditTree, place: Versions, old_length: int) -> None:
+        items = place.items
         arrivals: list[tuple[Edit, Edit]] = []
         others: dict[int, Counter[Hashable]] = {}
         for target, edit in sorted(tree.arrivals, key=lambda arrival: arrival[0]):
-            gap = following.gap(target)
-            if (source := moved_from(edit)) is not None:
-                now, is_sure = following.trace(source)
-                if now is not None and is_sure:
-                    arrivals.append((edit, Edit("move", (*at, now), before=current[now], to=gap)))
+            gap, source = items.gap(target), moved_from(edit)
+            now, certainty = (gap, "sure") if source is None else items.trace(source)
+            if gap is None or certainty != "sure":
+                self._clash([edit], "not_found")
+            elif now is None:
+                self._clash([edit], "deleted")
+            elif source is not None:
+                arrivals.append((edit, Edit("move", (*place.at, now), place.part(source).new, to=gap)))
+            elif self._restores and (twin := place.newcomer_like(edit.after)) is not ABSENT:
+                self._clash([] if equal(twin, edit.after) else [edit], "changed")
+            elif edit.after is not ABSENT:
+                # The same insertion made twice counts once. Appended items all land.
+                if target < old_length and gap not in others:
+                    others[gap] = Counter(map(token, items.added_before(target)))
+                if target < old_length and others[gap][same := token(edit.after)]:
+                    others[gap][same] -= 1
                 else:
-                    self.clashes.append(Clash(edit, "deleted" if is_sure else "not_found"))
-                continue
-            if target < len(base) and edit.after is not ABSENT:
-                if gap not in others:
-                    others[gap] = Counter(map(token, following.added_before(target)))
-                if others[gap][twin := token(edit.after)]:
-                    others[gap][twin] -= 1
-                    continue
-            arrivals.append((edit, Edit("add", (*at, gap), after=edit.after)))
+                    arrivals.append((edit, Edit("add", (*place.at, gap), after=edit.after)))
         reorders = _reorders([carried for _, carried in arrivals if carried.op == "move"])
         for edit, carried in arrivals:
-            if edit.op == "move" and moved_from(edit) in following.moved and reorders:
+            if edit.op == "move" and moved_from(edit) in items.moved and reorders:
                 self._collide(edit, carried)
             elif edit.op == "add" or reorders:
-                self.carried.append(carried)
-
-
-def _are_scalars(*values: Json) -> bool:
-    return not any(isinstance(value, JsonMap | JsonList) for value in values)
+                self._land(edit, carried)
 
 
 def _reorders(moves: list[Edit]) -> bool:
@@ -133,3 +139,13 @@ def _reorders(moves: list[Edit]) -> bool:
     steps = [(move.to or 0, moved_from(move) or 0) for move in moves]
     sources = [source for _, source in steps]
     return Shift(sources, steps).arrived != sources
+
+
+def are_untouched(versions: Versions, at: Location, indices: Collection[int]) -> bool:
+    """Whether these items of a list are as they were, with neighbours still side by side."""
+    if (place := versions.find(at)) is None or not isinstance(place.new, JsonList):
+        return False
+    traced = [(index, place.items.trace(index).now or 0, place.part(index)) for index in sorted(indices)]
+    return all(equal(item.old, item.new) for _, _, item in traced) and all(
+        m - n == 1 if j - i == 1 else n < m for (i, n, _), (j, m, _) in pairwise(traced)
+    )

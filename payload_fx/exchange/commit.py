@@ -1,19 +1,32 @@
-"""The options of a hand-back, and the refusals that they ask for."""
+"""The one place where an `Outcome` is made, and so where all that must hold of a final payload is checked.
 
-from collections.abc import Sequence
+A fresh reply, a late one, a revert and a settled review all end here. Each brings the edits that the gate has
+accepted. `commit` drops those that cannot stand without others, applies the rest, and holds the result to the
+options, the limits and the schema.
+"""
+
+from collections.abc import Collection, Sequence
 from typing import get_args
 
-from attrs import astuple, frozen
+from attrs import astuple, define, evolve, field, frozen
 from toolz import concat, unique
 
-from payload_fx.access.disclosure import Sight
+from payload_fx.access.disclosure import Disclosure
+from payload_fx.access.policy import guard_of
+from payload_fx.edits.edit import Edit
+from payload_fx.edits.origin import Accepted, Current, HandedAt, Origin, falling_with
+from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
+from payload_fx.exchange.schema import require_schema
+from payload_fx.outcome.analyzer import analyze
+from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
+from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
-from payload_fx.outcome.records import Blocked, Conflict
-from payload_fx.problems import Problem, ProblemCode, Refusal, format_path
+from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
+from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, freeze
 
 _FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
 
@@ -43,22 +56,162 @@ def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
         raise Refusal("bad_option", f"`{name}` is one of {', '.join(choices)}")
 
 
-def enforce(
-    options: Options,
-    sight: Sight,
-    notes: Sequence[Note],
-    blocked: Sequence[Blocked],
-    conflicts: Sequence[Conflict],
-) -> None:
+@define(kw_only=True)
+class Submission:
+    """A change that has been through the gate: what may land on `before`, and what has been stopped."""
+
+    handed: Disclosure
+    before: Json
+    options: Options
+    limits: Limits
+    reply: Json = None
+    reasoning: str | None = None
+    is_revert: bool = False
+    accepted: list[Accepted] = field(factory=list)
+    broken: set[int] = field(factory=set)
+    """The groups that have lost an edit."""
+    blocked: list[Blocked] = field(factory=list)
+    conflicts: list[Conflict] = field(factory=list)
+    notes: list[Note] = field(factory=list)
+
+
+def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] = ()) -> Outcome:
+    """`reviewed` are the findings about these very edits, if a review has ruled on them."""
+    handed, before, options = submission.handed, submission.before, submission.options
+    accepted, blocked = _without_stranded(submission)
+    _enforce(submission, blocked)
+    rejected = {
+        position for finding, verdict in reviewed if not verdict.accepted for position in finding.edits
+    }
+    withheld = _withheld_with(rejected, accepted, atomic=options.atomic)
+    kept = [entry for position, entry in enumerate(accepted) if position not in withheld]
+    # Edits name positions in `before`, so any subset of them still means the same list items.
+    edits = tuple(edit for edit, _ in kept)
+    payload = patch(before, edits)
+    _require_fitting(payload, submission.limits)
+    require_schema(before, edits, payload, handed.guard)
+    if reviewed or options.analysis is None:
+        findings = _renumbered([finding for finding, _ in reviewed], len(accepted), withheld)
+    else:
+        findings = analyze(before, kept, handed, options.analysis)
+    is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
+    return Outcome(
+        payload=payload,
+        edits=edits,
+        origins=() if is_plain else tuple(origin for _, origin in kept),
+        blocked=tuple(blocked),
+        conflicts=_not_overwritten(submission.conflicts, [accepted[position] for position in withheld]),
+        withheld=tuple(_withheld(accepted[n], handed, follows=n not in rejected) for n in sorted(withheld)),
+        notes=tuple(submission.notes),
+        findings=findings,
+        verdicts=tuple(verdict for _, verdict in reviewed),
+        before=before,
+        handed=ABSENT if handed.payload is before or submission.is_revert else handed.payload,
+        policy=handed.guard.policy,
+        form=options.form,
+        reply=submission.reply,
+        reasoning=submission.reasoning,
+        on_conflict=options.on_conflict,
+        ignore_stray_keys=bool(options.ignore_stray_keys),
+        atomic=bool(options.atomic),
+        limits=submission.limits,
+    )
+
+
+def resubmitted(outcome: Outcome) -> Submission:
+    """An outcome's edits, ready to be committed again."""
+    guard = guard_of(outcome.policy, STORED_LIMITS)
+    origins = outcome.origins or [Origin(HandedAt(edit.at)) for edit in outcome.edits]
+    if len(origins) != len(outcome.edits):
+        raise Refusal("bad_record", "the outcome's `origins` are not those of its edits")
+    return Submission(
+        handed=Disclosure(outcome.before if outcome.handed is ABSENT else outcome.handed, guard),
+        before=outcome.before,
+        options=Options(
+            form=outcome.form,
+            on_conflict=outcome.on_conflict,
+            atomic=outcome.atomic,
+            ignore_stray_keys=outcome.ignore_stray_keys,
+        ),
+        limits=outcome.limits,
+        reply=outcome.reply,
+        reasoning=outcome.reasoning,
+        accepted=[
+            Accepted(Current(edit), origin) for edit, origin in zip(outcome.edits, origins, strict=True)
+        ],
+        blocked=list(outcome.blocked),
+        conflicts=list(outcome.conflicts),
+        notes=list(outcome.notes),
+    )
+
+
+def _without_stranded(submission: Submission) -> tuple[list[Accepted], list[Blocked]]:
+    """A value that is moved leaves its old place only if it reaches the new one."""
+    accepted, name = submission.accepted, submission.handed.name
+    stranded = falling_with([origin for _, origin in accepted], submission.broken)
+    held = [
+        Blocked(accepted[n].edit, "move_incomplete", None, *name(accepted[n].origin.at))
+        for n in sorted(stranded)
+    ]
+    return [entry for n, entry in enumerate(accepted) if n not in stranded], submission.blocked + held
+
+
+def _enforce(submission: Submission, blocked: Sequence[Blocked]) -> None:
     """Refuse the whole reply if an option says so, with every fault at once and in the receipt's words."""
+    options, start = submission.options, len(submission.handed.scope)
+
+    def problems(notes: Sequence[Note]) -> list[Problem]:
+        return [Problem(note.code, note.message, format_path(note.at[start:])) for note in notes]
+
     faults: dict[ProblemCode, list[Problem]] = {}
-    if options.atomic and blocked:
+    if options.atomic:
         faults["blocked"] = [Problem("blocked", why_blocked(entry), entry.agent_path) for entry in blocked]
-    if options.on_conflict == "fail" and conflicts:
-        faults["conflict"] = [Problem("conflict", WHY_IN_CONFLICT[c.cause], c.agent_path) for c in conflicts]
-    if options.strict and notes:
-        start = len(sight.seen.at)
-        faults["strict"] = [Problem(note.code, note.message, format_path(note.at[start:])) for note in notes]
-    if faults:
-        listed = list(unique(concat(faults.values())))
-        raise Refusal.listing(next(iter(faults)), "the reply was not applied", listed)
+    if options.atomic or options.on_conflict == "fail":
+        lost = (conflict for conflict in submission.conflicts if not conflict.overwritten)
+        faults["conflict"] = [Problem("conflict", WHY_IN_CONFLICT[c.cause], c.agent_path) for c in lost]
+    if options.strict:
+        faults["strict"] = problems(submission.notes)
+    if options.atomic:
+        faults["skipped"] = problems([note for note in submission.notes if note.is_loss])
+    for code, found in faults.items():
+        if found:
+            raise Refusal.listing(code, "the reply was not applied", list(unique(concat(faults.values()))))
+
+
+def _withheld_with(rejected: set[int], accepted: Sequence[Accepted], *, atomic: bool) -> set[int]:
+    if not rejected:
+        return rejected
+    if atomic:
+        return set(range(len(accepted)))
+    origins = [origin for _, origin in accepted]
+    return rejected | falling_with(origins, concat(origins[position].groups for position in rejected))
+
+
+def _withheld(entry: Accepted, handed: Disclosure, *, follows: bool) -> Withheld:
+    return Withheld(entry.edit, handed.name(entry.origin.at).path, handed.hides(entry.origin.at), follows)
+
+
+def _renumbered(findings: Sequence[Finding], length: int, withheld: Collection[int]) -> tuple[Finding, ...]:
+    numbers = {old: new for new, old in enumerate(n for n in range(length) if n not in withheld)}
+    return tuple(evolve(f, edits=tuple(numbers[old] for old in f.edits if old in numbers)) for f in findings)
+
+
+def _not_overwritten(conflicts: Sequence[Conflict], withheld: Sequence[Accepted]) -> tuple[Conflict, ...]:
+    """An edit that was forced over someone else's change and then withheld has overwritten nothing."""
+
+    def aim(edit: Edit, at: Location) -> tuple[Location, bool]:
+        # An item can be moved, or have another put before it, as well as be overwritten.
+        return at, edit.op == "move"
+
+    gone = {aim(edit, origin.at) for edit, origin in withheld if not (edit.op == "add" and edit.is_on_item)}
+    return tuple(evolve(c, overwritten=False) if aim(c.edit, c.edit.at) in gone else c for c in conflicts)
+
+
+def _require_fitting(payload: Json, limits: Limits) -> None:
+    """A result past the limits could never be handed off again."""
+    try:
+        freeze(payload, limits)
+    except Refusal as refusal:
+        # Its path is left out, since it may lead to a hidden place.
+        cause = f"the reply was not applied, since its result would pass a limit: {refusal.problem.message}"
+        raise Refusal(refusal.problem.code, cause) from None

@@ -3,7 +3,7 @@
 from attrs import asdict, field, frozen
 from returns.result import Result
 
-from payload_fx.access.disclosure import Sight, look, require_room
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.records import Record, read_record
@@ -24,11 +24,11 @@ class Handoff:
     payload: Json
     policy: Policy
     limits: Limits
-    _sight: Sight = field(eq=False)
+    _disclosure: Disclosure = field(eq=False)
 
     @property
     def view(self) -> Json:
-        return self._sight.view
+        return self._disclosure.view
 
     def to_json(self) -> dict[str, Plain]:
         return _Stored(self.payload, self.policy, asdict(self.limits)).to_json()
@@ -47,18 +47,24 @@ class Handoff:
 
 def lend(payload: object, policy: object, limits: Limits) -> Handoff:
     guard = guard_of(policy, checked_limits(limits))
-    sight = look(writable_payload(payload, limits), guard)
-    require_room(sight)
-    return Handoff(sight.payload, guard.policy, limits, sight)
+    disclosure = Disclosure(writable_payload(payload, limits), guard)
+    disclosure.require_room()
+    return Handoff(disclosure.payload, guard.policy, limits, disclosure)
 
 
-def sight_of(handoff: Handoff) -> Sight:
-    return handoff._sight
+def disclosure_of(handoff: Handoff) -> Disclosure:
+    return handoff._disclosure
 
 
 def writable_payload(payload: object, limits: Limits) -> Json:
     """Where there is no payload yet, writing starts from an empty object."""
     return EMPTY_MAP if payload is None else freeze(payload, limits)
+
+
+def checked_handoff(handoff: object) -> Handoff:
+    if not isinstance(handoff, Handoff):
+        raise Refusal("bad_option", "`handoff` is the Handoff that `hand_off` gave, taken out of its Result")
+    return handoff
 
 
 def checked_limits(limits: object) -> Limits:

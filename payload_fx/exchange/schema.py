@@ -8,13 +8,23 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from payload_fx.access.disclosure import Sight, look
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Guard
 from payload_fx.edits.edit import Edit, arrange, follow
+from payload_fx.edits.origin import HandedAt
 from payload_fx.edits.patch import invert
 from payload_fx.paths.lookup import locate, value_at
-from payload_fx.problems import Location, Problem, Refusal, format_path, name_place, printable, quote
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, dumps, freeze, loads, thaw
+from payload_fx.problems import (
+    MOST_LINES,
+    Location,
+    Problem,
+    Refusal,
+    format_path,
+    name_place,
+    printable,
+    quote,
+)
+from payload_fx.values import ABSENT, Json, JsonMap, Plain, dumps, freeze, loads, thaw
 from payload_fx.values.limits import STORED_LIMITS
 
 if TYPE_CHECKING:
@@ -176,9 +186,6 @@ def _faulty_keys(error: "ValidationError") -> list[str]:
     return []
 
 
-_MOST_FAULTS = 100
-
-
 def require_schema(before: Json, edits: Sequence[Edit], after: Json, guard: Guard) -> None:
     """Refuse edits that break the schema in a way that it was not broken before."""
     schema = guard.policy.schema
@@ -197,34 +204,25 @@ def require_schema(before: Json, edits: Sequence[Edit], after: Json, guard: Guar
         old = {(follow(tree, (*at, *v.at)), v.key, v.rule) for v in violations(schema, old_content)}
         broken = [v for v in broken if ((*at, *v.at), v.key, v.rule) not in old]
     if broken:
-        sight = look(after, guard, at)
+        result = Disclosure(after, guard, at)
         written = {edit.at for edit in invert(edits) if edit.op in ("update", "delete")}
         # Sorted and without repeats, since the order and the number could depend on hidden content.
-        faults = sorted({_told(violation, sight, written) for violation in broken}, key=str)
-        rest = f" ({_MOST_FAULTS} of {len(faults)} faults)" if len(faults) > _MOST_FAULTS else ""
+        faults = sorted({_told(violation, result, written) for violation in broken}, key=str)
+        rest = f" ({MOST_LINES} of {len(faults)} faults)" if len(faults) > MOST_LINES else ""
         heading = f"the reply was not applied, since the result would break the schema{rest}"
-        raise Refusal.listing("schema", heading, faults[:_MOST_FAULTS])
+        raise Refusal.listing("schema", heading, faults[:MOST_LINES])
 
 
-def _told(violation: Violation, sight: Sight, written: set[Location]) -> Problem:
-    start = len(sight.seen.at)
-    checked = (*sight.seen.at, *violation.at)
+def _told(violation: Violation, result: Disclosure, written: set[Location]) -> Problem:
+    """A new item has no position in what was handed off, so these places count in the result."""
+    checked = (*result.scope, *violation.at)
     at = checked if violation.key is None else (*checked, violation.key)
-    seen = sight.seen_at(at)
-    is_missing = violation.key is not None and violation.key not in _keys(sight, checked)
+    is_missing = violation.key is not None and value_at(result.payload, at) is ABSENT
     was_sent = not is_missing and any(at[:depth] in written for depth in range(len(at) + 1))
-    if seen.blind and not was_sent:
-        while len(at) > start and sight.seen_at(at).blind:
-            at = at[:-1]
+    if result.hides(at) and not was_sent:
         return Problem(
-            "schema", "a part that you cannot read would break the schema", format_path(at[start:])
+            "schema", "a part that you cannot read would break the schema", result.nearest_shown(at)
         )
-    is_shown_whole = bool(seen.readable.allowed_throughout) or not (
-        seen.blind or isinstance(seen.value, JsonMap | JsonList)
+    return Problem(
+        "schema", violation.demand(quotes_content=result.may_quote(at)), result.name(HandedAt(at)).path
     )
-    return Problem("schema", violation.demand(quotes_content=is_shown_whole), sight.name_for_agent(at)[0])
-
-
-def _keys(sight: Sight, at: Location) -> JsonMap | tuple[()]:
-    _, members = locate(sight.payload, at)
-    return members if isinstance(members, JsonMap) else ()

@@ -93,11 +93,7 @@ def _trace(tree: EditTree, at: Location) -> tuple[Location | None, list[Edit]]:
 def _source(tree: EditTree, index: int) -> tuple[int | None, Edit | None]:
     """The old index of the item that ends up at an index, and the edit that brought it there, if one did."""
     shift = Shift.of(tree)
-    arrived = shift.arrived
-    if index in arrived:
-        _, edit = tree.arrivals[arrived.index(index)]
-        return moved_from(edit), edit
-    old = index - sum(other < index for other in arrived)
-    for left in shift.leaving:
-        old += left <= old
-    return old, None
+    if index not in shift.arrived:
+        return shift.old_index(index), None
+    _, edit = tree.arrivals[shift.arrived.index(index)]
+    return moved_from(edit), edit

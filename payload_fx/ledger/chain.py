@@ -1,10 +1,11 @@
 """The hash chain: making its next link, and following it from its lines while trusting none of them."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 
 from attrs import evolve
 
 from payload_fx.edits.patch import patch
+from payload_fx.edits.trail import Trail
 from payload_fx.exchange.handoff import writable_payload
 from payload_fx.ledger.entry import Entry, Head, Step, read_entry
 from payload_fx.ledger.format1 import (
@@ -17,7 +18,7 @@ from payload_fx.ledger.format1 import (
     write_reply,
     write_time,
 )
-from payload_fx.ledger.rejudge import require_allowed
+from payload_fx.ledger.rejudge import Rejudge
 from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.problems import Refusal
 from payload_fx.values import EMPTY_MAP, STORED_LIMITS, digest, equal
@@ -28,15 +29,29 @@ def first_step(payload: object, at: object, key: object) -> Step:
     return Step(_link(None, "start", None, digest(start), {"payload": start}, at, secret_of(key)), start)
 
 
-def next_step(last: Step, outcome: Outcome, at: object, key: object, reverts: int | None = None) -> Step:
-    entry, payload = entry_after(last.entry, outcome, at, key, reverts)
+def next_step(
+    last: Step,
+    outcome: Outcome,
+    at: object,
+    key: object,
+    reverts: int | None = None,
+    trail: Trail | None = None,
+) -> Step:
+    entry, payload = entry_after(last.entry, outcome, at, key, reverts, trail)
     # An equal payload can differ in key order, and the ledger's must be the one that a replay gives.
     if outcome.before is not last.payload:
         payload = patch(last.payload, without_null_root(outcome.edits))
     return Step(entry, payload)
 
 
-def entry_after(last: Entry, outcome: object, at: object, key: object, reverts: int | None = None) -> Step:
+def entry_after(
+    last: Entry,
+    outcome: object,
+    at: object,
+    key: object,
+    reverts: int | None = None,
+    trail: Trail | None = None,
+) -> Step:
     outcome = checked_outcome(outcome)
     secret = secret_of(key)
     require_key(last, secret)
@@ -48,7 +63,9 @@ def entry_after(last: Entry, outcome: object, at: object, key: object, reverts: 
         raise Refusal("bad_record", "the outcome's edits do not lead to its payload")
     if outcome.payload is None:
         outcome = evolve(outcome, payload=EMPTY_MAP, edits=without_null_root(outcome.edits))
-    kind, source = ("reply", write_reply(outcome)) if reverts is None else ("revert", {"reverts": reverts})
+    kind, source = (
+        ("reply", write_reply(outcome, trail)) if reverts is None else ("revert", {"reverts": reverts})
+    )
     entry = _link(
         last, kind, outcome.agent, digest(outcome.payload), source | write_change(outcome), at, secret
     )
@@ -98,15 +115,11 @@ def checked_steps(
     head: Head | None = None,
     reverted: Container[int] | None = None,
 ) -> Iterator[Step]:
-    """Re-judging a revert takes the step that it undoes. Without `reverted` to name those, all are kept."""
-    last = None
-    earlier: dict[int, Step] = {}
+    last, judge = None, Rejudge(reverted) if rejudge else None
     for line in lines:
         if is_blank(line):
             continue
-        last = checked_step(last, line, secret, rejudge_with=earlier if rejudge else None)
-        if rejudge and (reverted is None or last.entry.number in reverted):
-            earlier[last.entry.number] = last
+        last = checked_step(last, line, secret, judge)
         if head is not None and last.entry.number + 1 == head.length and last.entry.hash != head.hash:
             cause = "it is not the entry that the head names, so it or an earlier one was rewritten"
             raise Refusal("wrong_head", f"entry {last.entry.number}: {cause}")
@@ -122,15 +135,13 @@ def is_blank(line: object) -> bool:
     return isinstance(line, str | bytes) and (not line or line.isspace())
 
 
-def checked_step(
-    last: Step | None, line: object, secret: bytes | None, *, rejudge_with: Mapping[int, Step] | None = None
-) -> Step:
+def checked_step(last: Step | None, line: object, secret: bytes | None, judge: Rejudge | None = None) -> Step:
     try:
         entry = read_entry(line)
         _check_link(last and last.entry, entry, secret)
         step = _replayed(last, entry)
-        if rejudge_with is not None and last is not None:
-            require_allowed(entry, last.payload, step.payload, rejudge_with)
+        if judge is not None and last is not None:
+            step = judge.checked(step, last.payload)
     except Refusal as refusal:
         problem, number = refusal.problem, 0 if last is None else last.entry.number + 1
         raise Refusal.of(evolve(problem, message=f"entry {number}: {problem}", path=None)) from None

@@ -1,6 +1,7 @@
 """One link of the chain, and the name of a chain's end."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,21 +11,24 @@ from returns.result import Result
 
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
+from payload_fx.edits.trail import Trail
 from payload_fx.ledger.format1 import REMARKS, check_shape, fields_of, read_edits, read_policy, unseal
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt
-from payload_fx.records import read_record
+from payload_fx.records import Record, read_record
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonMap, Plain, digest, freeze, thaw
 
 _HEAD = re.compile(r"([1-9][0-9]{0,17}):([0-9a-f]{64})")
 
 
 @frozen
-class Head:
+class Head(Record):
     """Kept where a ledger's writers cannot reach, it shows a later rewrite. It prints as `length:hash`."""
 
     length: int
     hash: str
+    by_grants: tuple[int, ...] = field(default=(), eq=False, repr=False, kw_only=True)
+    """From `verify(rejudge=True)`: the entries that could be checked only by their grants."""
 
     def __str__(self) -> str:
         return f"{self.length}:{self.hash}"
@@ -121,6 +125,22 @@ class Step(NamedTuple):
 
     def __repr__(self) -> str:
         return f"Step({self.entry!r})"
+
+    @property
+    def by_grants(self) -> bool:
+        """Whether re-judging could check this entry only against its policy's grants."""
+        return isinstance(self, GrantedStep)
+
+
+class GrantedStep(Step):
+    """A subclass and not a third field, since users unpack a step as a pair."""
+
+
+def trail_of(entries: Iterable[Entry]) -> Trail:
+    trail = Trail()
+    for entry in entries:
+        trail.extend(entry.edits, entry.number, entry.reverts)
+    return trail
 
 
 def read_head(data: object) -> Head:

@@ -13,10 +13,11 @@ from typing import TypeAlias, get_args
 
 from attrs import evolve
 
-from payload_fx.access.policy import Policy
+from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.diff import diff
 from payload_fx.edits.edit import Edit, Op
 from payload_fx.edits.patch import invert
+from payload_fx.edits.trail import Trail, Versions
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, Segment
 from payload_fx.records import Record, unwrap
@@ -213,9 +214,13 @@ def write_time(at: object) -> str:
     return time.isoformat()
 
 
-def write_reply(outcome: Outcome) -> dict[str, object]:
+def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
     # Diffed forwards and then inverted, since what others appended is found without aligning the whole list.
-    way_back = () if outcome.handed is ABSENT else invert(diff(outcome.handed, outcome.before))
+    way_back: tuple[Edit, ...] = ()
+    if outcome.handed is not ABSENT:
+        keys = guard_of(outcome.policy, STORED_LIMITS).identity_keys
+        known = None if trail is None else Versions.of(outcome.handed, outcome.before, keys, trail)
+        way_back = invert(diff(outcome.handed, outcome.before, known))
     return {
         "form": outcome.form,
         "reply": outcome.reply,

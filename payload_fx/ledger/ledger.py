@@ -8,14 +8,16 @@ from pyrsistent import PVector, pvector
 from returns.result import Result
 
 from payload_fx.edits.patch import patch
+from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import take_reply
+from payload_fx.exchange.handoff import checked_handoff
 from payload_fx.ledger.chain import checked_steps, entry_after, first_step, next_step
-from payload_fx.ledger.entry import Entry, Head, Step, read_entry
+from payload_fx.ledger.entry import Entry, Head, Step, read_entry, trail_of
 from payload_fx.ledger.format1 import Key
-from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.problems import Problem, Refusal, attempt, total
-from payload_fx.values import Json, JsonList, JsonMap, Plain
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, digest
 
 
 @frozen(repr=False)
@@ -61,13 +63,24 @@ def next_entry(last: object, outcome: Outcome, *, at: datetime | str, key: Key =
 
 
 def hand_back_at_head(ledger: Ledger, handoff: object, reply: object, options: Options) -> Outcome:
-    """Judge a reply against the ledger's payload."""
-    return take_reply(handoff, reply, options, ledger.payload)
+    """Judge a reply against the ledger's payload, following the entries since its hand-off."""
+    trail = _trail_since(ledger, checked_handoff(handoff).payload)
+    return take_reply(handoff, reply, options, ledger.payload, trail)
 
 
 def extend(ledger: Ledger, outcome: Outcome, at: object, key: object, reverts: int | None = None) -> Ledger:
-    entry, payload = next_step(Step(ledger.entries[-1], ledger.payload), outcome, at, key, reverts)
+    trail = _trail_since(ledger, checked_outcome(outcome).handed)
+    entry, payload = next_step(Step(ledger.entries[-1], ledger.payload), outcome, at, key, reverts, trail)
     return Ledger(ledger.entries.append(entry), payload)
+
+
+def _trail_since(ledger: Ledger, payload: Slot) -> Trail | None:
+    """The edits since the last entry that left this payload, if one did."""
+    if payload is ABSENT or payload is ledger.payload:
+        return None
+    wanted, entries = digest(payload), ledger.entries
+    found = next((n for n in reversed(range(len(entries))) if entries[n].after == wanted), None)
+    return None if found is None else trail_of(entries[found + 1 :])
 
 
 def gather(steps: Iterable[Step]) -> Ledger:

@@ -1,74 +1,187 @@
 """Whether a recorded change is one that its policy allowed and its reply, or the entry it reverts, asked for.
 
 Only what got in is compared. Notes, findings and reasons may be worded otherwise by another release.
+
+Format 1 does not say which release wrote an entry, and reading has been corrected since the first. So where
+today's reader departs from an entry in one of the corrected ways, the entry is checked by its grants alone,
+and reported as such. Any other departure is a failure.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar, get_args
 
+from attrs import evolve
+
 from payload_fx.access.gate import Proposal, judge
-from payload_fx.access.policy import Policy, guard_of
+from payload_fx.access.policy import Policy, as_first_released, guard_of
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.patch import patch
+from payload_fx.edits.patch import invert, patch
 from payload_fx.edits.rebase import OnConflict
+from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
-from payload_fx.exchange.hand_back import decide
+from payload_fx.exchange.hand_back import Asked, land, read
 from payload_fx.exchange.handoff import lend
-from payload_fx.ledger.entry import Entry, Step
+from payload_fx.exchange.late import undo
+from payload_fx.ledger.entry import Entry, GrantedStep, Step, trail_of
 from payload_fx.ledger.format1 import bad_field, read_edits, read_policy, without_null_root
-from payload_fx.ledger.inverse import carry_inverse
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Refusal
-from payload_fx.replies.forms import Form
-from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal
+from payload_fx.problems import Location, Refusal
+from payload_fx.replies.forms import REVISED_CODES, Form
+from payload_fx.values import STORED_LIMITS, Json, JsonList, JsonMap, Slot, equal
 
 T = TypeVar("T")
 
+_REVISED = frozenset({*REVISED_CODES, "stale_test", "id_retyped"})
 
-def require_allowed(entry: Entry, before: Json, after: Json, earlier: Mapping[int, Step]) -> None:
-    """`earlier` holds at least the steps that are reverted, by number."""
-    policy = read_policy(entry.content)
-    if policy.agent != entry.agent:
-        raise Refusal("not_allowed", "its policy is another agent's")
-    if not entry.edits:
-        return
-    if entry.reverts is None:
-        outcome, source = _decide_again(entry, before, policy), "its reply"
-    else:
+
+class Rejudge:
+    """Re-judges the steps of one ledger, in order.
+
+    A revert takes the step that it undoes, and the entries since. Without `reverted` to name those, all are
+    kept.
+    """
+
+    def __init__(self, reverted: Container[int] | None) -> None:
+        self._reverted = reverted
+        self._targets: dict[int, tuple[Step, int]] = {}
+        self._entries: list[Entry] = []
+
+    def checked(self, step: Step, before: Json) -> Step:
+        entry = step.entry
+        # A schema only ever refuses, and what a validator makes of one changes with its version.
+        policy = evolve(read_policy(entry.content), schema=None)
+        if policy.agent != entry.agent:
+            raise Refusal("not_allowed", "its policy is another agent's")
+        check = _reply_leads_to if entry.reverts is None else self._revert_leads_to
+        is_in_full = not entry.edits or check(step, before, policy)
+        if not is_in_full:
+            _require_granted(entry.edits, before, policy)
+        if self._targets:
+            self._entries.append(entry)
+        if self._reverted is None or entry.number in self._reverted:
+            self._targets[entry.number] = step, len(self._entries)
+        return step if is_in_full else GrantedStep(*step)
+
+    def _revert_leads_to(self, step: Step, before: Json, policy: Policy) -> bool:
+        entry = step.entry
         _require_granted(entry.edits, before, policy)
-        outcome = _revert_again(entry, earlier.get(entry.reverts), before, policy)
-        source = f"reverting entry {entry.reverts}"
-    if equal(outcome.payload, after):
-        return
-    # A review may have withheld some of what the gate let in.
-    if (extra := next(_unmatched(entry.edits, without_null_root(outcome.edits)), None)) is not None:
-        _require_granted(entry.edits, before, policy)
-        raise Refusal("not_allowed", f"{source} does not lead to this {extra.op}", extra.path)
+        if entry.reverts not in self._targets:
+            raise bad_field("reverts")
+        (undone, made), position = self._targets[entry.reverts]
+        options = Options(
+            on_conflict=_choice(entry.content, "on_conflict", get_args(OnConflict)), analysis=None
+        )
+        trail = trail_of(self._entries[position:])
+        sent, is_about_lists = (
+            _Shapes(invert(undone.edits)),
+            any(_is_in_list(edit.at) for edit in undone.edits),
+        )
+        try:
+            extras = _extras(
+                step, undo(undone.edits, made, before, trail, guard_of(policy, STORED_LIMITS), options)
+            )
+        except Refusal as refusal:
+            if not is_about_lists:
+                raise Refusal("not_allowed", f"its revert is refused: {refusal.problem}") from None
+            extras = list(entry.edits)
+        for extra in extras if as_first_released(policy) is policy else ():
+            if not (is_about_lists and sent.hold(extra)):
+                cause = f"reverting entry {entry.reverts} does not lead to this {extra.op}"
+                raise Refusal("not_allowed", cause, extra.path)
+        return not extras
 
 
-def _decide_again(entry: Entry, before: Json, policy: Policy) -> Outcome:
-    fields = entry.content
+def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
+    """False if today's reader departs from the entry in a way that is known to have been corrected."""
+    fields = step.entry.content
+    is_reread = as_first_released(policy) is not policy
     try:
         options = Options(
             form=_choice(fields, "form", get_args(Form)),
-            on_conflict=_choice(fields, "on_conflict", get_args(OnConflict)),
+            # What was recorded under "fail" met no conflict then, whatever today's rebase would find.
+            on_conflict="overwrite"
+            if _choice(fields, "on_conflict", get_args(OnConflict)) == "overwrite"
+            else "keep",
             ignore_stray_keys=bool(fields["ignore_stray_keys"]),
             analysis=None,
         )
-        handed = patch(before, read_edits(fields, "handed"))
-        return decide(lend(handed, policy, STORED_LIMITS), fields["reply"], options, before)
+        way_back = read_edits(fields, "handed")
+        handoff, trail = lend(patch(before, way_back), policy, STORED_LIMITS), Trail()
+        trail.extend(invert(way_back))
+        asked = read(handoff, fields["reply"], options)
+        extras = _extras(step, outcome := land(handoff, asked, options, before, trail))
+        if extras and way_back:
+            # Whoever wrote the entry may have had only the two payloads, and not the edits between them.
+            extras = _extras(step, land(handoff, asked, options, before))
     except Refusal as refusal:
+        if is_reread or any(
+            problem.code in _REVISED for problem in (refusal.problem, *refusal.problem.details)
+        ):
+            return False
         raise Refusal("not_allowed", f"its reply is refused: {refusal.problem}") from None
+    # Which item is which shows in the result only if some of a list is hidden, stopped, or merged with
+    # others' work.
+    hides = not guard_of(policy, STORED_LIMITS).read.root.allowed_throughout
+    is_partial = hides or way_back or outcome.blocked or fields["blocked"] or fields["withheld"]
+    aligned = asked.resolved.aligned if is_partial else ()
+    if extras and not is_reread and (extra := _unexplained(extras, asked, aligned, is_late=bool(way_back))):
+        _require_granted(step.entry.edits, before, policy)
+        raise Refusal("not_allowed", f"its reply does not lead to this {extra.op}", extra.path)
+    return not extras
 
 
-def _revert_again(entry: Entry, target: Step | None, before: Json, policy: Policy) -> Outcome:
-    if target is None:
-        raise bad_field("reverts")
-    try:
-        options = Options(on_conflict=_choice(entry.content, "on_conflict", get_args(OnConflict)))
-        return carry_inverse(target, before, guard_of(policy, STORED_LIMITS), options)
-    except Refusal as refusal:
-        raise Refusal("not_allowed", f"its revert is refused: {refusal.problem}") from None
+def _extras(step: Step, outcome: Outcome) -> list[Edit]:
+    """The recorded edits that the outcome lacks. It may have more, since a review may have withheld some."""
+    if equal(outcome.payload, step.payload):
+        return []
+    return list(_unmatched(step.entry.edits, without_null_root(outcome.edits)))
+
+
+def _unexplained(
+    extras: Sequence[Edit], asked: Asked, aligned: Iterable[Location], *, is_late: bool
+) -> Edit | None:
+    """The first edit that no corrected way of reading accounts for."""
+    _, reading, resolved = asked
+    if any(note.code in _REVISED for note in (*reading.notes, *resolved.notes)):
+        return None
+    lists, sent = (
+        set(map(_shape, aligned)),
+        _Shapes(proposal.edit for proposal in resolved.proposals),
+    )
+    for extra in extras:
+        is_realigned = any(_shape(extra.at[:depth]) in lists for depth in range(len(extra.at)))
+        is_carried_otherwise = is_late and (reading.transfers or _is_in_list(extra.at)) and sent.hold(extra)
+        if not (is_realigned or is_carried_otherwise):
+            return extra
+    return None
+
+
+class _Shapes:
+    """Edits, without the indices in their paths."""
+
+    def __init__(self, edits: Iterable[Edit]) -> None:
+        self._by_shape: dict[Location, list[Edit]] = {}
+        for edit in edits:
+            self._by_shape.setdefault(_shape(edit.at), []).append(edit)
+
+    def hold(self, edit: Edit) -> bool:
+        """Whether an edit is one of these, or a part of one, carried onto another list item."""
+        shape = _shape(edit.at)
+        is_part = any(shape[:depth] in self._by_shape for depth in range(len(shape)))
+        return is_part or any(_is_within(edit.after, other.after) for other in self._by_shape.get(shape, ()))
+
+
+def _is_within(part: Slot, whole: Slot) -> bool:
+    """The gate may have let in only some of a container."""
+    return equal(part, whole) or (isinstance(part, JsonMap | JsonList) and type(part) is type(whole))
+
+
+def _shape(at: Location) -> Location:
+    return tuple(0 if isinstance(segment, int) else segment for segment in at)
+
+
+def _is_in_list(at: Location) -> bool:
+    return any(isinstance(segment, int) for segment in at)
 
 
 def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:
@@ -79,7 +192,9 @@ def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:
 
 
 def _require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> None:
-    _, denials = judge(before, guard_of(policy, STORED_LIMITS), [Proposal(edit) for edit in edits])
+    _, denials = judge(
+        before, guard_of(as_first_released(policy), STORED_LIMITS), [Proposal(edit) for edit in edits]
+    )
     if denials:
         edit = denials[0].edit
         raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)

@@ -7,10 +7,11 @@ from attrs import evolve
 
 from payload_fx.access.policy import Policy, PolicyLike, guard_of
 from payload_fx.edits.rebase import OnConflict
+from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
+from payload_fx.exchange.late import undo
 from payload_fx.ledger.entry import Step
 from payload_fx.ledger.format1 import Key, read_policy
-from payload_fx.ledger.inverse import carry_inverse
 from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, no_such_entry, steps_of
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, total
@@ -45,21 +46,23 @@ def undoing(
     policy: PolicyLike | None,
     on_conflict: OnConflict,
 ) -> Outcome:
-    options = Options(on_conflict=on_conflict)
+    options = Options(on_conflict=on_conflict, analysis=None)
     if not isinstance(reasoning, str | None):
         raise Refusal("bad_option", "`reasoning` is text")
-    target, current = _find(steps, number)
+    target, current, trail = _find(steps, number)
     guard = guard_of(_policy_for(target, agent, policy), STORED_LIMITS)
-    return evolve(carry_inverse(target, current, guard, options), reasoning=reasoning)
+    return undo(target.entry.edits, target.payload, current, trail, guard, options, reasoning)
 
 
-def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json]:
-    """The step to undo, and the current payload."""
-    target, current, length = None, None, 0
+def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json, Trail]:
+    """The step to undo, the current payload, and the way from the one to the other."""
+    target, current, length, trail = None, None, 0, Trail()
     reverts: list[tuple[int, int]] = []
     for step in steps:
         entry, current, length = step.entry, step.payload, length + 1
-        if type(number) is int and entry.number == number:
+        if target is not None:
+            trail.extend(entry.edits, entry.number, entry.reverts)
+        elif type(number) is int and entry.number == number:
             target = step
         if entry.reverts is not None and entry.edits:
             reverts.append((entry.number, entry.reverts))
@@ -76,7 +79,7 @@ def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json]:
     if number in undone_by:
         cause = f"entry {undone_by[number]} has reverted entry {number} already"
         raise Refusal("already_reverted", f"{cause}; to do it another way, revert that one first")
-    return target, current
+    return target, current, trail
 
 
 def _policy_for(target: Step, agent: str | None, given: PolicyLike | None) -> Policy:

@@ -1,13 +1,19 @@
-"""From accepted edits to findings. Reading edits keeps a deleted item's neighbours blameless."""
+"""From accepted edits to findings. Reading edits keeps a deleted item's neighbours blameless.
+
+A finding can get an edit withheld, which the agent sees. So an edit to a shown place is judged by what is
+shown there, and by whether anything is hidden, but not by how much.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from payload_fx.access.disclosure import Lookout
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Guard
-from payload_fx.edits.align import find_identity
+from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.identity import find_identity
+from payload_fx.edits.origin import Accepted, HandedAt, Origin
 from payload_fx.outcome.findings import (
     Finding,
     Kind,
@@ -20,7 +26,7 @@ from payload_fx.outcome.findings import (
 )
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, kind_of
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, equal, kind_of
 
 _KINDS: dict[Signal, Kind] = {
     "text_shortened": "content_truncation",
@@ -48,23 +54,30 @@ class _Suspect(NamedTuple):
     after: Slot
 
 
-def analyze(before: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> tuple[Finding, ...]:
+def analyze(
+    before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: Thresholds
+) -> tuple[Finding, ...]:
     """One place gets one finding: its most severe, and of those the first."""
+    edits, guard = [edit for edit, _ in accepted], handed.guard
     worst: dict[Location, _Suspect] = {}
-    for suspect in (*_in_values(before, edits, guard, limits), *_in_containers(before, edits, limits)):
+    for suspect in (*_in_values(before, edits, guard, limits), *_in_containers(before, edits, guard, limits)):
         held = worst.setdefault(suspect.at, suspect)
         if _RANKS[suspect.sign.severity] > _RANKS[held.sign.severity]:
             worst[suspect.at] = suspect
         elif suspect.sign == held.sign and suspect is not held:
             # Items added at one index share a place.
             worst[suspect.at] = held._replace(edits=held.edits + suspect.edits)
-    lookout = Lookout(before, guard)
-    return tuple(_finding(suspect, lookout) for suspect in sorted(worst.values(), key=lambda s: s.edits[0]))
+    ordered = sorted(worst.values(), key=lambda suspect: suspect.edits[0])
+    return tuple(_finding(suspect, accepted[suspect.edits[0]].origin, before, handed) for suspect in ordered)
 
 
-def _finding(suspect: _Suspect, lookout: Lookout) -> Finding:
+def _shown(payload: Json, at: Location, guard: Guard) -> Slot:
+    return shown(value_at(payload, at), guard.read.root.at(at))
+
+
+def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> Finding:
     at, sign, edits, before, after = suspect
-    agent_path, blind = lookout.name_for_agent(at)
+    agent_path, blind = handed.name(HandedAt(origin.at[: len(at)]))
     return Finding(
         kind=_KINDS.get(sign.signal, "pattern_anomaly"),
         severity=sign.severity,
@@ -78,21 +91,24 @@ def _finding(suspect: _Suspect, lookout: Lookout) -> Finding:
         type_after=None if after is ABSENT else kind_of(after),
         removed_keys=sign.removed_keys,
         agent_path=agent_path,
-        touches_hidden=blind or lookout.hides_part_of(at),
+        touches_hidden=blind or _shown(payload, at, handed.guard) is not value_at(payload, at),
     )
 
 
 def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> Iterator[_Suspect]:
-    identities: dict[Location, str | None] = {}
+    identities: dict[tuple[Location, bool], str | None] = {}
+
+    def is_hidden(at: Location) -> bool:
+        return not guard.read.root.at(at).allowed
 
     def is_identity(at: Location) -> bool:
         if len(at) < 2 or not isinstance(at[-2], int) or at[-1] not in (keys := guard.identity_keys(at[:-2])):
             return False
-        if at[:-2] not in identities:
-            items = value_at(payload, at[:-2])
+        if (kind := (at[:-2], is_hidden(at))) not in identities:
+            items = value_at(payload, at[:-2]) if is_hidden(at) else _shown(payload, at[:-2], guard)
             found = find_identity(items, keys) if isinstance(items, JsonList) else None
-            identities[at[:-2]] = found[0] if found else None
-        return identities[at[:-2]] == at[-1]
+            identities[kind] = found[0] if found else None
+        return identities[kind] == at[-1]
 
     renamed = {
         edit.at[:-1]: n for n, edit in enumerate(edits) if edit.op == "update" and is_identity(edit.at)
@@ -102,7 +118,8 @@ def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thres
         behind, signs = [number], list(_value_signs(edit, limits))
         if renamed.get(edit.at[:-1]) == number:
             # What came with another identity describes another item, so it stands or falls with it.
-            behind += (other for other in inside[edit.at[:-1]] if other != number)
+            others = (other for other in inside[edit.at[:-1]] if other != number)
+            behind += (other for other in others if is_hidden(edits[other].at) or not is_hidden(edit.at))
             signs.append(_Sign("identity_overwritten", "high", "The identity of a list item was overwritten"))
         for sign in signs:
             yield _Suspect(edit.at, sign, tuple(behind), edit.before, edit.after)
@@ -151,7 +168,9 @@ def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
         yield _Sign("text_placeholder", "medium", f"Content replaced by a placeholder {span}", sizes)
 
 
-def _in_containers(payload: Json, edits: Sequence[Edit], limits: Thresholds) -> Iterator[_Suspect]:
+def _in_containers(
+    payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds
+) -> Iterator[_Suspect]:
     deletes: dict[Location, dict[int, Edit]] = {}
     for number, edit in enumerate(edits):
         if edit.op == "delete":
@@ -160,7 +179,10 @@ def _in_containers(payload: Json, edits: Sequence[Edit], limits: Thresholds) -> 
     for at, deleted in deletes.items():
         container = value_at(payload, at)
         if isinstance(container, JsonMap):
-            yield from _in_object(at, container, deleted, limits)
+            seen = _shown(payload, at, guard)
+            yield from _in_object(
+                at, container, seen if isinstance(seen, JsonMap) else container, deleted, limits
+            )
         elif isinstance(container, JsonList):
             old, new = sizes = len(container), len(container) - len(deleted) + added.get(at, 0)
             if _loses(old, new, limits.list_loss):
@@ -176,28 +198,32 @@ def _in_containers(payload: Json, edits: Sequence[Edit], limits: Thresholds) -> 
 
 
 def _in_object(
-    at: Location, members: JsonMap, deleted: dict[int, Edit], limits: Thresholds
+    at: Location, members: JsonMap, seen: JsonMap, deleted: dict[int, Edit], limits: Thresholds
 ) -> Iterator[_Suspect]:
-    old, new = sizes = len(members), len(members) - len(deleted)
-    names = tuple(str(edit.at[-1]) for edit in deleted.values())
+    """`seen` is what is shown of the members, or all of them if the whole object is hidden."""
+    names = {number: str(edit.at[-1]) for number, edit in deleted.items()}
+    counted = {number: name for number, name in names.items() if name in seen}
+    old, new = sizes = len(seen), len(seen) - len(counted)
 
     def lost(signal: Signal, severity: Severity, subject: str) -> _Suspect:
-        message = f"{subject} lost {len(deleted)} of {old} keys ({_loss(old, new)})"
-        return _Suspect(at, _Sign(signal, severity, message, sizes, names), tuple(deleted), members, members)
+        message = f"{subject} lost {len(counted)} of {old} keys ({_loss(old, new)})"
+        sign = _Sign(signal, severity, message, sizes, tuple(counted.values()))
+        return _Suspect(at, sign, tuple(counted), members, members)
 
     if not at and old > limits.root_keys and _loses(old, new, limits.root_key_loss):
         yield lost("root_keys_removed", "high", "Payload")
-    if _loses(old, new, limits.key_loss) and any(_has_content(edit.before) for edit in deleted.values()):
+    if _loses(old, new, limits.key_loss) and any(_has_content(members[name]) for name in counted.values()):
         yield lost(
             "keys_removed", "critical" if _loses(old, new, limits.critical_key_loss) else "high", "Object"
         )
-        return
-    for (number, edit), name in zip(deleted.items(), names, strict=True):
-        if (size := len(dumps(members[name]))) > limits.large_key:
+        names = {number: name for number, name in names.items() if number not in counted}
+    for number, name in names.items():
+        member = members[name]
+        if (size := len(dumps(member))) > limits.large_key or not equal(seen.get(name, member), member):
             severity: Severity = "high" if size > limits.very_large_key else "medium"
             message = f"Removed a key that held {size} characters of JSON"
             sign = _Sign("large_key_removed", severity, message, (size, 0), (name,))
-            yield _Suspect(edit.at, sign, (number,), edit.before, ABSENT)
+            yield _Suspect((*at, name), sign, (number,), member, ABSENT)
 
 
 def _loses(old: int, new: int, percent: float) -> bool:

@@ -4,15 +4,16 @@ from attrs import field, frozen
 
 from payload_fx.access.policy import Policy
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.origin import Origin
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.outcome.findings import Finding
 from payload_fx.outcome.receipt import write_receipt
 from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
 from payload_fx.problems import Refusal
-from payload_fx.records import Record
+from payload_fx.records import ADDED, Record
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
-from payload_fx.values import ABSENT, Json, Slot
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, Slot
 
 
 @frozen
@@ -49,6 +50,11 @@ class Outcome(Record):
     reasoning: str | None = field(default=None, repr=False)
     on_conflict: OnConflict = "keep"
     ignore_stray_keys: bool = False
+    # The rest is what `settle` needs. A ledger keeps only settled results, so equality leaves it out.
+    origins: tuple[Origin, ...] = field(default=(), repr=False, eq=False, metadata=ADDED)
+    """One for each edit, or none if every edit stands alone, at the position that the agent aimed at."""
+    atomic: bool = field(default=False, repr=False, eq=False, metadata=ADDED)
+    limits: Limits = field(default=DEFAULT_LIMITS, repr=False, eq=False, metadata=ADDED)
 
     @property
     def agent(self) -> str | None:

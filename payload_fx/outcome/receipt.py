@@ -1,6 +1,9 @@
 """The text for the agent. It rests on what the agent sent and saw, and names grants but never exclusions."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 from toolz import unique
 
@@ -8,11 +11,9 @@ from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
 from payload_fx.outcome.records import Blocked, Conflict, Withheld
-from payload_fx.problems import format_path, name_place
+from payload_fx.problems import MOST_LINES, bullets, format_path, short_place
 from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
-
-_MOST_LINES = 100
 
 _WHY_BLOCKED: dict[Reason, str] = {
     "not_granted": "you may not {op} this",
@@ -20,14 +21,23 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "holds_protected": "this would remove something inside it that you may not delete",
     "shifts_items": "you may not {op} an item here, since it reaches list positions that you may not change",
     "follows_blocked_item": "an earlier item of this new list was blocked",
-    "ambiguous": "it is unclear which item is which; keep the list's order and length, or go by index",
+    "ambiguous": "it is unclear which item is which; name each item by its index or its id",
     "move_incomplete": "this stays, since it could not be written where you moved it",
 }
 WHY_IN_CONFLICT: dict[Cause, str] = {
     "changed": "someone else has changed this",
     "deleted": "someone else has deleted this, or what held it",
-    "not_found": "someone else has changed the list, and this item cannot be found in it",
+    "not_found": (
+        "someone else has changed the list, and this item cannot be found in it; "
+        "read it again, and use an index or an id"
+    ),
 }
+_WHY_WITHHELD = {
+    False: "this looked like an accident and was not confirmed; if you meant it, say so and send it again",
+    True: "this stands or falls with a change that looked like an accident; send them again together",
+}
+_Entry: TypeAlias = tuple[str, str]
+"""A path as the agent knows it, and what to say of it."""
 
 
 def why_blocked(blocked: Blocked) -> str:
@@ -48,37 +58,60 @@ def write_receipt(
 ) -> str:
     guard = guard_of(policy, STORED_LIMITS)
 
-    def noted(skipped: bool) -> list[tuple[str, str]]:
+    def noted(skipped: bool) -> list[_Entry]:
         return [(format_path(n.at[len(guard.scope) :]), n.message) for n in notes if n.skipped == skipped]
 
-    def in_conflict(overwritten: bool) -> list[tuple[str, str]]:
+    def in_conflict(overwritten: bool) -> list[_Entry]:
         return [
             (conflict.agent_path, WHY_IN_CONFLICT[conflict.cause])
             for conflict in conflicts
             if conflict.agent_path is not None and conflict.overwritten == overwritten
         ]
 
-    unconfirmed = (
-        "this looked like an accident and was not confirmed; if you meant it, say so and send it again"
-    )
-    lines = [
-        *_section("Blocked", ((entry.agent_path, why_blocked(entry)) for entry in blocked)),
-        *_section("In conflict, not applied", in_conflict(False)),
-        *_section("In conflict, applied over the other change", in_conflict(True)),
-        *_section("Withheld", ((entry.agent_path, unconfirmed) for entry in withheld)),
-        *_section("Skipped", noted(True)),
-        *_section("Applied, with a note", noted(False)),
-    ] or ["Nothing was blocked or skipped."]
-    grants = _capped(guard.grants())
-    return "\n".join([*lines, f"You may write: {'; '.join(grants)}" if grants else "You may write nothing."])
+    stopped = {
+        "Blocked": [(entry.agent_path, why_blocked(entry)) for entry in blocked],
+        "In conflict, not applied": in_conflict(False),
+        "Withheld": [(e.agent_path, _WHY_WITHHELD[e.follows]) for e in withheld if not e.blind],
+        "Skipped": noted(True),
+    }
+    remarks = noted(False)
+    stops = _Stops(path for entries in stopped.values() for path, _ in entries) if remarks else ()
+    sections = {
+        **stopped,
+        "In conflict, applied over the other change": in_conflict(True),
+        "Also noted": [entry for entry in remarks if entry[0] in stops],
+        "Applied, with a note": [entry for entry in remarks if entry[0] not in stops],
+    }
+    lines = [line for heading, entries in sections.items() for line in _section(heading, entries)]
+    return "\n".join([*(lines or ["Nothing was blocked or skipped."]), _grants(guard.grants())])
 
 
-def _section(heading: str, entries: Iterable[tuple[str, str]]) -> list[str]:
+class _Stops:
+    """The places at which, around which or inside which something did not land."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = sorted(set(paths))
+
+    def __contains__(self, path: str) -> bool:
+        holders = ("", path, *(path[: step.start()] for step in re.finditer(r"[.\[]", path)))
+        inside = [f"{path}.", f"{path}["] if path else [""]
+        return any(self._from(holder) == holder for holder in holders) or any(
+            (found := self._from(start)) is not None and found.startswith(start) for start in inside
+        )
+
+    def _from(self, start: str) -> str | None:
+        position = bisect_left(self._paths, start)
+        return self._paths[position] if position < len(self._paths) else None
+
+
+def _section(heading: str, entries: Iterable[_Entry]) -> list[str]:
     # Repeats go, since their number can depend on hidden content.
-    lines = list(unique(f"{name_place(path)}: {text}" for path, text in entries))
-    return [f"{heading}:", *(f"- {line}" for line in _capped(lines))] if lines else []
+    lines = [f"{short_place(path)}: {text}" for path, text in unique(entries)]
+    return [f"{heading}:", *bullets(lines)] if lines else []
 
 
-def _capped(lines: Sequence[str]) -> list[str]:
-    rest = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], f"and {rest} more"] if rest > 0 else list(lines)
+def _grants(grants: Sequence[str]) -> str:
+    rest = [f"and {len(grants) - MOST_LINES} more"] if len(grants) > MOST_LINES else []
+    return (
+        f"You may write: {'; '.join([*grants[:MOST_LINES], *rest])}" if grants else "You may write nothing."
+    )

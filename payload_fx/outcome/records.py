@@ -2,12 +2,13 @@
 
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import AboutEdit, Edit, Placed
 from payload_fx.edits.rebase import Cause
 from payload_fx.problems import Location
+from payload_fx.records import ADDED
 
 
 @frozen
@@ -41,6 +42,10 @@ class Withheld(AboutEdit):
 
     edit: Edit
     agent_path: str
+    blind: bool = field(default=False, metadata=ADDED)
+    """The agent cannot read the place, and is not told: whether it was suspicious depends on what it held."""
+    follows: bool = field(default=False, metadata=ADDED)
+    """It only went with a rejected edit: in an atomic reply, or as the other half of a move."""
 
 
 Status: TypeAlias = Literal["intended", "unintended", "unanswered"]

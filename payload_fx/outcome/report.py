@@ -1,16 +1,17 @@
 """An outcome as a report for the host."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import Edit
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
 from payload_fx.outcome.records import Blocked
-from payload_fx.problems import name_place, printable, raising, require_instance
+from payload_fx.problems import Location, name_place, printable, raising, require_instance
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[
@@ -61,7 +62,7 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
         return (Line("*", name_place(n.path), n.message) for n in outcome.notes if n.skipped == skipped)
 
     topics: dict[Topic, Iterable[Line]] = {
-        "Changed": (edit_line(edit, with_values=with_values) for edit in outcome.edits),
+        "Changed": (edit_line(edit, with_values=with_values) for edit in spread_out(outcome.edits)),
         "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
         "Conflicts": (
             Line(
@@ -94,6 +95,17 @@ def render(outcome: Outcome, *, verbose: bool = False) -> str:
 
 def why_blocked(blocked: Blocked) -> str:
     return _WHY_BLOCKED[blocked.reason] + (f" ({printable(blocked.rule)})" if blocked.rule else "")
+
+
+def spread_out(edits: Iterable[Edit]) -> Iterator[Edit]:
+    """For people: items that are added at one index are shown at the indices that follow one another."""
+    earlier: Counter[Location] = Counter()
+    for edit in edits:
+        if edit.op == "add" and isinstance(index := edit.at[-1], int):
+            yield evolve(edit, at=(*edit.at[:-1], index + earlier[edit.at]))
+            earlier[edit.at] += 1
+        else:
+            yield edit
 
 
 def edit_line(edit: Edit, *, with_values: bool) -> Line:

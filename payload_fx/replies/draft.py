@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.access.transfers import Transfer
 from payload_fx.edits.lcs import longest_in_order
+from payload_fx.edits.origin import Transfer
 from payload_fx.paths import lookup
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Segment
@@ -133,7 +133,7 @@ class _Reader:
         value = draft.value()
         if value is not ABSENT:
             self.transfers += _transfers(draft, seen.at)
-            return Put(value)
+            return Put(value, insists=True)
         if seen.value is ABSENT and not seen.blind:
             return None
         return Omit() if seen.at in self._moved_from else Delete()

@@ -26,3 +26,7 @@ def read_reply(form: Form, reply: Json, seen: Seen, limits: Limits, *, ignore_st
             return read_json_patch(reply, seen, limits)
         case "merge-patch":
             return read_merge_patch(reply, seen, limits)
+
+
+REVISED_CODES: tuple[str, ...] = ()
+"""The notes and failures that mark a reply as read otherwise than the first release read it."""

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from attrs import field, frozen
 
-from payload_fx.access.transfers import Transfer
 from payload_fx.edits.edit import Placed
+from payload_fx.edits.origin import Transfer
 from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
@@ -68,6 +68,8 @@ class Put:
     value: Json
     keeps_omitted: bool = False
     obeys_markers: bool = False
+    insists: bool = False
+    """The reply names this very place, so writing what it holds is a claim, and no copy of old data."""
 
 
 @frozen
@@ -124,3 +126,5 @@ class Reading:
     notes: Sequence[Note] = ()
     reasoning: str | None = None
     transfers: Sequence[Transfer] = ()
+    tested: Sequence[Location] = ()
+    """The places that the reply has tested, and that must still show the same if it comes late."""

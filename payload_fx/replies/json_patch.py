@@ -47,7 +47,7 @@ def read_json_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
         except Refusal as refusal:
             raise Refusal.of(_in_operation(number, refusal)) from None
     intent, transfers = asked_by(run.root, seen, moved_from=run.moved_from)
-    return Reading(intent, sent.notes, sent.reasoning, transfers)
+    return Reading(intent, sent.notes, sent.reasoning, transfers, run.tested)
 
 
 def _in_operation(number: int, refusal: Refusal) -> Problem:
@@ -87,6 +87,7 @@ class _Run:
     def __init__(self, root: Draft, copy_allowance: int) -> None:
         self.root = root
         self.moved_from: set[Location] = set()
+        self.tested: list[Location] = []
         self._copy_allowance = copy_allowance
         self._shifted_from: dict[Draft, int] = {}
         """For each unseen container, the least index at which something was added or removed."""
@@ -105,8 +106,10 @@ class _Run:
             case "move":
                 self._move(operation.source, path)
             case "test":
-                if not equal(self._read(path).value(), operation.value):
+                draft = self._read(path)
+                if not equal(draft.value(), operation.value):
                     raise _failed("the test failed, since the value here is another", self._place(path))
+                self.tested += [draft.origin.at] if draft.origin else []
 
     def _add(self, path: _Pointer, draft: Draft) -> None:
         if not path:

@@ -6,7 +6,7 @@ from typing import TypeAlias, TypeVar
 from attrs import frozen
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.edits.align import identity_of
+from payload_fx.edits.identity import identity_of
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment

@@ -17,7 +17,7 @@ from payload_fx.ledger.entry import Entry, Head, Step, read_head
 from payload_fx.ledger.format1 import Key, maybe_reverted_by, secret_of
 from payload_fx.ledger.ledger import Ledger, gather
 from payload_fx.ledger.revert import undoing
-from payload_fx.ledger.verify import last_of, step_numbered
+from payload_fx.ledger.verify import step_numbered, verified
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, printable, quote, total
 from payload_fx.records import unwrap
@@ -124,7 +124,7 @@ class LedgerFile:
         self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
     ) -> Head:
         """As `payload_fx.verify`, holding one entry at a time. A torn last line is a failure too."""
-        return last_of(self._steps(head, rejudge, progress, refuses_torn=True)).entry.head
+        return verified(self._steps(head, rejudge, progress, refuses_torn=True))[1]
 
     def replay(
         self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None

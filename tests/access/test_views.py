@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import payload_fx as fx
-from payload_fx.access.disclosure import Lookout, look
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import guard_of
 from payload_fx.paths.patterns import parse_pattern
 
@@ -107,15 +107,15 @@ PAYLOAD = fx.freeze({"o": {"seen": 1, "h": {"l": [1], "k": {"x": 1}}}, "l": [{"a
 )
 def test_a_place_is_named_only_as_far_as_the_agent_can_tell(scope, write, at, named):
     rules = guard(read=["o.seen", "o.h.open", "l[*].a"], write=write, scope=scope)
-    assert look(PAYLOAD, rules).name_for_agent(at) == Lookout(PAYLOAD, rules).name_for_agent(at) == named
+    assert Disclosure(PAYLOAD, rules).name(at) == named
 
 
 @pytest.mark.parametrize(
     ("at", "hides"),
-    [(("o",), True), (("o", "seen"), False), (("o", "new"), False), (("new",), True), (("l", 0), True)],
+    [(("o",), False), (("o", "h"), True), (("o", "new"), False), (("new",), True), (("l", 0), True)],
 )
-def test_whether_part_of_a_place_is_hidden(at, hides):
-    assert Lookout(PAYLOAD, guard(read=["o", "!o.h"])).hides_part_of(at) is hides
+def test_whether_a_place_is_hidden(at, hides):
+    assert Disclosure(PAYLOAD, guard(read=["o", "!o.h"])).hides(at) is hides
 
 
 @pytest.mark.parametrize(
@@ -145,12 +145,13 @@ def test_a_conflict_at_a_hidden_place_is_not_told():
 
 
 def test_a_scope_that_has_shifted_is_looked_at_where_it_is_now():
-    lookout = Lookout(PAYLOAD, guard(read=["l[0]"], scope="/l/0"))
-    assert [lookout.name_for_agent(("l", index, "b")) for index in (0, 1)] == [("b", False), ("b", True)]
+    rules = guard(read=["l[0]"], scope="/l/0")
+    named = [Disclosure(PAYLOAD, rules, ("l", index)).name(("l", index, "b")) for index in (0, 1)]
+    assert named == [("b", False), ("b", True)]
 
 
 def test_a_placeholder_is_not_a_value():
-    item = look(PAYLOAD, guard(read=["l[*].a"])).seen_at(("l", 1))
+    item = Disclosure(PAYLOAD, guard(read=["l[*].a"])).seen_at(("l", 1))
     assert (item.value, item.blind) == (fx.ABSENT, True)
     assert (item.vacated().value, item.vacated().blind) == (fx.ABSENT, False)
 

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 
 import payload_fx as fx
 from payload_fx.access import disclosure, gate
+from payload_fx.edits.align import from_pairs
 from payload_fx.exchange import hand_back
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
+from payload_fx.replies import compare
 from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
 from payload_fx.testing.wishes import FORMS
 from tests.conftest import ROOT
@@ -47,28 +49,32 @@ def test_an_unknown_law_is_an_error():
 
 
 def lets_all_in(payload, guard, proposals):
-    return [proposal.edit for proposal in proposals if not proposal.idle], []
+    return [(proposal.edit, []) for proposal in proposals]
 
 
 def blocks_in_silence(*arguments):
-    return gate.judge(*arguments)[0], []
+    return [(edit, []) for edit, _ in gate.rule_on(*arguments)]
 
 
-def forgets_to_carry(sight, current, edits, on_conflict):
-    return [], [], []
+def pairs_by_position(old, new, keys):
+    return from_pairs(old, new, [(index, index) for index in range(min(len(old), len(new)))])
+
+
+def forgets_to_carry(*arguments):
+    pass
 
 
 @pytest.mark.parametrize(
     ("name", "owner", "part", "fault"),
     [
-        ("default deny", hand_back, "judge", lets_all_in),
-        ("integrity", hand_back, "judge", lets_all_in),
+        ("default deny", hand_back, "rule_on", lets_all_in),
+        ("integrity", hand_back, "rule_on", lets_all_in),
         ("operations", gate, "_first_protected", lambda *_: None),
-        ("accounting", hand_back, "judge", blocks_in_silence),
+        ("accounting", hand_back, "rule_on", blocks_in_silence),
         ("accounting", hand_back, "carry", forgets_to_carry),
         ("commuting", hand_back, "carry", forgets_to_carry),
         ("secrecy", disclosure, "shown", lambda value, *_: value),
-        ("hidden data", gate._Gate, "ambiguous_lists", lambda *_: set()),
+        ("hidden data", compare, "align", pairs_by_position),
     ],
 )
 def test_a_law_fails_when_the_library_is_broken(monkeypatch, name, owner, part, fault):

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.edits.align import align_by_content, find_identity, identity_of, keeps_identity
+from payload_fx.edits.align import align
+from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, NoteCode, Segment
@@ -164,7 +165,7 @@ class Spread:
                     self._claim(index, Claim(bucket, item), is_extra=index >= len(items))
 
     def _become(self, picked: JsonList, items: JsonList) -> None:
-        alignment = align_by_content(items, picked)
+        alignment = align(items, picked, ())
         for index in alignment.dropped:
             self._claim(index, Claim(UPDATE, MARKER))
         self.arrivals += (Move(move.old, move.target) for move in alignment.arrivals if move.old is not None)

@@ -1,0 +1,104 @@
+"""The fields that tell a list's items apart: an id or, failing that, a name.
+
+An id is what the policy's `keys` or a usual key such as `id` holds. A name is any other field that is unique
+in the list and that a writer would not change lightly. `align` matches items by both.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import TypeAlias
+
+from payload_fx.problems import Location
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, token
+from payload_fx.values.memo import remembered
+
+USUAL_KEYS = ("id", "ID", "Id", "_id", "uuid", "key")
+
+IdentityKeys: TypeAlias = Callable[[Location], tuple[str, ...]]
+"""For the list at a place, the keys that may be its identity, in order of preference."""
+
+_NAME_KEYS = frozenset(
+    {"name", "title", "label", "heading", "sku", "slug", "email", "url", "path", "file", "filename"}
+)
+# Two or three items often differ in such a field by chance, and changing it is what agents are for.
+_STATE_KEY = re.compile(r"status|state|stage|phase|priority|severity|level|type|kind|role", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[a-z_-]++|[A-Z_]{2,}+")
+_BEYOND_CHANCE = 5
+"""This many items seldom all differ in a field by chance."""
+_LONGEST_INDEXED_RUN = 256
+
+
+def usual_keys(_: Location) -> tuple[str, ...]:
+    return USUAL_KEYS
+
+
+def identity_of(item: Slot, key: str) -> Hashable:
+    """A token for the scalar that an item holds under the key, or `ABSENT`."""
+    value = item._members.get(key, ABSENT) if type(item) is JsonMap else ABSENT
+    if value is ABSENT or type(value) is str or type(value) is int:
+        return value
+    return ABSENT if isinstance(value, (JsonMap, JsonList)) else token(value)
+
+
+def index_by(items: Iterable[Json], key: str) -> dict[Hashable, int] | None:
+    """Each item's index by its identity, or `None` if an item lacks one or repeats one."""
+    indices: dict[Hashable, int] = {}
+    for index, item in enumerate(items):
+        identity = identity_of(item, key)
+        if identity is ABSENT or indices.setdefault(identity, index) != index:
+            return None
+    return indices
+
+
+def holders_by(items: Iterable[Json], key: str) -> dict[Hashable, list[int]]:
+    """The indices of the items that hold each value under the key. Those that lack it are under `ABSENT`."""
+    holders: dict[Hashable, list[int]] = {}
+    for index, item in enumerate(items):
+        holders.setdefault(identity_of(item, key), []).append(index)
+    return holders
+
+
+def find_identity(items: JsonList, keys: Iterable[str]) -> tuple[str, dict[Hashable, int]] | None:
+    """The first key that every item holds with a distinct scalar, and the items' indices by it."""
+    for key in keys:
+        if indices := index_by(items, key):
+            return key, indices
+    return None
+
+
+def keeps_identity(old: Slot, new: Slot, keys: Iterable[str]) -> bool:
+    """Whether two items agree on every key that could be their list's identity."""
+    for key in keys:
+        if (identity := identity_of(old, key)) is not ABSENT and identity != identity_of(new, key):
+            return False
+    return True
+
+
+def is_in_use(items: JsonList, key: str, identity: Hashable) -> bool:
+    """Whether an item holds this identity. Full runs remember theirs, so that an append reads few items."""
+    if not items._shift or len(items) == _LONGEST_INDEXED_RUN:
+        return identity in remembered(items, key, _identities)
+    return any(is_in_use(run, key, identity) for run in items._runs)
+
+
+def _identities(items: JsonList, key: str) -> frozenset[Hashable]:
+    return frozenset(identity_of(item, key) for item in items)
+
+
+def unique_fields(items: JsonList) -> dict[str, dict[Hashable, int]]:
+    """For each key that every item holds with a distinct scalar, the items' indices by it."""
+    keys = first if items and isinstance(first := items[0], JsonMap) else ()
+    return {key: indices for key in keys if (indices := index_by(items, key))}
+
+
+def is_name_key(key: str) -> bool:
+    return key.lower() in _NAME_KEYS
+
+
+def could_be_name(key: str, values: Mapping[Hashable, int]) -> bool:
+    """Whether a unique field with some other key looks like a name, rather than a state or an amount."""
+    if _STATE_KEY.search(key):
+        return False
+    texts = [value for value in values if isinstance(value, str) and any(map(str.isalpha, value))]
+    is_wordy = len(texts) == len(values) and not all(map(_PLAIN_WORD.fullmatch, texts))
+    return is_wordy or len(values) >= _BEYOND_CHANCE

@@ -1,0 +1,40 @@
+"""Takes back the edits that a review rejected."""
+
+from payload_fx.exchange.commit import commit, resubmitted
+from payload_fx.feedback.verdicts import Review, outcome_digest
+from payload_fx.outcome.outcome import Outcome, checked_outcome
+from payload_fx.problems import Refusal, total
+
+
+@total
+def settle(outcome: Outcome, review: Review) -> Outcome:
+    """The outcome without the edits behind rejected findings, and with all the others.
+
+    An edit behind two findings is withheld if either is rejected, and so is one that stands or falls with it:
+    the other half of a move, or all of an atomic reply. It fails with `wrong_review` if the review is of
+    another outcome, and as `hand_back` does if the edits that stay would break the schema or a limit.
+    """
+    _require_match(outcome, review)
+    if outcome.verdicts or not review.verdicts:
+        return outcome
+    try:
+        return commit(resubmitted(outcome), [*zip(outcome.findings, review.verdicts, strict=True)])
+    except Refusal as refusal:
+        problem = refusal.problem
+        if problem.code != "schema":
+            raise
+        heading = "without the rejected edits, the others would break the schema"
+        raise Refusal.listing("schema", heading, problem.details) from None
+
+
+def _require_match(outcome: Outcome, review: object) -> None:
+    checked_outcome(outcome)
+    if not isinstance(review, Review):
+        raise Refusal("bad_option", "`review` is the Review that `run` gave, taken out of its Result")
+    places = [finding.at for finding in outcome.findings]
+    if review.outcome_digest != outcome_digest(outcome) or [v.at for v in review.verdicts] != places:
+        raise Refusal("wrong_review", "the review is of another outcome")
+    if outcome.verdicts and outcome.verdicts != review.verdicts:
+        raise Refusal(
+            "wrong_review", "the outcome was already settled by another review; settle the original"
+        )
