@@ -21,15 +21,15 @@ _NAMES_BY_MODULE = {
     "edits.edit": "Edit",
     "edits.rebase": "OnConflict",
     "exchange.handoff": "Handoff",
+    "effects.handlers": "Decider Handler run run_async",
+    "effects.recording": "recorded rerun",
     "feedback.answers": "Answer DecisionResult",
-    "feedback.effects": "Decision Now Program",
-    "feedback.follow_up": "Feedback build_unintended_changes_message process_feedback",
-    "feedback.handlers": "Decider Handler run run_async",
-    "feedback.programs": "query_agent review",
-    "feedback.questions": "Question describe_change generate_questions",
-    "feedback.recording": "recorded rerun",
+    "feedback.questions": "Decision Question describe_change generate_questions",
+    "feedback.review": "query_agent review",
     "feedback.settle": "settle",
-    "feedback.verdicts": "Review review_from_answers",
+    "feedback.verdicts": """
+        Feedback Review build_unintended_changes_message process_feedback review_from_answers
+    """,
     "ledger.blame": "Change blame history",
     "ledger.entry": "Entry Head",
     "ledger.ledger": "Ledger next_entry record start_ledger",
@@ -49,10 +49,12 @@ _NAMES_BY_MODULE = {
     "policy_tools.explain": "Explanation explain",
     "policy_tools.narrow": "narrow",
     "policy_tools.table": "AccessTable access_table",
+    "program": "Now Program",
     "prompts": "instructions tool_schema",
     "replies.forms": "Form",
     "replies.intents": "Note",
     "replies.request.wire": "ChangeRequest",
+    "turns": "Turn turn",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
@@ -75,16 +77,20 @@ if TYPE_CHECKING:
     )
     from payload_fx.edits.edit import Edit
     from payload_fx.edits.rebase import OnConflict
+    from payload_fx.effects.handlers import Decider, Handler, run, run_async
+    from payload_fx.effects.recording import recorded, rerun
     from payload_fx.exchange.handoff import Handoff
     from payload_fx.feedback.answers import Answer, DecisionResult
-    from payload_fx.feedback.effects import Decision, Now, Program
-    from payload_fx.feedback.follow_up import Feedback, build_unintended_changes_message, process_feedback
-    from payload_fx.feedback.handlers import Decider, Handler, run, run_async
-    from payload_fx.feedback.programs import query_agent, review
-    from payload_fx.feedback.questions import Question, describe_change, generate_questions
-    from payload_fx.feedback.recording import recorded, rerun
+    from payload_fx.feedback.questions import Decision, Question, describe_change, generate_questions
+    from payload_fx.feedback.review import query_agent, review
     from payload_fx.feedback.settle import settle
-    from payload_fx.feedback.verdicts import Review, review_from_answers
+    from payload_fx.feedback.verdicts import (
+        Feedback,
+        Review,
+        build_unintended_changes_message,
+        process_feedback,
+        review_from_answers,
+    )
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head
     from payload_fx.ledger.ledger import Ledger, next_entry, record, start_ledger
@@ -110,10 +116,12 @@ if TYPE_CHECKING:
     from payload_fx.policy_tools.explain import Explanation, explain
     from payload_fx.policy_tools.narrow import narrow
     from payload_fx.policy_tools.table import AccessTable, access_table
+    from payload_fx.program import Now, Program
     from payload_fx.prompts import instructions, tool_schema
     from payload_fx.replies.forms import Form
     from payload_fx.replies.intents import Note
     from payload_fx.replies.request.wire import ChangeRequest
+    from payload_fx.turns import Turn, turn
 else:
     # A type checker that saw this function would take any misspelled name for a real one.
     def __getattr__(name: str) -> object:
@@ -131,7 +139,7 @@ __all__ = [
     "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form", "Handler",
     "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "NoteCode", "Now",
     "OnConflict", "Outcome", "Policy", "PolicyIssue", "PolicyLike", "Problem", "ProblemCode", "Program",
-    "Question", "Review", "Thresholds", "Verdict", "Widening", "Withheld", "access_table",
+    "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening", "Withheld", "access_table",
     "apply_agent_change_request", "apply_payload_scope", "apply_sub_agent_change_request",
     "auto_correct_stray_keys", "blame", "build_unintended_changes_message", "check_policies", "deep_merge",
     "describe_change", "diff", "digest", "dumps", "explain", "extract_downstream_payload", "freeze",
@@ -139,5 +147,5 @@ __all__ = [
     "loads", "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at", "process_feedback",
     "query_agent", "record", "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review",
     "review_from_answers", "run", "run_async", "settle", "start_ledger", "step", "thaw", "to_json_patch",
-    "tool_schema", "transform_change_request_paths", "verify", "widening",
+    "tool_schema", "transform_change_request_paths", "turn", "verify", "widening",
 ]  # fmt: skip

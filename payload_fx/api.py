@@ -1,6 +1,7 @@
 """The public functions on payloads and edits. Each freezes its input and composes the layers beneath."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 from attrs import evolve
@@ -185,5 +186,11 @@ Answer = TypeVar("Answer")
 def step(
     operation: Callable[Concatenate[Subject, P], Answer], /, *args: P.args, **kwargs: P.kwargs
 ) -> Callable[[Subject], Answer]:
-    """Fix every argument but the first. Unlike `partial` and `curry`, it keeps the types."""
-    return lambda subject: operation(subject, *args, **kwargs)
+    """Fix every argument but the first. Unlike `partial` and `curry`, it keeps the types. It pickles."""
+    return partial(_on_subject, operation, args, kwargs)
+
+
+def _on_subject(
+    operation: Callable[..., Answer], args: tuple[object, ...], kwargs: Mapping[str, object], subject: object
+) -> Answer:
+    return operation(subject, *args, **kwargs)

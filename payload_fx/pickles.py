@@ -12,11 +12,18 @@ from types import ModuleType
 _MOVED = {
     "analysis": "outcome",
     "analysis.findings": "outcome.findings",
+    "feedback.effects": "program feedback.questions",
+    "feedback.follow_up": "feedback.verdicts",
+    "feedback.handlers": "effects.handlers",
+    "feedback.programs": "feedback.review",
+    "feedback.recording": "effects.recording",
     "feedback.settling": "feedback.settle",
     "guidance": "prompts",
     "guidance.export": "api",
     "guidance.prompts": "prompts",
     "guidance.tools": "prompts",
+    "integrations._judging": "integrations._judge",
+    "integrations.langgraph._packing": "integrations.langgraph._state",
     "ledger.audit": "ledger.verify",
     "ledger.provenance": "ledger.blame",
     "ledger.undo": "ledger.revert",
@@ -43,9 +50,10 @@ _MOVED = {
 class _OldModule(ModuleType):
     def __getattr__(self, name: str) -> object:
         # Tools that go through `sys.modules` ask for `__file__` and the like, and must not load anything.
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(import_module(f"payload_fx.{_MOVED[self.__name__.partition('.')[2]]}"), name)
+        for home in () if name.startswith("__") else _MOVED[self.__name__.partition(".")[2]].split():
+            if hasattr(module := import_module(f"payload_fx.{home}"), name):
+                return getattr(module, name)
+        raise AttributeError(name)
 
 
 def answer_for_old_modules() -> None:

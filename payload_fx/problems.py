@@ -63,11 +63,11 @@ FailureCode: TypeAlias = Literal[
     "already_reverted", "bad_answer", "bad_clock", "bad_edit", "bad_encoding", "bad_entry", "bad_hash",
     "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path", "bad_pattern", "bad_policy", "bad_record",
     "bad_recording", "bad_replay", "bad_reply", "bad_schema", "bad_scope", "blocked", "broken_chain",
-    "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy", "ledger_changed", "ledger_exists",
-    "missing_entry", "missing_ledger", "missing_path", "missing_scope", "newer_version", "no_reply",
-    "not_allowed", "not_json", "nothing_to_revert", "patch_failed", "schema", "skipped", "stale_edit",
-    "stale_outcome", "stale_test", "strict", "too_complex", "too_deep", "too_large", "torn_line", "unread",
-    "wrong_head", "wrong_key", "wrong_review",
+    "check_failed", "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy", "ledger_changed",
+    "ledger_exists", "missing_entry", "missing_ledger", "missing_path", "missing_scope", "newer_version",
+    "no_reply", "not_allowed", "not_json", "nothing_to_revert", "patch_failed", "schema", "skipped",
+    "stale_edit", "stale_outcome", "stale_test", "strict", "too_complex", "too_deep", "too_large",
+    "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
     "ambiguous_item", "appended_as_item", "bucket_renamed", "empty_update", "hidden_parts_kept",
@@ -174,12 +174,15 @@ def total(function: Callable[P, T]) -> Callable[P, Result[T, Problem]]:
     def operation(*args: P.args, **kwargs: P.kwargs) -> Result[T, Problem]:
         return attempt(function, *args, **kwargs)
 
-    # `wraps` alone would have `help` and `inspect` promise the bare value.
-    bare = signature(function)
-    result = GenericAlias(Result, (bare.return_annotation, Problem))
-    operation.__annotations__ = {**operation.__annotations__, "return": result}
-    vars(operation)["__signature__"] = bare.replace(return_annotation=result)
+    declare_return(operation, Result, function.__annotations__.get("return"), Problem)
     return operation
+
+
+def declare_return(wrapper: Callable[..., object], container: type, *held: object) -> None:
+    """`wraps` alone would have `help` and `inspect` promise the wrapped function's value."""
+    returned = GenericAlias(container, held)
+    wrapper.__annotations__ = {**wrapper.__annotations__, "return": returned}
+    vars(wrapper)["__signature__"] = signature(wrapper).replace(return_annotation=returned)
 
 
 def raising(function: Callable[P, T]) -> Callable[P, T]:

@@ -19,7 +19,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Record:
+class Pickled:
+    """An attrs class whose pickles load although fields have been added since."""
+
+    __slots__ = ()
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        type.__setattr__(cls, "__setstate__", _unpickle)
+
+
+class Record(Pickled):
     """Gives an attrs class `to_json` and `from_json`, field by field.
 
     A field named `at` is written as `path`, in printed form. A field that is `ABSENT` is left out.
@@ -29,10 +39,6 @@ class Record:
     __slots__ = ()
     derived: ClassVar[tuple[str, ...]] = ()
     """Properties that are written for the reader's convenience, and ignored when read back."""
-
-    @classmethod
-    def __attrs_init_subclass__(cls) -> None:
-        type.__setattr__(cls, "__setstate__", _unpickle)
 
     def to_json(self) -> dict[str, Plain]:
         data: dict[str, Plain] = _converter().unstructure(self)

@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC
 from pathlib import Path
@@ -18,11 +18,11 @@ from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, checked, com
 from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import summary
-from payload_fx.problems import Problem, Refusal, printable
+from payload_fx.problems import Problem, Refusal, clip, printable
 from payload_fx.store import LedgerFile, Step
-from payload_fx.values import Json, digest
 
 KEY_VARIABLE = "PAYLOAD_FX_LEDGER_KEY"
+_LONGEST_LIST = 1000
 
 
 class _Warnings(logging.Handler):
@@ -79,16 +79,9 @@ def _opened(path: str | Path, file: str) -> Iterator[LedgerFile]:
         logger.removeHandler(warnings)
 
 
-def ever_held(file: str, payload: Json) -> bool:
-    """Whether an entry left this payload. The file was checked already, so a search is enough."""
-    field = f'"after":"{digest(payload)}"'.encode()
-    with about(file), open(file, "rb") as lines:
-        return any(field in line for line in lines)
-
-
 def with_outcomes(
     steps: Iterable[Result[Step, Problem]],
-) -> Iterator[tuple[Entry, Outcome | None] | Problem]:
+) -> Iterator[tuple[Step, Outcome | None] | Problem]:
     """Each sound entry with what came of it, which the start lacks, and then the fault if there is one."""
     last: Step | None = None
     for result in steps:
@@ -101,7 +94,7 @@ def with_outcomes(
             problem = outcome.failure()
             yield Problem(problem.code, f"entry {step.entry.number}: {problem}")
             return
-        yield step.entry, None if outcome is None else outcome.unwrap()
+        yield step, None if outcome is None else outcome.unwrap()
         last = step
 
 
@@ -127,11 +120,14 @@ def what(entry: Entry, outcome: Outcome | None) -> str:
     return counts if entry.reverts is None else f"reverted entry {entry.reverts}: {counts}"
 
 
-def assurances(last: Entry, *, has_head: bool, is_rejudged: bool) -> list[str]:
+def assurances(last: Entry, *, has_head: bool, is_rejudged: bool, by_grants: Sequence[int]) -> list[str]:
     """What a passed verification has shown, and what it has not."""
     lines = [f"Entries 0 to {last.number} are chained and replay. Head: {last.head}"]
     if is_rejudged:
         lines.append("Each reply was judged again, and nothing got in that its policy did not allow.")
+    if by_grants:
+        numbers = clip(", ".join(map(str, by_grants)), _LONGEST_LIST)
+        lines.append(f"Checked by their grants alone, since this release reads them otherwise: {numbers}")
     is_authenticated = ledger_key() is not None
     if is_authenticated:
         lines.append("Every HMAC matches the key.")

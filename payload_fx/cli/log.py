@@ -11,7 +11,7 @@ import typer
 from returns.result import Failure
 from rich.text import Text
 
-from payload_fx.cli.inputs import OnConflictOption
+from payload_fx.cli.files import OnConflictOption, require_apart, save
 from payload_fx.cli.ledgers import (
     assurances,
     ledger_to_extend,
@@ -38,7 +38,6 @@ from payload_fx.cli.output import (
     show_document,
     show_json,
 )
-from payload_fx.cli.saving import require_apart, save
 from payload_fx.ledger.blame import blame, history
 from payload_fx.ledger.entry import Entry, Head
 from payload_fx.ledger.ledger import no_such_entry
@@ -62,15 +61,18 @@ _INDENT = "    "
 @app.command("verify")
 def verify_ledger(file: LedgerArgument, head: HeadOption = None, rejudge: RejudgeOption = False) -> None:
     """Check the chain and replay it. Exit 1 on any fault."""
-    kept = _read_head(head)
+    kept, by_grants = _read_head(head), []
     with ledger_to_read(file) as ledger, _progress() as progress:
-        for result in ledger.replay(head=kept, rejudge=rejudge, progress=progress):
-            last = result
+        for last in ledger.replay(head=kept, rejudge=rejudge, progress=progress):
+            if (step := last.value_or(None)) and step.by_grants:
+                by_grants.append(step.entry.number)
     if isinstance(last, Failure):
         require_readable(last.failure(), file)
         show([_failed(file, last.failure())])
         raise typer.Exit(FOUND_FAULTS)
-    shown = assurances(last.unwrap().entry, has_head=kept is not None, is_rejudged=rejudge)
+    shown = assurances(
+        last.unwrap().entry, has_head=kept is not None, is_rejudged=rejudge, by_grants=by_grants
+    )
     show([Text.assemble(f"{name_file(file)}: ", ("verified", "bold green")), *shown])
 
 
@@ -88,7 +90,7 @@ def show_entries(
                     raise Refusal.of(found)
                 complain(f"{name_file(file)}: {found}")
                 break
-            entry, outcome = found
+            (entry, _), outcome = found
             length += 1
             if at in (None, entry.number):
                 topics = sections(outcome, with_values=True) if outcome else {}

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from payload_fx.cli.ledgers import assurances, what, when, who
 from payload_fx.cli.output import harmless
 from payload_fx.edits.edit import Edit
-from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.entry import Entry, Step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections
 from payload_fx.problems import Problem
@@ -89,22 +89,23 @@ class _Inline(NamedTuple):
 
 def build_page(
     name: str,
-    steps: Iterable[tuple[Entry, Outcome | None] | Problem],
+    steps: Iterable[tuple[Step, Outcome | None] | Problem],
     *,
     with_values: bool,
     has_head: bool,
     is_rejudged: bool,
 ) -> Page:
     cards: list[Card] = []
-    last, fault = None, None
+    last, fault, by_grants = None, None, []
     for step in steps:
         if isinstance(step, Problem):
             fault = step
         else:
-            last = step[0]
-            cards.append(_card(*step, with_values=with_values))
+            last = step[0].entry
+            by_grants += [last.number] if step[0].by_grants else []
+            cards.append(_card(last, step[1], with_values=with_values))
     if fault is None and last is not None:
-        verification = assurances(last, has_head=has_head, is_rejudged=is_rejudged)
+        verification = assurances(last, has_head=has_head, is_rejudged=is_rejudged, by_grants=by_grants)
     else:
         verification = [harmless(str(fault)), "Only the entries before that one are shown."]
     agents = {agent: lane for lane, agent in enumerate(dict.fromkeys(card.agent for card in cards))}

@@ -6,7 +6,7 @@ import typer
 
 from payload_fx import api
 from payload_fx.api import hand_off
-from payload_fx.cli.inputs import (
+from payload_fx.cli.files import (
     AgentOption,
     PolicyOption,
     ReadOption,

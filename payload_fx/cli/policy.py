@@ -7,7 +7,7 @@ import typer
 from attrs import evolve
 
 from payload_fx.access.policy import Policy
-from payload_fx.cli.inputs import (
+from payload_fx.cli.files import (
     AgentOption,
     PolicyOption,
     ReadOption,

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from payload_fx.effects.handlers import Decider
 from payload_fx.feedback.answers import Answer
-from payload_fx.feedback.effects import Decision
-from payload_fx.feedback.handlers import Decider
+from payload_fx.feedback.questions import Decision
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model

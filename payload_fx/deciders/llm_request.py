@@ -24,7 +24,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from payload_fx.feedback.answers import Answer, as_number
-from payload_fx.feedback.effects import Decision
+from payload_fx.feedback.questions import Decision
 from payload_fx.problems import printable, quote
 
 _TASK = (

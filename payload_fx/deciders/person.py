@@ -7,10 +7,10 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from payload_fx.effects.calls import in_daemon_thread
+from payload_fx.effects.handlers import Decider
 from payload_fx.feedback.answers import Answer
-from payload_fx.feedback.calls import in_daemon_thread
-from payload_fx.feedback.effects import Decision
-from payload_fx.feedback.handlers import Decider
+from payload_fx.feedback.questions import Decision
 
 _REPLIES = {"y": 1.0, "yes": 1.0, "n": 0.0, "no": 0.0, "s": None, "skip": None, "": None}
 _GLANCE = 0.05

@@ -8,7 +8,9 @@ from numbers import Real
 from typing import TypeAlias
 
 from attrs import evolve, field, frozen
+from returns.io import IO, IOResult
 from returns.result import Failure, Success
+from returns.unsafe import unsafe_perform_io
 
 from payload_fx.feedback.questions import Question
 from payload_fx.problems import Problem, Refusal, Unanswered, clip, printable, quote
@@ -81,9 +83,18 @@ def crashed(questions: Sequence[Question], error: object) -> DecisionResult:
 def read_answer(questions: Sequence[Question], given: object) -> DecisionResult:
     """Anything at all may come back from a decider, and none of it may break a review."""
     try:
-        return _read_answer(questions, given.unwrap() if isinstance(given, Success) else given)
+        return _read_answer(questions, _unboxed(given))
     except Exception as error:
         return crashed(questions, error)
+
+
+def _unboxed(given: object) -> object:
+    """The value or the `Failure` inside `returns`' containers. An awaited `FutureResult` is an `IOResult`."""
+    while isinstance(given, Success | IO | IOResult):
+        if isinstance(given, IOResult):
+            given = IO.from_ioresult(given)
+        given = unsafe_perform_io(given) if isinstance(given, IO) else given.unwrap()
+    return given
 
 
 def _read_answer(questions: Sequence[Question], given: object) -> DecisionResult:

@@ -20,11 +20,12 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
     try:
         return commit(resubmitted(outcome), [*zip(outcome.findings, review.verdicts, strict=True)])
     except Refusal as refusal:
-        problem = refusal.problem
-        if problem.code != "schema":
-            raise
-        heading = "without the rejected edits, the others would break the schema"
-        raise Refusal.listing("schema", heading, problem.details) from None
+        problem, heading = refusal.problem, "without the rejected edits"
+        if problem.code == "schema":
+            raise Refusal.listing(
+                "schema", f"{heading}, the others would break the schema", problem.details
+            ) from None
+        raise Refusal(problem.code, f"{heading}, {problem}") from None
 
 
 def _require_match(outcome: Outcome, review: object) -> None:

@@ -1,4 +1,4 @@
-"""From likelihoods to verdicts."""
+"""From likelihoods to verdicts, and what those mean for the next step of the host and of the agent."""
 
 from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
@@ -18,7 +18,7 @@ from payload_fx.feedback.answers import (
 from payload_fx.feedback.questions import Question, generate_questions
 from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.outcome.records import Verdict
-from payload_fx.problems import Location, Refusal, quote, total
+from payload_fx.problems import Location, Refusal, bullets, quote, raising, require_instance, total
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
 
@@ -145,3 +145,53 @@ def outcome_digest(outcome: Outcome) -> str:
 
 def _edit_facts(edit: Edit) -> list[str]:
     return [edit.op, edit.path, str(edit.to), "" if edit.after is ABSENT else digest(edit.after)]
+
+
+@frozen
+class Feedback(Record):
+    derived = ("requires_revision",)
+
+    accepted_paths: tuple[str, ...]
+    rejected_paths: tuple[str, ...]
+
+    @property
+    def requires_revision(self) -> bool:
+        return bool(self.rejected_paths)
+
+
+@raising
+def process_feedback(review: Review) -> Feedback:
+    require_instance("review", review, Review)
+    return Feedback(
+        accepted_paths=tuple(verdict.path for verdict in review.verdicts if verdict.accepted),
+        rejected_paths=tuple(verdict.path for verdict in review.verdicts if not verdict.accepted),
+    )
+
+
+@raising
+def build_unintended_changes_message(review: Review) -> str | None:
+    """The text for an agent whose rejected changes were kept. After `settle`, send the receipt instead."""
+    require_instance("review", review, Review)
+    doubted = [
+        f"{question.description} ({_doubt(verdict)})"
+        for question, verdict in zip(review.questions, review.verdicts, strict=False)
+        if not verdict.accepted
+    ]
+    if not doubted:
+        return None
+    return "\n".join(
+        [
+            "These changes from your last step may not have been intended:",
+            *bullets(doubted),
+            "Nothing was reverted: the payload holds these changes now.",
+            "If you meant a change, confirm it. If not, rebuild the content from your sources: "
+            "send removed keys under `newElements`, and shortened values in full under `updateElements`.",
+        ]
+    )
+
+
+def _doubt(verdict: Verdict) -> str:
+    # Why a question went unanswered is the host's business: it can quote a provider's error.
+    if verdict.probability is None:
+        return "it could not be confirmed"
+    return f"probability that it was intended: {verdict.probability:.2f}"

@@ -45,6 +45,7 @@ _ANY_VERSION = re.compile(r'\{"format":"payload_fx ledger","version":([1-9][0-9]
 _REVERTS = re.compile(rb'"reverts"\s*+:\s*+([0-9]{1,18})')
 _HASH_BYTES = len(',"hash":""}') + 64
 _MAC_BYTES = len(',"mac":""') + 64
+_LAST_FIELDS_BYTES = 500
 _DEEPEST_VALUE = STORED_LIMITS.depth - 8
 # JSON allows these in a string, but `str.splitlines` and some editors break a line at them.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
@@ -96,6 +97,12 @@ def fields_of(line: str) -> JsonMap:
 def maybe_reverted_by(line: bytes) -> set[int]:
     """The entry that a line reverts, found without parsing it. Its payload values can add other numbers."""
     return set(map(int, _REVERTS.findall(line)))
+
+
+def after_in(line: str | bytes) -> str:
+    """The digest that a checked line leaves. It is among the last fields, so the line is not parsed."""
+    end = line[-_LAST_FIELDS_BYTES:]
+    return (end if isinstance(end, str) else end.decode(errors="replace")).rpartition('"after":"')[2][:64]
 
 
 def is_signed_by(line: str, secret: bytes) -> bool:

@@ -1,5 +1,6 @@
 """The ledger as a persistent value."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -14,7 +15,7 @@ from payload_fx.exchange.hand_back import take_reply
 from payload_fx.exchange.handoff import checked_handoff
 from payload_fx.ledger.chain import checked_steps, entry_after, first_step, next_step
 from payload_fx.ledger.entry import Entry, Head, Step, read_entry, trail_of
-from payload_fx.ledger.format1 import Key
+from payload_fx.ledger.format1 import Key, after_in
 from payload_fx.outcome.outcome import Outcome, checked_outcome
 from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, digest
@@ -115,3 +116,16 @@ def lines_in(data: object) -> Iterable[object]:
 
 def no_such_entry(length: int) -> Refusal:
     return Refusal("missing_entry", f"there is no such entry: they are numbered from 0 to {length - 1}")
+
+
+def recent(lines: Iterable[str | bytes], payload: Json, handed: Iterable[Json]) -> Ledger:
+    """The end of a ledger that was checked before: enough to take replies to these hand-offs, and no more."""
+    wanted, kept = set(map(digest, handed)), deque[tuple[int, str | bytes]]()
+    last_left: dict[str, int] = {}
+    for position, line in enumerate(lines):
+        kept.append((position, line))
+        if (after := after_in(line)) in wanted:
+            last_left[after] = position
+        while kept[0][0] < min(last_left.values(), default=position):
+            kept.popleft()
+    return Ledger(pvector(read_entry(line) for _, line in kept), payload)

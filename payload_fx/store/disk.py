@@ -1,8 +1,11 @@
 """Locking and writing, so that what was acknowledged survives a crash."""
 
 import os
-from collections.abc import Iterator
+import secrets
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -27,8 +30,8 @@ def refusing(verb: str, path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def locked(path: Path, timeout: float) -> Iterator[None]:
-    """The system lets go of the lock when its holder dies."""
+def locked(path: Path, timeout: float, *, tidy: bool = False) -> Iterator[None]:
+    """The system lets go of the lock when its holder dies. With `tidy`, no lock file is left behind."""
     if os.path.isdir(path):  # Its lock file would be left in the folder above, and the root has none.
         raise Refusal("io_error", f"cannot write {printable(str(path))}: it is not a regular file")
     # A lock object for each use, so that threads exclude each other as processes do.
@@ -43,6 +46,10 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
     try:
         yield
     finally:
+        if tidy:
+            # While it is held. A waiter that then locks the removed file sees that, and tries again.
+            with suppress(OSError):
+                os.unlink(lock.lock_file)
         lock.release()
 
 
@@ -53,13 +60,34 @@ def wait_for_writer(path: Path, timeout: float) -> None:
             pass
 
 
-def create(path: Path, data: bytes) -> None:
-    """The file appears whole or not at all. The caller holds the lock."""
-    draft = _beside(path, ".new")
-    draft.unlink(missing_ok=True)
-    _write_new(draft, data)
-    draft.replace(path)
+@contextmanager
+def replacing(path: Path, *, private: bool) -> Iterator[Callable[[bytes], None]]:
+    """Gives a function that writes the file's next content, which takes its place whole or not at all.
+
+    The draft is opened at once, so that a bad destination shows before other work.
+    """
+    existing = None if private or not path.exists() else path.stat()
+    draft = path.with_name(f".payload-fx-{secrets.token_hex(8)}.tmp")
+    mode = _OWNER_ONLY if private or existing else 0o666
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            yield partial(_write_all, file.fileno())
+        if existing:
+            _inherit(draft, existing)
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
     _sync_folder(path.parent)
+
+
+def _inherit(path: Path, original: os.stat_result) -> None:
+    if hasattr(os, "chown"):
+        # Only root may give a file away, and anyone may keep a group that they belong to.
+        for owner, group in ((-1, original.st_gid), (original.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(path, owner, group)
+    path.chmod(stat.S_IMODE(original.st_mode))
 
 
 def append(path: Path, size: int, data: bytes) -> None:
@@ -78,24 +106,14 @@ def append(path: Path, size: int, data: bytes) -> None:
 def set_aside(path: Path, offset: int, torn: bytes) -> Path:
     """Move a torn last line to a file of its own. It is safe there before the ledger loses it."""
     aside = next(name for n in count(1) if not os.path.lexists(name := _beside(path, f".torn-{n}")))
-    _write_new(aside, torn)
-    _sync_folder(path.parent)
+    with replacing(aside, private=True) as write:
+        write(torn)
     os.truncate(path, offset)
     return aside
 
 
 def _beside(path: Path, suffix: str) -> Path:
     return path.with_name(path.name + suffix)
-
-
-def _write_new(path: Path, data: bytes) -> None:
-    with open(path, "xb", buffering=0, opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
-        try:
-            _write_all(file.fileno(), data)
-        except BaseException:
-            file.close()
-            path.unlink()
-            raise
 
 
 def _write_all(descriptor: int, data: bytes) -> None:
@@ -106,7 +124,8 @@ def _write_all(descriptor: int, data: bytes) -> None:
 
 
 def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
+    # A folder that may be written to and not read cannot be opened.
+    if os.name == "posix" and os.access(folder, os.R_OK):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)

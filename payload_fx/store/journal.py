@@ -61,8 +61,8 @@ class Journal:
 
     def create(self, step: Step) -> End:
         data = f"{step.entry.line}\n".encode()
-        with disk.refusing("write", self.path):
-            disk.create(self.path, data)
+        with disk.refusing("write", self.path), disk.replacing(self.path, private=True) as write:
+            write(data)
         return self._written(step, len(data))
 
     def set_aside(self, end: End) -> Path:

@@ -1,4 +1,4 @@
-"""A turn at the end of a ledger file."""
+"""One writer's hold on the end of a ledger file."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -7,11 +7,13 @@ from pathlib import Path
 from returns.result import Result
 
 from payload_fx.ledger.chain import next_step
-from payload_fx.ledger.entry import Entry, Head
+from payload_fx.ledger.entry import Entry, Head, Step
+from payload_fx.ledger.ledger import Ledger, gather, recent
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.store.journal import End, Journal
-from payload_fx.values import Json
+from payload_fx.store.snapshot import snapshot_of
+from payload_fx.values import Json, equal
 
 
 class Transaction:
@@ -38,9 +40,18 @@ class Transaction:
         return attempt(self._record, outcome)
 
     def _record(self, outcome: Outcome, reverts: int | None = None) -> Entry:
+        return self._append(next_step(self._end.step, outcome, self._clock(), self._secret, reverts))
+
+    def _recent(self, handed: Json) -> Ledger:
+        """The ledger since a payload was handed off, for a turn whose last entry goes to `_append`."""
+        if not self._end.size or equal(handed, self.payload):
+            return gather([self._end.step])
+        with snapshot_of(self._journal.path) as snapshot:
+            return recent((line for line, _ in snapshot.lines()), self.payload, [handed])
+
+    def _append(self, step: Step) -> Entry:
         if not self._is_open:
             raise Refusal("bad_option", "the transaction has ended; record inside its `with` block")
-        step = next_step(self._end.step, outcome, self._clock(), self._secret, reverts)
         if not self._end.size:
             self._end = self._journal.create(self._end.step)
         if self._end.torn:

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
-from payload_fx.feedback.effects import Decision
+from payload_fx.feedback.questions import Decision
 
 __all__ = ["FakeClock", "ScriptedDecider", "StallingDecider"]
 

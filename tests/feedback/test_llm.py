@@ -195,10 +195,10 @@ def test_a_model_that_could_never_answer_is_refused_at_once(model, options, caus
 def test_the_command_line_refuses_a_mistyped_provider():
     pytest.importorskip("typer")
     from payload_fx.cli.output import BadInput
-    from payload_fx.cli.reviewing import Reviewer
+    from payload_fx.cli.review import decider_named
 
     with pytest.raises(BadInput, match=r"--decider: .*opnai"):
-        Reviewer("opnai:gpt-5-mini", "accept", withholds=True)
+        decider_named("opnai:gpt-5-mini")
 
 
 def test_a_missing_extra_is_met_with_the_command():

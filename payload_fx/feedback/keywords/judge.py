@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from payload_fx.feedback.answers import Answer
-from payload_fx.feedback.effects import Decision
 from payload_fx.feedback.keywords import vocabulary
 from payload_fx.feedback.keywords.amounts import (
     counts_lost_items,
@@ -19,7 +18,7 @@ from payload_fx.feedback.keywords.denials import find_meant, promises_to_keep
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
 from payload_fx.feedback.keywords.vocabulary import AUXILIARIES, BULK, ENGLISH, EVERYDAY, GENERAL, NOT_ENGLISH
 from payload_fx.feedback.keywords.words import Clause, clauses, stems
-from payload_fx.feedback.questions import Question
+from payload_fx.feedback.questions import Decision, Question
 
 # These rank the evidence. They are not calibrated probabilities.
 _STATED = 0.9

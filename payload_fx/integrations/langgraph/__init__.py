@@ -1,12 +1,15 @@
 """LangGraph: `guard` gives a node only its view, and `gate` merges the replies."""
 
-from payload_fx.integrations._extras import require_extra
+from payload_fx.integrations import require_extra
 
 require_extra("langgraph", "langgraph", "langchain_core")
 
 from payload_fx.integrations.langgraph._gate import gate  # noqa: E402
 from payload_fx.integrations.langgraph._guard import Brief, guard, send  # noqa: E402
-from payload_fx.integrations.langgraph._packing import pack, unpack  # noqa: E402
-from payload_fx.integrations.langgraph._state import PayloadState  # noqa: E402
+from payload_fx.integrations.langgraph._state import (  # noqa: E402
+    PayloadState,
+    pack,
+    unpack,
+)
 
 __all__ = ["Brief", "PayloadState", "gate", "guard", "pack", "send", "unpack"]

@@ -1,18 +1,19 @@
 """The one node that writes the payload."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 from typing import Unpack
 
-from attrs import define, field
 from langchain_core.runnables import Runnable, RunnableLambda
+from langgraph.types import interrupt
 from returns.result import Failure, Result, Success
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Judge, Options, Plain, Steps, is_complete, must, now
-from payload_fx.integrations._wording import refusal
-from payload_fx.integrations.langgraph._packing import pack, unpack
-from payload_fx.integrations.langgraph._person import ask_person
-from payload_fx.integrations.langgraph._state import Judged, Letter, Receipt, payload_in
+from payload_fx.integrations._judge import Judge, Options, Plain, must, refusal, seems_complete
+from payload_fx.integrations.langgraph._state import Judged, Letter, Receipt, Sender, pack, payload_in, unpack
+from payload_fx.ledger.ledger import recent
+from payload_fx.problems import attempt
+from payload_fx.program import Steps, now
 
 _HOST = {"agent": "host", "read": ["*"], "write": ["*"]}
 
@@ -31,77 +32,79 @@ def gate(**options: Unpack[Options]) -> Runnable[Plain, Plain]:
 
 
 def _merge(judge: Judge, state: Mapping[str, Plain]) -> Steps[Result[Plain, fx.Problem]]:
-    found = must(fx.freeze(payload_in(state), limits=judge.limits))
-    inbox: list[Letter] = state.get("inbox") or []
-    sitting = _Sitting(judge, found, list(state.get("ledger") or ()))
-    yield from sitting.catch_up()
-    for letter in inbox:
-        yield from sitting.take(letter)
-    answered = {letter["sender"]["policy_digest"] for letter in inbox}
-    earlier = [receipt for receipt in state.get("receipts") or () if receipt["policy_digest"] not in answered]
-    update = {
-        "payload": pack(sitting.payload),
-        "inbox": Judged(judged=len(inbox)),
-        "receipts": [*earlier, *sitting.receipts],
-        "ledger": sitting.ledger,
-    }
-    return Success(update)
-
-
-@define
-class _Sitting:
     """One run of the gate. It changes only its own copies, so LangGraph may repeat it."""
-
-    judge: Judge
-    payload: fx.Json
-    ledger: list[str]
-    receipts: list[Receipt] = field(factory=list)
-
-    def catch_up(self) -> Steps[None]:
-        """Start the ledger, or record what an unguarded node or a new input has done to the payload."""
-        limits = self.judge.limits
-        if not self.ledger:
-            started = must(fx.start_ledger(self.payload, at=(yield from now()), key=self.judge.key))
-            self.ledger.append(started.entries[0].line)
-        elif must(fx.Entry.from_json(self.ledger[-1])).after != must(fx.digest(self.payload, limits=limits)):
-            recorded = must(fx.Ledger.from_json(self.ledger)).payload
-            handoff = must(fx.hand_off(recorded, _HOST, limits=limits))
-            change = [{"op": "replace", "path": "", "value": self.payload}]
-            yield from self._record(must(fx.hand_back(handoff, change, form="json-patch", analysis=None)))
-
-    def take(self, letter: Letter) -> Steps[None]:
-        handoff = must(fx.Handoff.from_json(unpack(letter["handoff"]))) if "handoff" in letter else None
-        # Its own copy of an unchanged payload tells `hand_back` that there is nothing to carry over.
-        if handoff is not None and fx.dumps(handoff.payload) == fx.dumps(self.payload):
-            self.payload = handoff.payload
+    payload = must(fx.freeze(payload_in(state), limits=judge.limits))
+    inbox: list[Letter] = state.get("inbox") or []
+    handoffs = [must(fx.Handoff.from_json(unpack(e["handoff"]))) if "handoff" in e else None for e in inbox]
+    lines = yield from _caught_up(judge, list(state.get("ledger") or ()), payload)
+    ledger = must(attempt(recent, lines, payload, [handoff.payload for handoff in handoffs if handoff]))
+    answered = {letter["sender"]["policy_digest"] for letter in inbox}
+    receipts = [
+        receipt for receipt in state.get("receipts") or () if receipt["policy_digest"] not in answered
+    ]
+    for letter, handoff in zip(inbox, handoffs, strict=True):
         for item in letter["replies"]:
+            taken: Result[fx.Turn, fx.Problem]
             if handoff is None or "problem" in item:
-                self._refuse(letter, must(fx.Problem.from_json(item["problem"])))
-                continue
-            judged = self.judge.hand_back(handoff, unpack(item["reply"]), letter["form"], self.payload)
-            if isinstance(judged, Success):
-                judged = yield from self._settled(judged.unwrap(), letter["message"])
-            if isinstance(judged, Failure):
-                self._refuse(letter, judged.failure())
-                continue
-            outcome = judged.unwrap()
-            yield from self._record(outcome)
-            self.payload = must(fx.freeze({})) if outcome.payload is None else outcome.payload
-            self._tell(letter, outcome.receipt, is_complete(outcome), None)
+                taken = Failure(must(fx.Problem.from_json(item["problem"])))
+            else:
+                reviewer = judge.reviewer(letter["message"], fx.step(_ask_person, len(lines)))
+                taken = yield from iter(
+                    judge.turn(ledger, handoff, unpack(item["reply"]), letter["form"], reviewer)
+                )
+            receipts.append(_receipt(letter["sender"], taken))
+            if isinstance(taken, Success):
+                ledger = taken.unwrap().ledger
+                lines.append(ledger.entries[-1].line)
+    judged = Judged(judged=len(inbox))
+    return Success({"payload": pack(ledger.payload), "inbox": judged, "receipts": receipts, "ledger": lines})
 
-    def _settled(self, outcome: fx.Outcome, message: str | None) -> Steps[Result[fx.Outcome, fx.Problem]]:
-        if not outcome.requires_feedback or self.judge.decider is None:
-            return Success(outcome)
-        if self.judge.decider == "person":
-            return self.judge.settle(outcome, ask_person(outcome, len(self.ledger)))
-        return self.judge.settle(outcome, (yield from self.judge.ask_decider(outcome, message)))
 
-    def _record(self, outcome: fx.Outcome) -> Steps[None]:
-        entry = fx.next_entry(self.ledger[-1], outcome, at=(yield from now()), key=self.judge.key)
-        self.ledger.append(must(entry).line)
+def _caught_up(judge: Judge, lines: list[str], payload: fx.Json) -> Steps[list[str]]:
+    """Start the ledger, or record what an unguarded node or a new input has done to the payload."""
+    if not lines:
+        return [must(fx.start_ledger(payload, at=(yield from now()), key=judge.key)).entries[0].line]
+    if must(fx.Entry.from_json(lines[-1])).after == must(fx.digest(payload, limits=judge.limits)):
+        return lines
+    ledger = must(fx.Ledger.from_json(lines))
+    handoff = must(fx.hand_off(ledger.payload, _HOST, limits=judge.limits))
+    change = [{"op": "replace", "path": "", "value": payload}]
+    taken = yield from iter(fx.turn(ledger, handoff, change, form="json-patch", analysis=None, key=judge.key))
+    return [*lines, must(taken).ledger.entries[-1].line]
 
-    def _refuse(self, letter: Letter, problem: fx.Problem) -> None:
-        self._tell(letter, refusal(problem), False, problem.code)
 
-    def _tell(self, letter: Letter, text: str, complete: bool, problem: str | None) -> None:
-        self.receipts.append(Receipt(**letter["sender"], text=text, complete=complete, problem=problem))
+def _receipt(sender: Sender, taken: Result[fx.Turn, fx.Problem]) -> Receipt:
+    if isinstance(taken, Failure):
+        return Receipt(**sender, text=refusal(taken.failure()), complete=False, problem=taken.failure().code)
+    outcome = taken.unwrap().outcome
+    return Receipt(**sender, text=outcome.receipt, complete=seems_complete(outcome), problem=None)
+
+
+def _ask_person(outcome: fx.Outcome, position: int) -> list[bool]:
+    """LangGraph runs a resumed node from its start, and hands out the saved answers by their order.
+
+    So each id names the very change that it asks about. If the state was edited during the pause,
+    an old answer fits no question, and the person is asked again.
+    """
+    facts = fx.dumps([position, outcome.agent, [edit.to_json() for edit in outcome.edits]])
+    mark = sha256(facts.encode()).hexdigest()[:12]
+    questions = {f"{question.id}_{mark}": question for question in fx.generate_questions(outcome)}
+    request: dict[str, Plain] = {
+        "agent": outcome.agent,
+        "reasoning": outcome.reasoning,
+        "reply": pack(outcome.reply),
+        "questions": [{"id": name, "path": q.path, "text": q.text} for name, q in questions.items()],
+    }
+    answers = interrupt(request)
+    # A saved answer is given again on every run, so raising on a wrong one would leave the thread stuck.
+    while not _answers_all(answers, questions):
+        answers = interrupt({**request, "error": "resume with true or false under the id of each question"})
+    return [answers[name] for name in questions]
+
+
+def _answers_all(answers: object, questions: Mapping[str, fx.Question]) -> bool:
+    return (
+        isinstance(answers, Mapping)
+        and answers.keys() == questions.keys()
+        and all(isinstance(answer, bool) for answer in answers.values())
+    )

@@ -14,11 +14,9 @@ from returns.result import Failure
 from typing_extensions import TypedDict
 
 import payload_fx as fx
-from payload_fx.integrations._judging import DEFAULT_LIMITS, Plain, must
-from payload_fx.integrations._wording import CHANGE_PURPOSE, CHANGE_TOOL, show
-from payload_fx.integrations.langgraph._packing import pack, unpack
+from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, DEFAULT_LIMITS, Plain, must, show
 from payload_fx.integrations.langgraph._replies import Said, read_output
-from payload_fx.integrations.langgraph._state import Letter, Sender, payload_in
+from payload_fx.integrations.langgraph._state import Letter, Sender, pack, payload_in, unpack
 
 PolicyLike: TypeAlias = fx.Policy | Mapping[str, object]
 State: TypeAlias = Mapping[str, Plain]

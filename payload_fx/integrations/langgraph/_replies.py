@@ -6,8 +6,7 @@ from attrs import frozen
 from langchain_core.messages import AIMessage, convert_to_messages
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Plain
-from payload_fx.integrations._wording import CHANGE_TOOL, CUT_OFF
+from payload_fx.integrations._judge import CHANGE_TOOL, CUT_OFF, Plain
 
 # LangChain passes on each provider's own words for why the model stopped.
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")

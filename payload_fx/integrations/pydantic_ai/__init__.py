@@ -1,6 +1,6 @@
 """pydantic-ai: a payload that agents change through a toolset, or through their output."""
 
-from payload_fx.integrations._extras import require_extra
+from payload_fx.integrations import require_extra
 
 require_extra("pydantic-ai", "pydantic_ai")
 

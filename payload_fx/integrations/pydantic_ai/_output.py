@@ -10,8 +10,7 @@ from returns.pipeline import is_successful
 from returns.result import Failure
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Plain, is_complete, must
-from payload_fx.integrations._wording import CHANGE_PURPOSE, CUT_OFF, refusal, show
+from payload_fx.integrations._judge import CHANGE_PURPOSE, CUT_OFF, Plain, must, refusal, seems_complete, show
 from payload_fx.integrations.pydantic_ai._responses import is_cut_off, split_at_call, words_in
 from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, lend, limits_of
 
@@ -91,7 +90,7 @@ class PayloadOutput:
     async def _apply(self, handoff: fx.Handoff, reply: object, message: str | None, is_last: bool) -> Plain:
         def inspect(outcome: fx.Outcome) -> None:
             # A model sends its whole output again, so landing a part now would repeat its appends.
-            if not (is_complete(outcome) or is_last):
+            if not (seems_complete(outcome) or is_last):
                 heading = "Nothing is applied yet. Send the whole reply again, without these faults."
                 raise ModelRetry(f"{heading}\n{outcome.receipt}")
 
@@ -107,4 +106,4 @@ class PayloadOutput:
         )
         if isinstance(result, Failure):
             raise ModelRetry(refusal(result.failure()))
-        return {"receipt": result.unwrap().receipt, "complete": is_complete(result.unwrap())}
+        return {"receipt": result.unwrap().receipt, "complete": seems_complete(result.unwrap())}

@@ -1,13 +1,13 @@
 """The payload that several agents hold at once."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from threading import Lock
 from typing import Unpack
 
 from returns.result import Failure, Result, Success
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Judge, Options, Plain, Steps, must, now
+from payload_fx.integrations._judge import Judge, Options, Plain, must
 
 
 class SharedPayload:
@@ -59,7 +59,7 @@ def lend_again(shared: SharedPayload, policy: fx.Policy, head: fx.Head) -> fx.Ha
     return fx.hand_off(shared._shown[head.length], policy, limits=limits_of(shared)).value_or(None)
 
 
-def change(
+async def change(
     shared: SharedPayload,
     handoff: fx.Handoff,
     reply: object,
@@ -68,34 +68,19 @@ def change(
     message: str | None,
     ask_person: Callable[[fx.Outcome], bool],
     inspect: Callable[[fx.Outcome], None] = lambda _: None,
-) -> Awaitable[Result[fx.Outcome, fx.Problem]]:
+) -> Result[fx.Outcome, fx.Problem]:
     """Judge a reply and record it. `ask_person` and `inspect` may raise, and then nothing is recorded."""
     judge = shared._judge
-
-    def steps() -> Steps[Result[fx.Outcome, fx.Problem]]:
-        decided: dict[tuple[fx.Question, ...], fx.DecisionResult | None] = {}
-        # No lock is held while a decider thinks. If another reply lands meanwhile, this one is judged again.
-        while True:
-            ledger = shared.ledger
-            judged = judge.hand_back(handoff, reply, form, ledger.payload)
-            if isinstance(judged, Failure):
-                return judged
-            outcome = judged.unwrap()
-            questions = fx.generate_questions(outcome)
-            if questions and judge.decider == "person":
-                judged = judge.settle(outcome, [ask_person(outcome)] * len(questions))
-            elif questions and judge.decider is not None:
-                if questions not in decided:
-                    decided[questions] = yield from judge.ask_decider(outcome, message)
-                judged = judge.settle(outcome, decided[questions])
-            if isinstance(judged, Failure):
-                return judged
-            outcome = judged.unwrap()
-            inspect(outcome)
-            extended = must(fx.record(ledger, outcome, at=(yield from now()), key=judge.key))
-            with shared._lock:
-                if shared._ledger is ledger:
-                    shared._ledger = extended
-                    return Success(outcome)
-
-    return fx.run_async(steps(), judge.handler)
+    reviewer = judge.reviewer(message, lambda outcome: [ask_person(outcome)] * len(outcome.findings))
+    # No lock is held while a decider thinks. If another reply lands meanwhile, the turn is run again.
+    while True:
+        ledger = shared.ledger
+        taken = await fx.run_async(judge.turn(ledger, handoff, reply, form, reviewer), judge.handler)
+        if isinstance(taken, Failure):
+            return Failure(taken.failure())
+        extended, outcome = taken.unwrap()
+        inspect(outcome)
+        with shared._lock:
+            if shared._ledger is ledger:
+                shared._ledger = extended
+                return Success(outcome)

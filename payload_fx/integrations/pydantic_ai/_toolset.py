@@ -8,8 +8,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from returns.result import Failure
 
 import payload_fx as fx
-from payload_fx.integrations._judging import Plain, must
-from payload_fx.integrations._wording import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, refusal, show
+from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, refusal, show
 from payload_fx.integrations.pydantic_ai._responses import is_cut_off, split_at_call, words_in
 from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, lend, lend_again, limits_of
 

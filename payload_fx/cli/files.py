@@ -1,17 +1,21 @@
-"""Reading the files that a command is given. `-` is standard input."""
+"""The files that a command reads and writes. `-` is standard input."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
 
 from payload_fx.access.policy import Policy
-from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, as_typed
+from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, as_typed, name_file
 from payload_fx.cli.policy_files import pick_policy, policies_in
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.problems import Refusal
 from payload_fx.records import unwrap
+from payload_fx.store.disk import replacing
 from payload_fx.values import DEFAULT_LIMITS, Json, loads
 
 PolicyOption: TypeAlias = Annotated[
@@ -117,3 +121,40 @@ def read_policy(
 def _listed(options: Sequence[str] | None) -> list[str]:
     """Each option is one pattern, or a JSON list of them."""
     return [pattern for option in options or () for pattern in Policy(read=option).read]
+
+
+def save(file: str, text: str, *, private: bool = False) -> None:
+    with staged(file, private=private) as write:
+        write(text)
+
+
+@contextmanager
+def staged(file: str, *, private: bool = False) -> Iterator[Callable[[str], object]]:
+    """Check the destination now, and put what is written in its place at the end."""
+    with about(file):
+        if os.path.exists(file) and not os.path.isfile(file):
+            # A pipe or a device cannot be replaced. A directory is refused here.
+            with open(file, "wb") as device:
+                yield lambda text: device.write(text.encode(errors="backslashreplace"))
+        elif os.path.exists(file) and not os.access(file, os.W_OK):
+            raise Refusal("io_error", "permission denied")
+        elif not os.path.basename(file):
+            raise Refusal("io_error", "this is not the name of a file")
+        else:
+            # A link stays a link: it is its target that is replaced.
+            with replacing(Path(os.path.realpath(file)), private=private) as write:
+                yield lambda text: write(text.encode(errors="backslashreplace"))
+
+
+def require_apart(output: str | None, kept: str | None, role: str) -> None:
+    """An output may replace the payload, but not a file that nothing could bring back."""
+    if output is not None and is_same_file(output, kept):
+        raise BadInput(f"{name_file(output)}: --output would overwrite {role}")
+
+
+def is_same_file(one: str | None, other: str | None) -> bool:
+    if one is None or other is None or STANDARD_STREAM in (one, other):
+        return False
+    with suppress(OSError):
+        return os.path.samefile(one, other)
+    return os.path.realpath(one) == os.path.realpath(other)

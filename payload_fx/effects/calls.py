@@ -9,7 +9,7 @@ from threading import Event, Thread
 from typing import ParamSpec, Protocol, TypeVar
 
 from payload_fx.feedback.answers import DecisionResult, crashed, failed, read_answer
-from payload_fx.feedback.effects import Decision
+from payload_fx.feedback.questions import Decision
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -91,7 +91,11 @@ def _called(decide: Callable[[Decision], object], decision: Decision) -> object:
 
 async def _awaited(pending: Awaitable[object], decision: Decision) -> DecisionResult:
     try:
-        return read_answer(decision.questions, await pending)
+        given = await pending
+        # An async function can return a `FutureResult`.
+        return (
+            await _awaited(given, decision) if isawaitable(given) else read_answer(decision.questions, given)
+        )
     except (KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:

@@ -1,23 +1,29 @@
 """Running a program: the one place where a clock is read and a decider is called."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from inspect import isawaitable
 from time import monotonic
 from typing import Protocol, TypeAlias, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 from returns.result import Failure, Result
 
 from payload_fx.feedback.answers import DecisionResult, failed, timed_out
-from payload_fx.feedback.effects import Decision, Execution, Now, Runnable
 from payload_fx.feedback.keywords import by_keywords
-from payload_fx.problems import Problem, Refusal
+from payload_fx.feedback.questions import Decision
+from payload_fx.problems import Problem, Refusal, total
+from payload_fx.program import Execution, Now, Runnable
+from payload_fx.records import Pickled, unwrap
 
 T = TypeVar("T")
 
 Decider: TypeAlias = Callable[[Decision], object]
-"""Plain or async. It gives probabilities in order or by question id, or an `Answer`."""
+"""Plain or async. It gives probabilities in order or by question id, or an `Answer`.
+
+They may come in a `Result`, an `IOResult` or a `FutureResult`, whose failure leaves the questions unanswered.
+"""
 
 
 class Flag(Protocol):
@@ -29,46 +35,49 @@ def _system_time() -> datetime:
 
 
 @frozen(kw_only=True)
-class Handler:
+class Handler(Pickled):
+    """How `run` answers each effect."""
+
     decide: Decider = by_keywords
     clock: Callable[[], datetime] = _system_time
     cancel: Flag | None = None
     """A `threading.Event` or an `asyncio.Event`. Once it is set, questions go unanswered."""
+    effects: Mapping[type, Callable[..., object]] | None = field(default=None, hash=False)
+    """A function for each class of the host's own effects. `run_async` awaits what it returns, if it can."""
 
 
 _DEFAULT_HANDLER = Handler()
 
 
-def run(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> Result[T, Problem]:
+@total
+def run(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> T:
     """Run a program to its end. The decider runs in a thread, so that it can be abandoned."""
-    # Imported here, since asyncio is slow to load and only running a program needs it.
-    from payload_fx.feedback.calls import call
+    execution = _start(program, handler)
+    for effect in execution.effects():
+        if isinstance(effect, Decision):
+            # Imported here, since asyncio is slow to load and only a decision needs it.
+            from payload_fx.effects.calls import call
 
-    try:
-        execution = _start(program, handler)
-        for effect in execution.effects():
-            if isinstance(effect, Now):
-                execution.answer = _read_clock(handler)
-            else:
-                watch = _Watch(handler, effect)
-                execution.answer = watch.cancellation() or call(handler.decide, effect, watch)
-        return execution.result
-    except Refusal as refusal:
-        return Failure(refusal.problem)
+            watch = _Watch(handler, effect)
+            execution.answer = watch.cancellation() or call(handler.decide, effect, watch)
+        else:
+            execution.answer = _perform(effect, handler)
+    return unwrap(execution.result)
 
 
 async def run_async(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> Result[T, Problem]:
     """Like `run`, without blocking the loop. Cancelling the caller's task cancels the decider too."""
-    from payload_fx.feedback.calls import call_async
+    from payload_fx.effects.calls import call_async
 
     try:
         execution = _start(program, handler)
         for effect in execution.effects():
-            if isinstance(effect, Now):
-                execution.answer = _read_clock(handler)
-            else:
+            if isinstance(effect, Decision):
                 watch = _Watch(handler, effect)
                 execution.answer = watch.cancellation() or await call_async(handler.decide, effect, watch)
+            else:
+                answer = _perform(effect, handler)
+                execution.answer = await answer if isawaitable(answer) else answer
         return execution.result
     except Refusal as refusal:
         return Failure(refusal.problem)
@@ -81,10 +90,16 @@ def _start(program: Runnable[T], handler: object) -> Execution[T]:
         raise Refusal("bad_option", "a handler's `decide` and `clock` are callables")
     if handler.cancel is not None and not callable(getattr(handler.cancel, "is_set", None)):
         raise Refusal("bad_option", "a handler's `cancel` is a threading.Event or an asyncio.Event")
+    if not isinstance(handler.effects, Mapping | None):
+        raise Refusal("bad_option", "a handler's `effects` maps a class of effects to a function")
     return Execution(program)
 
 
-def _read_clock(handler: Handler) -> datetime:
+def _perform(effect: object, handler: Handler) -> object:
+    if not isinstance(effect, Now):
+        if handler.effects is None or type(effect) not in handler.effects:
+            raise Refusal("bad_option", f"the handler has no function for the effect {type(effect).__name__}")
+        return handler.effects[type(effect)](effect)
     try:
         return handler.clock()
     except Exception as error:

@@ -1,0 +1,85 @@
+"""A run as plain JSON, and the same run again from it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TypeVar
+
+from attrs import field, frozen
+
+from payload_fx.feedback.answers import DecisionResult, read_answer
+from payload_fx.feedback.questions import Decision
+from payload_fx.problems import Refusal, total
+from payload_fx.program import Execution, Now, Runnable, Steps, as_program, now
+from payload_fx.records import ADDED, Record, read_record, unwrap
+from payload_fx.values import Json, Plain, freeze, thaw
+
+T = TypeVar("T")
+
+
+@frozen(kw_only=True)
+class _Step(Record):
+    """The time, or a decision and its result, or the class of another effect and its answer."""
+
+    time: datetime | None = None
+    decision: Decision | None = None
+    result: DecisionResult | None = None
+    effect: str | None = field(default=None, metadata=ADDED)
+    answer: Json = field(default=None, metadata=ADDED)
+
+
+@frozen
+class _Recording(Record):
+    steps: tuple[_Step, ...]
+
+
+@as_program
+def recorded(program: Runnable[T]) -> Steps[tuple[T, dict[str, Plain]]]:
+    """A program that gives the same result, paired with a recording of its effects and their answers.
+
+    It fails with `not_json` if an effect of the host's own gets an answer that is not JSON.
+    """
+    execution = Execution(program)
+    taken: list[_Step] = []
+    for effect in execution.effects():
+        if isinstance(effect, Now):
+            execution.answer = time = yield from now()
+            taken.append(_Step(time=time))
+        elif isinstance(effect, Decision):
+            execution.answer = result = read_answer(effect.questions, (yield effect))
+            taken.append(_Step(decision=effect, result=result))
+        else:
+            execution.answer = yield effect
+            taken.append(_Step(effect=type(effect).__name__, answer=freeze(execution.answer)))
+    return unwrap(execution.result), _Recording(tuple(taken)).to_json()
+
+
+@total
+def rerun(program: Runnable[T], recording: object) -> T:
+    """Run a program from a recording, with no decider and no clock. It must ask exactly what was recorded."""
+    execution = Execution(program)
+    steps = iter(read_record(_Recording, recording).steps)
+    for number, effect in enumerate(execution.effects(), start=1):
+        execution.answer = _recorded_answer(effect, steps, number)
+    result = unwrap(execution.result)
+    if next(steps, None) is not None:
+        raise Refusal("bad_recording", "the program ended before the recording did")
+    return result
+
+
+def _recorded_answer(effect: object, steps: Iterator[_Step], number: int) -> object:
+    step = next(steps, None)
+    if step is None:
+        raise Refusal("bad_recording", f"the recording ends before step {number} of the program")
+    if isinstance(effect, Now) and step.time is not None:
+        return step.time
+    if (
+        step.decision
+        and step.decision == effect
+        and step.result
+        and step.result.is_about(step.decision.questions)
+    ):
+        return step.result
+    if step.effect == type(effect).__name__:
+        return thaw(step.answer)
+    wanted = "time" if isinstance(effect, Now) else type(effect).__name__.lower()
+    raise Refusal("bad_recording", f"step {number} of the recording is not the {wanted} that was asked for")

@@ -1,0 +1,118 @@
+"""One step as one program: judge a reply, review what looks like an accident, settle, and record.
+
+Every host runs this: the command line, both frameworks, and your own loop. What is left to a host is where
+the ledger is kept, and who answers the review.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from returns.result import Result
+
+from payload_fx.edits.rebase import OnConflict
+from payload_fx.exchange.commit import Options
+from payload_fx.exchange.handoff import Handoff
+from payload_fx.feedback.questions import Question, generate_questions
+from payload_fx.feedback.review import review
+from payload_fx.feedback.settle import settle
+from payload_fx.feedback.verdicts import OnUnanswered, Review, check_request, review_from_answers
+from payload_fx.ledger.chain import require_key
+from payload_fx.ledger.format1 import Key, secret_of
+from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, hand_back_at_head
+from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Problem, Refusal
+from payload_fx.program import Program, Runnable, Steps, as_program, now, value_of
+from payload_fx.records import unwrap
+from payload_fx.replies.forms import Form
+from payload_fx.values import Json
+
+Check: TypeAlias = Callable[[Json, Json], str | None]
+"""Is given the payload before a reply and after it. Text refuses the reply, and is told to the agent."""
+Reviewer: TypeAlias = Callable[[Outcome], Runnable[Review] | Result[Review, Problem]]
+
+
+class Turn(NamedTuple):
+    """The ledger with one more entry, and the outcome that this entry records."""
+
+    ledger: Ledger
+    outcome: Outcome
+
+
+@as_program
+def turn(
+    ledger: Ledger,
+    handoff: Handoff,
+    reply: object,
+    *,
+    form: Form = "request",
+    check: Check | None = None,
+    on_conflict: OnConflict = "keep",
+    strict: bool = False,
+    atomic: bool = False,
+    analysis: Thresholds | None = DEFAULT_THRESHOLDS,
+    ignore_stray_keys: bool = False,
+    reasoning: str | None = None,
+    message: str | None = None,
+    on_unanswered: OnUnanswered = "accept",
+    reviewer: Reviewer | bool = True,
+    key: Key = None,
+) -> Steps[Turn]:
+    """Take one reply onto a ledger. Give the program to `run` or `run_async`, which answer with a `Turn`.
+
+    A late reply is followed through the entries since its hand-off. Suspicious changes go to `review`, with
+    `reasoning`, `message` and `on_unanswered`. A `reviewer` takes its place, and `False` leaves it out.
+    It fails as `hand_back`, `settle` and `record` do, or with `check_failed`, and then nothing is recorded.
+
+    >>> ledger = fx.start_ledger({"status": "new"}, at="2026-01-01T00:00:00Z").unwrap()
+    >>> handoff = fx.hand_off(ledger.payload, {"read": ["*"], "write": ["status"]}).unwrap()
+    >>> ledger, outcome = fx.run(fx.turn(ledger, handoff, {"status": "open"}, form="partial")).unwrap()
+    >>> fx.thaw(ledger.payload), outcome.complete
+    ({'status': 'open'}, True)
+    """
+    options = Options(
+        form=form,
+        on_conflict=on_conflict,
+        strict=strict,
+        atomic=atomic,
+        analysis=analysis,
+        ignore_stray_keys=ignore_stray_keys,
+    )
+    if not (callable(check) or check is None) or not (callable(reviewer) or isinstance(reviewer, bool)):
+        raise Refusal("bad_option", "`check` is a function or None, and `reviewer` a function or a boolean")
+    # Nobody should be asked about a reply that could not be recorded.
+    require_key(checked_ledger(ledger).entries[-1], secret_of(key))
+    outcome = hand_back_at_head(ledger, handoff, reply, options)
+    check_request(outcome, on_unanswered)
+    if outcome.requires_feedback and reviewer:
+        usual = review(outcome, reasoning=reasoning, message=message, on_unanswered=on_unanswered)
+        reviewed = yield from value_of(reviewer(outcome) if callable(reviewer) else usual)
+        outcome = unwrap(settle(outcome, reviewed))
+    if check is not None:
+        _require_check(check, outcome)
+    return Turn(extend(ledger, outcome, (yield from now()), key), outcome)
+
+
+def _require_check(check: Check, outcome: Outcome) -> None:
+    try:
+        objection = check(outcome.before, outcome.payload)
+    except Exception as error:
+        # The error's own words may quote a hidden value.
+        objection = f"the host's check raised {type(error).__name__}"
+    if objection is not None:
+        is_text = isinstance(objection, str) and objection
+        raise Refusal("check_failed", objection if is_text else "the host's check gave neither text nor None")
+
+
+def asking_once(ask: Callable[[Outcome], Program[Review]]) -> Callable[[Outcome], Program[Review]]:
+    """For a host that runs a turn again because the ledger moved on: nobody is asked the same thing twice."""
+    answered: dict[tuple[Question, ...], Review] = {}
+
+    def steps(outcome: Outcome) -> Steps[Review]:
+        questions = generate_questions(outcome)
+        if (last := answered.get(questions)) is None:
+            answered[questions] = yield from value_of(ask(outcome))
+            return answered[questions]
+        return unwrap(review_from_answers(outcome, last.decision, on_unanswered=last.on_unanswered))
+
+    return lambda outcome: Program(lambda: steps(outcome))
