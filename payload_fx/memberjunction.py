@@ -15,7 +15,7 @@ from payload_fx.paths.lookup import deepest_present, locate
 from payload_fx.paths.syntax import parse_scope, wrap
 from payload_fx.problems import Refusal, format_path, total
 from payload_fx.replies.request.keys import adopt_strays, prefix_keys
-from payload_fx.replies.request.wire import ChangeRequest, parse_request
+from payload_fx.replies.request.wire import ChangeRequest, parse_request, wire_form
 from payload_fx.replies.unwrap import receive
 from payload_fx.values import (
     ABSENT,
@@ -144,6 +144,6 @@ def deep_merge(destination: object, source: object, *, limits: Limits = DEFAULT_
 
 def _parse(request: object, limits: Limits) -> ChangeRequest:
     if isinstance(request, ChangeRequest):
-        parsed = _parse(request.to_json(), limits)
+        parsed = _parse(wire_form(request), limits)
         return evolve(parsed, notes=request.notes + parsed.notes)
     return parse_request(receive(request, checked_limits(limits)), limits)

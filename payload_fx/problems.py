@@ -60,23 +60,23 @@ T = TypeVar("T")
 
 
 FailureCode: TypeAlias = Literal[
-    "already_reverted", "bad_answer", "bad_clock", "bad_edit", "bad_encoding", "bad_entry", "bad_hash",
-    "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path", "bad_pattern", "bad_policy", "bad_record",
-    "bad_recording", "bad_replay", "bad_reply", "bad_schema", "bad_scope", "blocked", "broken_chain",
-    "check_failed", "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy", "ledger_changed",
-    "ledger_exists", "missing_entry", "missing_ledger", "missing_path", "missing_scope", "newer_version",
-    "no_reply", "not_allowed", "not_json", "nothing_to_revert", "patch_failed", "schema", "skipped",
-    "stale_edit", "stale_outcome", "stale_test", "strict", "too_complex", "too_deep", "too_large",
-    "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
+    "already_reverted", "ambiguous_reply", "bad_answer", "bad_clock", "bad_edit", "bad_encoding", "bad_entry",
+    "bad_hash", "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path", "bad_pattern", "bad_policy",
+    "bad_record", "bad_recording", "bad_replay", "bad_reply", "bad_schema", "bad_scope", "blocked",
+    "broken_chain", "check_failed", "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy",
+    "ledger_changed", "ledger_exists", "missing_entry", "missing_ledger", "missing_path", "missing_scope",
+    "newer_version", "no_reply", "not_allowed", "not_json", "nothing_to_revert", "other_form", "patch_failed",
+    "schema", "skipped", "stale_edit", "stale_outcome", "stale_test", "strict", "too_complex", "too_deep",
+    "too_large", "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
     "ambiguous_item", "appended_as_item", "bucket_renamed", "empty_update", "hidden_parts_kept",
-    "id_renumbered", "id_repeated", "id_retyped", "item_deleted", "item_replaced", "literal_key",
-    "lookalike_key", "marker_dropped", "new_on_existing", "no_change", "no_such_item", "not_a_delete",
-    "nothing_to_delete", "other_identity", "outside_envelope", "overruled", "parent_created", "past_the_end",
-    "removed_by_name", "root_delete", "shorter_list", "stray_key", "tail_kept", "taken_as_delete",
-    "taken_as_value", "through_scalar", "unclear_delete", "unseen_list", "unwrapped", "update_on_missing",
-    "wrong_shape",
+    "id_renumbered", "id_repeated", "id_retyped", "index_on_object", "item_deleted", "item_replaced",
+    "literal_key", "lookalike_key", "marker_dropped", "new_on_existing", "no_change", "no_such_item",
+    "not_a_delete", "nothing_to_delete", "other_identity", "outside_envelope", "overruled", "parent_created",
+    "past_the_end", "path_respelled", "removed_by_name", "root_delete", "shorter_list", "stray_key",
+    "tail_kept", "taken_as_delete", "taken_as_value", "through_scalar", "unclear_delete", "unclear_path",
+    "unseen_list", "unwrapped", "update_on_missing", "wrong_shape",
 ]  # fmt: skip
 Unanswered: TypeAlias = Literal[
     "no_user", "decider_failed", "cancelled", "timeout", "no_answer", "bad_answer", "over_limit"

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
+
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.gate import Proposal, rule_on
 from payload_fx.access.view import shown
@@ -20,10 +22,12 @@ from payload_fx.problems import Location, Refusal
 from payload_fx.replies.compare import Proposer
 from payload_fx.replies.forms import read_reply
 from payload_fx.replies.intents import Note, Reading
-from payload_fx.replies.request.wire import ChangeRequest
+from payload_fx.replies.request.wire import ChangeRequest, wire_form
 from payload_fx.replies.resolve import resolve
 from payload_fx.replies.unwrap import receive
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, freeze, height, token
+
+_OF_NEW_PLACES = ("parent_created", "update_on_missing")
 
 
 class Asked(NamedTuple):
@@ -40,7 +44,7 @@ def take_reply(
     """`current` is the payload as it is now, and `trail` the edits that led to it, if they are known."""
     handoff = checked_handoff(handoff)
     now = handoff.payload if current is ABSENT else freeze(current, handoff.limits)
-    sent = reply.to_json() if isinstance(reply, ChangeRequest) else reply
+    sent = wire_form(reply) if isinstance(reply, ChangeRequest) else reply
     return land(handoff, read(handoff, receive(sent, handoff.limits), options), options, now, trail)
 
 
@@ -85,7 +89,22 @@ def read(handoff: Handoff, reply: Json, options: Options) -> Asked:
     )
     resolved = resolve(handed, reading.intent)
     _require_shallow(resolved.proposals, handed, limits)
+    if any(note.code in _OF_NEW_PLACES for note in reading.notes):
+        reading = evolve(reading, notes=_without_idle_notes(reading.notes, resolved.proposals))
     return Asked(reply, reading, resolved)
+
+
+def _without_idle_notes(notes: Iterable[Note], proposals: Sequence[Proposal]) -> list[Note]:
+    """A reader says that a place will be created before it is known that the path to it is skipped."""
+    written = {edit.at for edit, _, _ in proposals}
+    holders = {at[:depth] for at in written for depth in range(len(at))}
+    return [
+        note
+        for note in notes
+        if note.code not in _OF_NEW_PLACES
+        or note.at in holders
+        or any(note.at[:depth] in written for depth in range(len(note.at) + 1))
+    ]
 
 
 def land(

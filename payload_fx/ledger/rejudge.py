@@ -26,7 +26,7 @@ from payload_fx.ledger.entry import Entry, GrantedStep, Step, trail_of
 from payload_fx.ledger.format1 import bad_field, read_edits, read_policy, without_null_root
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Location, Refusal
-from payload_fx.replies.forms import REVISED_CODES, Form
+from payload_fx.replies.forms import REVISED_CODES, Form, has_revised_words
 from payload_fx.values import STORED_LIMITS, Json, JsonList, JsonMap, Slot, equal
 
 T = TypeVar("T")
@@ -94,7 +94,7 @@ class Rejudge:
 def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
     """False if today's reader departs from the entry in a way that is known to have been corrected."""
     fields = step.entry.content
-    is_reread = as_first_released(policy) is not policy
+    is_reread = as_first_released(policy) is not policy or has_revised_words(fields["reply"])
     try:
         options = Options(
             form=_choice(fields, "form", get_args(Form)),

@@ -33,11 +33,11 @@ class Selector:
 
 Step: TypeAlias = Segment | Digits | Wildcard | Selector
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
+STRING = r'"(?:[^"\\]++|\\.)*+"'
 _BARE = re.compile(r"[^.\[\]:]+")
 _BRACKET = re.compile(
-    rf"\[(?:(?P<index>[0-9]++)|(?P<star>\*)|(?P<key>{_STRING})"
-    rf'|(?P<field>{_STRING}|[^\[\]="]++) *+= *+(?P<value>{_STRING}|[^\[\]"]++))\]'
+    rf"\[(?:(?P<index>[0-9]++)|(?P<star>\*)|(?P<key>{STRING})"
+    rf'|(?P<field>{STRING}|[^\[\]="]++) *+= *+(?P<value>{STRING}|[^\[\]"]++))\]'
 )
 # No list is this long, and Python will not convert a number of any length.
 _INDEX_DIGITS = 18
@@ -123,7 +123,9 @@ def _bracket(text: str, offset: int, code: ProblemCode) -> tuple[Step, int]:
     try:
         return _bracket_step(found), found.end()
     except Refusal:
-        raise malformed(code, text, offset, "the text in these brackets is not valid JSON") from None
+        raise malformed(
+            code, text, offset, 'the text in these brackets is not valid JSON, as in ["key"] or [id="a7"]'
+        ) from None
 
 
 def _bracket_step(found: re.Match[str]) -> Step:

@@ -4,12 +4,13 @@ import re
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.problems import Segment
+from payload_fx.replies.dialects import require_own_form
 from payload_fx.replies.intents import Delete, Intent, Merge, Note, Put, Reading
 from payload_fx.replies.unwrap import read_json
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, make_map
 
 # A bracket alone is not enough, since "[draft] ..." and "{name}, hello" are prose.
-_OPENS_LIKE_JSON = re.compile(r'\s*+(?:```json|\{\s*+["}]|\[\s*+[\[{"]|\[[-\d\s.,]*+\]\s*+\Z)')
+_OPENS_LIKE_JSON = re.compile(r'\s*+(?:```json|<think|\{\s*+["}]|\[\s*+[\[{"]|\[[-\d\s.,]*+\]\s*+\Z)')
 
 
 def read_document(reply: Json, seen: Seen, limits: Limits, *, keeps_omitted: bool) -> Reading:
@@ -19,6 +20,7 @@ def read_document(reply: Json, seen: Seen, limits: Limits, *, keeps_omitted: boo
         reply, notes = read_json(reply, seen, limits, called="document")
     if reply is None or equal(reply, view):
         return Reading(None, notes)
+    require_own_form(reply, seen)
     return Reading(Put(reply, keeps_omitted=keeps_omitted, obeys_markers=True), notes)
 
 
@@ -44,6 +46,7 @@ def read_merge_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
         notes.append(
             Note("taken_as_value", seen.at, "the reply is no JSON object, so it was taken as the new value")
         )
+    require_own_form(reply, seen)
     if seen.value is ABSENT and isinstance(reply, JsonMap):
         # The agent was shown `{}`, so a patch that leaves `{}` must not create the scope.
         intent = _merge(reply, seen)

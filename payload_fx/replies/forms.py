@@ -1,5 +1,6 @@
 """The table of reply forms."""
 
+import re
 from typing import Literal, TypeAlias
 
 from payload_fx.access.disclosure import Seen
@@ -8,7 +9,7 @@ from payload_fx.replies.intents import Reading
 from payload_fx.replies.json_patch import read_json_patch
 from payload_fx.replies.operations import read_operations
 from payload_fx.replies.request.reader import read_request
-from payload_fx.values import Json, Limits
+from payload_fx.values import Json, Limits, dumps
 
 Form: TypeAlias = Literal["request", "whole", "partial", "operations", "json-patch", "merge-patch"]
 
@@ -28,5 +29,12 @@ def read_reply(form: Form, reply: Json, seen: Seen, limits: Limits, *, ignore_st
             return read_merge_patch(reply, seen, limits)
 
 
-REVISED_CODES: tuple[str, ...] = ()
+REVISED_CODES = ("ambiguous_reply", "index_on_object", "other_form", "path_respelled", "unclear_path")
 """The notes and failures that mark a reply as read otherwise than the first release read it."""
+
+
+def has_revised_words(reply: Json) -> bool:
+    """Whether it holds what is read otherwise, and gets no code of its own: thoughts, or `setFields`."""
+    return (
+        re.search(r"(?i)</?think|<(?:thought|reasoning|scratchpad)>|set[_-]*fields", dumps(reply)) is not None
+    )

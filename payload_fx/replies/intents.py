@@ -10,6 +10,7 @@ from attrs import field, frozen
 
 from payload_fx.edits.edit import Placed
 from payload_fx.edits.origin import Transfer
+from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
@@ -34,21 +35,23 @@ MARKER = "__DELETE__"
 SHORT_MARKER = "_DELETE_"
 
 
-def without_markers(value: Json, markers: Container[str], at: Location, notes: list[Note]) -> Slot:
-    """New content, less its markers. It is the same object if it has none."""
-    if isinstance(value, str) and value in markers:
+def without_markers(
+    value: Json, markers: Container[str], at: Location, notes: list[Note], shown: Slot = ABSENT
+) -> Slot:
+    """New content, less its markers, or the same object if it has none. One that is `shown` is a value."""
+    if isinstance(value, str) and value in markers and value != shown:
         notes.append(Note("marker_dropped", at, "a delete marker in new content was dropped", skipped=True))
         return ABSENT
+    if not isinstance(value, JsonMap | JsonList):
+        return value
     noted = len(notes)
-    if isinstance(value, JsonMap):
-        members = {key: without_markers(part, markers, (*at, key), notes) for key, part in value.items()}
-        if len(notes) > noted:
-            return make_map({key: part for key, part in members.items() if part is not ABSENT})
-    elif isinstance(value, JsonList):
-        items = [without_markers(item, markers, (*at, index), notes) for index, item in enumerate(value)]
-        if len(notes) > noted:
-            return make_list(item for item in items if item is not ABSENT)
-    return value
+    parts = [
+        (s, without_markers(part, markers, (*at, s), notes, child(shown, s))) for s, part in parts_of(value)
+    ]
+    if len(notes) == noted:
+        return value
+    kept = {str(segment): part for segment, part in parts if part is not ABSENT}
+    return make_map(kept) if isinstance(value, JsonMap) else make_list(kept.values())
 
 
 @frozen

@@ -7,11 +7,18 @@ from attrs import frozen
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.edits.identity import identity_of
-from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
+from payload_fx.replies.dialects import (
+    INDEX_ON_OBJECT,
+    RESPELLED,
+    UNCLEAR,
+    Foreign,
+    Notation,
+    is_index_on_object,
+)
 from payload_fx.replies.draft import Draft, asked_by
-from payload_fx.replies.intents import MARKER, Note, Reading
+from payload_fx.replies.intents import MARKER, Note, Reading, without_markers
 from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
 from payload_fx.values import (
     ABSENT,
@@ -40,6 +47,7 @@ class _Operation:
     path: _Path
     value: Json
     was_text: bool
+    foreign: Foreign | None
 
 
 class _Skip(Exception):
@@ -49,7 +57,8 @@ class _Skip(Exception):
 def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
     sent = read_steps(reply, seen, limits, "operations", is_bare=False)
     faults = list(sent.faults)
-    parsed = [_operation(number, step, limits, faults) for number, step in enumerate(sent.steps, start=1)]
+    notation = Notation(seen, limits)
+    parsed = [_operation(n, step, notation, limits, faults) for n, step in enumerate(sent.steps, start=1)]
     if faults:
         raise Refusal.listing("bad_reply", "the reply was not applied", faults)
     run = _Run(seen)
@@ -59,7 +68,9 @@ def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
     return Reading(intent, [*sent.notes, *run.notes], sent.reasoning)
 
 
-def _operation(number: int, step: Json, limits: Limits, faults: list[Problem]) -> _Operation | None:
+def _operation(
+    number: int, step: Json, notation: Notation, limits: Limits, faults: list[Problem]
+) -> _Operation | None:
     """Read one operation, and add each of its faults to the list."""
 
     def fault(cause: str, code: ProblemCode = "bad_reply") -> None:
@@ -81,7 +92,9 @@ def _operation(number: int, step: Json, limits: Limits, faults: list[Problem]) -
     if op not in _OPS:
         fault(f'"op" is one of {", ".join(_OPS)}')
     path: _Path = ()
-    if isinstance(text, str):
+    if foreign := notation.foreign(text) if isinstance(text, str) else None:
+        path = foreign.path or ()
+    elif isinstance(text, str):
         path = attempt(lambda: parse_selecting_path(text, most=limits.depth), '"path"', ())
     else:
         fault('"path" is text, such as items[0].price')
@@ -93,7 +106,7 @@ def _operation(number: int, step: Json, limits: Limits, faults: list[Problem]) -
         value = attempt(lambda: loads(sent, reply_limits(limits)), field, None)
     elif sent is None:
         fault('"value_json" is the value as JSON text; for null, send "null"')
-    return _Operation(number, str(op), path, value, isinstance(sent, str))
+    return _Operation(number, str(op), path, value, isinstance(sent, str), foreign)
 
 
 def _value_if_any(sent: Json, limits: Limits) -> Json:
@@ -119,12 +132,16 @@ class _Run:
     def apply(self, operation: _Operation) -> None:
         self._at, self._number = self._scope, operation.number
         try:
+            if operation.foreign and not operation.path:
+                raise _Skip("unclear_path", UNCLEAR)
             draft, rest = self._follow(operation.path)
             is_marker = operation.value == MARKER and operation.op == "set"
             if operation.op == "delete" or (is_marker and (rest or draft.base != MARKER)):
                 self._delete(draft, rest, operation)
             else:
                 self._write(draft, rest, operation)
+            if operation.foreign:
+                self._note("path_respelled", RESPELLED)
         except _Skip as skip:
             code, message = skip.args
             self._note(code, message, skipped=True)
@@ -147,6 +164,8 @@ class _Run:
                     raise _Skip("item_deleted", "this item was deleted; indices mean the list as you saw it")
             elif isinstance(step, Selector):
                 raise _no_match()
+            elif is_index_on_object(draft.base, step) and str(step) not in draft.members:
+                raise _Skip("index_on_object", INDEX_ON_OBJECT)
             elif draft.is_blind or isinstance(draft.base, JsonMap):
                 draft.indexed = draft.indexed or (draft.is_blind and isinstance(step, int))
                 draft, self._at = draft.member(str(step)), (*self._at, str(step))
@@ -196,7 +215,8 @@ class _Run:
         value, appends = operation.value, operation.op == "append"
         if appends and value == MARKER:
             raise _Skip("marker_dropped", f'"{MARKER}" is never stored')
-        cleaned = _without_markers(value, ABSENT if rest or appends else draft.base)
+        stripped = without_markers(value, (MARKER,), (), [], ABSENT if rest or appends else draft.base)
+        cleaned = value if stripped is ABSENT else stripped
         if rest or appends:
             self._create(draft, rest, cleaned, appends)
         else:
@@ -241,23 +261,6 @@ def _nested(path: _Path, value: Json, appends: bool) -> Json:
             raise _past_the_end()
         value = make_list([value]) if isinstance(step, int) else make_map({step: value})
     return value
-
-
-def _without_markers(value: Json, shown: Slot) -> Json:
-    """The very same object if it holds no marker. One that the view already holds there is a value."""
-    if not isinstance(value, JsonMap | JsonList):
-        return value
-    parts = list(parts_of(value))
-    kept = {
-        segment: _without_markers(part, child(shown, segment))
-        for segment, part in parts
-        if part != MARKER or child(shown, segment) == MARKER
-    }
-    if all(kept.get(segment, ABSENT) is part for segment, part in parts):
-        return value
-    if isinstance(value, JsonList):
-        return make_list(kept.values())
-    return make_map({str(key): part for key, part in kept.items()})
 
 
 def _no_match() -> _Skip:

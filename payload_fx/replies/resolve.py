@@ -10,6 +10,7 @@ from payload_fx.paths.lookup import deepest_present
 from payload_fx.paths.syntax import as_index, wrap
 from payload_fx.problems import Segment
 from payload_fx.replies.compare import Place, Proposer, insert, new_content, offer, put
+from payload_fx.replies.dialects import INDEX_ON_OBJECT
 from payload_fx.replies.intents import Delete, Insert, Intent, ItemOr, Merge, Move, Note, Omit, Put, Rebuild
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, make_list, make_map
 
@@ -71,6 +72,11 @@ def _merge(proposer: Proposer, place: Place, merge: Merge) -> None:
     if isinstance(place.value, JsonMap):
         _skip_arrivals(proposer, place, merge)
         for segment, intent in merge.children.items():
+            if merge.is_list and place.seen.blind and as_index(segment) is not None:
+                # Whether such a key is there must not show, so it makes no difference.
+                proposer.skip((*place.at, str(segment)), "index_on_object", INDEX_ON_OBJECT)
+                proposer.answer_no_guess(place.child(str(segment)), len(proposer.proposals))
+                continue
             _visit(proposer, place.child(str(segment)), intent)
             # Beside other members it may be a copy of old data. Alone, it is what the agent came to say.
             if len(merge.children) == 1 and isinstance(intent, Put) and not intent.insists:

@@ -15,6 +15,10 @@ MOST_WRAPPINGS = 8
 _FENCE = "```"
 _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*+(?=[\s\[{])|")
 _FENCE_LINE = re.compile(r"^[ \t]*+```", re.MULTILINE)
+_THOUGHTS = re.compile(r"\s*+<(think|thinking|thought|reasoning|scratchpad)>")
+_JSON_IN_PROSE = re.compile(
+    r"""\{\s*+["']|\[\s*+\{|(?:^|:)[ \t]*+(?:\{\}|\[\s*+["\[]|\[[-\d\s.,]*+\][ \t\r]*+$)""", re.MULTILINE
+)
 # A reply wraps what it says of the payload in a few levels of its own.
 _REPLY_LEVELS = 3
 
@@ -35,15 +39,34 @@ def receive(reply: object, limits: Limits) -> Json:
 
 
 def read_text(text: str, limits: Limits) -> tuple[Json, bool]:
-    """The JSON in a text, and whether it stood in a Markdown fence."""
+    """The JSON in a text, and whether it stood in a Markdown fence or after a model's thoughts."""
     try:
         return loads(text, reply_limits(limits)), False
     except Refusal as refusal:
-        # Backticks inside a string of broken JSON are no fence.
-        is_json = text.lstrip().startswith(("{", "[", '"')) and not _FENCE_LINE.search(text)
-        if refusal.problem.code != "bad_json" or _FENCE not in text or is_json:
+        if refusal.problem.code != "bad_json":
             raise
-    return loads(_fenced(text), reply_limits(limits)), True
+        answer = _after_thoughts(text)
+        # Backticks inside a string of broken JSON are no fence.
+        is_json = answer.lstrip().startswith(("{", "[", '"')) and not _FENCE_LINE.search(answer)
+        is_fenced = _FENCE in answer and not is_json
+        if answer is text and not is_fenced:
+            raise
+    return loads(_fenced(answer) if is_fenced else answer, reply_limits(limits)), True
+
+
+def _after_thoughts(text: str) -> str:
+    """A reasoning model's thoughts hold drafts. Some servers send only the tag that closes them."""
+    opening = _THOUGHTS.match(text)
+    # A line break cannot follow a tag that stands inside a JSON string.
+    closing = re.search(f"</{opening[1]}>" if opening else r"</think>(?=[ \t\r]*+\n)", text)
+    if opening and not closing:
+        raise Refusal("bad_json", f"<{opening[1]}> is never closed, so the reply may have been cut off")
+    return _from(text, closing.end()) if closing else text
+
+
+def _from(text: str, start: int) -> str:
+    """The padding keeps the lines and columns of any message true to the reply."""
+    return "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1) + text[start:]
 
 
 def unwrap_text(value: Json, limits: Limits) -> Json:
@@ -69,8 +92,10 @@ def _fenced(text: str) -> str:
     block = text[start:closing].rstrip("`")
     if _FENCE_LINE.search(block):
         raise Refusal("bad_json", "the reply has more than one code fence; send one JSON document")
-    # The padding keeps the lines and columns of any message true to the reply.
-    return "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1) + block
+    if _JSON_IN_PROSE.search(f"{text[:opening]}\n{text[_end_of(text, closing) :]}"):
+        cause = "there is JSON both inside the code fence and beside it; send one JSON document"
+        raise Refusal("ambiguous_reply", cause)
+    return _from(text[:start] + block, start)
 
 
 def _end_of(text: str, fence: int) -> int:

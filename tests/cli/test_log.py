@@ -185,3 +185,11 @@ def test_an_edit_by_hand_is_not_lost_without_a_word(cli, put):
     ran = cli(*command)
     assert ran.status == 0 and "Recorded as entry 3" in ran.out
     assert "payload.json: no entry of run.jsonl left this payload" in ran.err
+
+
+def test_a_late_reply_follows_the_entries_since_its_payload(cli, put):
+    put("payload.json", {"l": ["x", "x", "x"]})
+    options = ["--read", "*", "--write", "*", "--form", "json-patch", "--ledger", "run.jsonl", "--check"]
+    for step in {"op": "remove", "path": "/l/0"}, {"op": "replace", "path": "/l/1", "value": "y"}:
+        assert cli("apply", "payload.json", put("reply.json", [step]), *options).status == 0
+    assert cli("log", "replay", "run.jsonl").json == {"l": ["y", "x"]}

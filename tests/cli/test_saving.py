@@ -2,10 +2,14 @@ import errno
 import json
 import os
 import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from payload_fx.store.disk import locked
 from tests.cli.samples import PAYLOAD, RETITLE, RETITLED, TRESPASS
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
@@ -75,3 +79,27 @@ def test_a_dash_prints_the_payload_and_sets_the_report_aside(apply):
     assert (status, json.loads(out)) == (0, RETITLED)
     assert "Changed" in err
     assert "standard output" in apply(RETITLE, "--output", "-", "--json").complaint
+
+
+def test_commands_that_replace_one_payload_at_once_all_land(put, tmp_path):
+    put("payload.json", {"log": [], "rows": [{"id": n} for n in range(3000)]})
+    command = [sys.executable, "-m", "payload_fx", "apply", "payload.json", "reply.json", "--read", "*"]
+    command += ["--write", "*", "--output", "payload.json"]
+    put("reply.json", {"newElements": {"log": [1]}})
+    running = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) for _ in range(6)]
+    assert [process.wait() for process in running] == [0] * 6
+    assert saved(tmp_path / "payload.json")["log"] == [1] * 6
+    assert sorted(os.listdir(tmp_path)) == ["payload.json", "reply.json"]
+
+
+def test_a_lock_that_leaves_no_file_still_admits_one_holder(tmp_path):
+    counter = tmp_path / "counter"
+    counter.write_text("0")
+
+    def count(_):
+        with locked(counter, 60, tidy=True):
+            counter.write_text(str(int(counter.read_text()) + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(count, range(400)))
+    assert counter.read_text() == "400" and os.listdir(tmp_path) == ["counter"]

@@ -208,3 +208,18 @@ def test_a_reply_that_cannot_stand_without_its_withheld_part_gets_a_receipt(code
     assert (state["payload"], state["inbox"]) == (BEFORE_SWAP, [])
     assert [receipt["problem"] for receipt in state["receipts"]] == [code]
     assert "without the rejected edits" in state["receipts"][0]["text"]
+
+
+def test_replies_to_lookalike_items_land_exactly():
+    nodes = {
+        "a": saying(ops(("delete", "l[0]", None)), EVERYTHING),
+        "b": saying(ops(("set", "l[1]", "y")), EVERYTHING),
+    }
+    state = fan_out(nodes).invoke({"payload": {"l": ["x", "x", "x"]}}, THREAD)
+    assert state["payload"] == {"l": ["y", "x"]} and len(entries(state)) == 3
+
+
+def test_the_hosts_check_refuses_a_reply_with_a_receipt():
+    graph = fan_out({"a": saying(note("z"))}, check=lambda _, after: "no notes" if after["notes"] else None)
+    state = graph.invoke({"payload": PAYLOAD}, THREAD)
+    assert state["payload"] == PAYLOAD and state["receipts"][0]["problem"] == "check_failed"

@@ -148,4 +148,5 @@ def test_a_ledger_file_with_a_misread_reply_verifies(name, tmp_path):
 def test_the_command_line_verifies_a_ledger_with_a_misread_reply(name, tmp_path, monkeypatch):
     monkeypatch.delenv("PAYLOAD_FX_LEDGER_KEY", raising=False)
     head = fx.Ledger.from_json(MISREAD[name]).unwrap().head
-    assert head.hash.encode() in command("log", "verify", file_of(MISREAD[name], tmp_path), "--rejudge")
+    said = command("log", "verify", file_of(MISREAD[name], tmp_path), "--rejudge")
+    assert head.hash.encode() in said and b"by their grants alone" in said

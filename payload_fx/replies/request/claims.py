@@ -10,6 +10,7 @@ from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, NoteCode, Segment
+from payload_fx.replies.dialects import INDEX_ON_OBJECT, is_index_on_object
 from payload_fx.replies.intents import MARKER, SHORT_MARKER, Insert, Move, Note, without_markers
 from payload_fx.replies.request.wire import NEW, REMOVE, REPLACE, UPDATE
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_map
@@ -66,7 +67,9 @@ class Spread:
 
     def _add(self, claim: Claim) -> None:
         bucket, value, rest = claim
-        if rest:
+        if rest and is_index_on_object(self._seen.value, rest[0]):
+            self._skip("index_on_object", INDEX_ON_OBJECT)
+        elif rest:
             self._expect(isinstance(rest[0], int))
             self._claim(rest[0], Claim(bucket, value, rest[1:]))
         elif bucket == REMOVE:

@@ -10,8 +10,9 @@ from attrs import evolve
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.paths.lookup import locate
-from payload_fx.paths.syntax import as_index, parse_path, wrap
+from payload_fx.paths.syntax import Selector, as_index, parse_path, wrap
 from payload_fx.problems import Location, Refusal, format_segment
+from payload_fx.replies.dialects import RESPELLED, UNCLEAR, Notation
 from payload_fx.replies.intents import Note
 from payload_fx.replies.request.claims import as_deletes, names_keys
 from payload_fx.replies.request.wire import NEW, REMOVE, UPDATE, ChangeRequest
@@ -28,18 +29,28 @@ from payload_fx.values import (
     with_members,
 )
 
+_NO_BUCKET = ""
+
 
 class KeyReader:
     """Reads keys against one view."""
 
     def __init__(self, seen: Seen, limits: Limits) -> None:
-        self._at, self._limits = seen.at, limits
+        self._at, self._view, self._limits = seen.at, seen.value, limits
+        self._notation = Notation(seen, limits)
         self._members = seen.value if isinstance(seen.value, JsonMap) else EMPTY_MAP
         self._is_list = isinstance(seen.value, JsonList)
         self._has_dotted_key: bool | None = None
 
     def read(self, key: str) -> tuple[Location, Note | None]:
+        """A note that is `skipped` means that the key's entry must be left out."""
         path = (key,) if key in self._members else as_path(key, self._limits)
+        foreign = self._notation.foreign(key)
+        if foreign or (path == (key,) and key not in self._members and self._notation.leads_inside(key)):
+            steps = foreign and foreign.path
+            if steps and len(at := tuple(s for s in steps if not isinstance(s, Selector))) == len(steps):
+                return at, Note("path_respelled", self._at + locate(self._view, at)[0], RESPELLED)
+            return (key,), Note("unclear_path", (*self._at, key), UNCLEAR, skipped=True)
         if self._is_list and len(path) > 1 and as_index(path[0]) is None:
             # No such path leads into a list, so this is a key of an item.
             return (key,), None
@@ -75,9 +86,14 @@ def adopt_strays(request: ChangeRequest, seen: Seen, limits: Limits, *, ignore: 
 
     def home(key: str) -> tuple[str, Location]:
         at, value = locate(seen.value, keys.read(key)[0])
-        return NEW if value is ABSENT else UPDATE, at
+        return UPDATE if value is not ABSENT else _unless_metadata(key, NEW), at
 
     return move_strays(request, home, ignore=ignore)
+
+
+def _unless_metadata(key: str, bucket: str) -> str:
+    """A new key such as `_meta` or `$schema` is more likely about the request than part of it."""
+    return bucket if key[:1].isalpha() else _NO_BUCKET
 
 
 def move_strays(
@@ -98,7 +114,7 @@ def move_strays(
     for key, stray in request.strays.items():
         name, at = home(key)
         bucket, gaps = buckets.get(name) or EMPTY_MAP, _gaps(stray, at, explicit.get(at[:1], ()))
-        if ignore or not isinstance(bucket, JsonMap):
+        if ignore or name == _NO_BUCKET or not isinstance(bucket, JsonMap):
             notes.append(Note("stray_key", at, "this key stands outside the buckets", skipped=True))
         elif gaps is ABSENT:
             cause = "this key stands outside the buckets, and its entry in a bucket wins"
@@ -150,7 +166,9 @@ def prefix_keys(
     if not scope:
         return request
     # With no payload to ask, a stray key is an update, which adds what is missing.
-    request = move_strays(request, lambda key: (UPDATE, as_path(key, limits)), ignore=ignore_stray_keys)
+    request = move_strays(
+        request, lambda key: (_unless_metadata(key, UPDATE), as_path(key, limits)), ignore=ignore_stray_keys
+    )
     buckets = {name: _prefixed(name, bucket, scope, limits) for name, bucket in request.buckets.items()}
     notes = tuple(evolve(note, at=(*scope, *note.at)) for note in request.notes)
     return ChangeRequest(make_map(buckets), request.reasoning, notes=notes)

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.problems import NoteCode, Segment
+from payload_fx.replies.dialects import require_own_form
 from payload_fx.replies.intents import (
     MARKER,
     Delete,
@@ -35,7 +36,10 @@ _BY_PRECEDENCE = (REPLACE, REMOVE, UPDATE, NEW)
 
 
 def read_request(reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
-    request = adopt_strays(parse_request(reply, limits), seen, limits, ignore=ignore_stray_keys)
+    request = parse_request(reply, limits)
+    if request.strays and not ignore_stray_keys:
+        require_own_form(request.strays, seen)
+    request = adopt_strays(request, seen, limits, ignore=ignore_stray_keys)
     reader = _Reader(seen, limits, [evolve(note, at=seen.at + note.at) for note in request.notes])
     buckets = dict(request.buckets.items())
     claims = [
@@ -72,18 +76,13 @@ class _Reader:
             yield from self._entries(name, bucket)
 
     def _entries(self, name: str, bucket: JsonMap) -> Iterator[Claim]:
-        paths = [self._keys.read(key) for key in bucket]
-        self.notes += (note for _, note in paths if note is not None)
-        if (
-            bucket
-            and name != REPLACE
-            and all(path == (key,) for key, (path, _) in zip(bucket, paths, strict=True))
-        ):
-            yield Claim(name, bucket)
-        else:
-            yield from (
-                Claim(name, value, path) for value, (path, _) in zip(bucket.values(), paths, strict=True)
-            )
+        claims, are_plain_keys = [], name != REPLACE
+        for key, value in bucket.items():
+            path, note = self._keys.read(key)
+            self.notes += [note] if note else []
+            claims += [] if note and note.skipped else [Claim(name, value, path)]
+            are_plain_keys = are_plain_keys and path == (key,)
+        yield from [Claim(name, bucket)] if are_plain_keys and 0 < len(claims) == len(bucket) else claims
 
     def read(self, seen: Seen, claims: list[Claim], *, is_new: bool) -> Intent | None:
         """`is_new` says that the place lies in content that is being added, which has had its note."""

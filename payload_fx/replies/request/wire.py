@@ -1,12 +1,12 @@
 """A change request, taken out of whatever a model wrapped it in."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Final
 
 from attrs import field, frozen
 from returns.result import Result
 
-from payload_fx.problems import Problem, Refusal, attempt, quote
+from payload_fx.problems import Problem, Refusal, attempt, quote, raising
 from payload_fx.records import Record
 from payload_fx.replies.intents import Note
 from payload_fx.replies.unwrap import MOST_WRAPPINGS, receive, too_many_wrappings, unwrap_text
@@ -21,6 +21,7 @@ from payload_fx.values import (
     dumps,
     kind_of,
     make_map,
+    merged,
     thaw,
 )
 
@@ -31,7 +32,7 @@ REMOVE: Final = "removeElements"
 BUCKETS: Final = (NEW, UPDATE, REPLACE, REMOVE)
 
 _ENVELOPE = "payloadChangeRequest"
-_BY_SPELLING = {name.lower(): name for name in (*BUCKETS, _ENVELOPE)}
+_BY_SPELLING = {name.lower(): name for name in (*BUCKETS, _ENVELOPE)} | {"setfields": UPDATE}
 
 
 @frozen(repr=False)
@@ -45,14 +46,9 @@ class ChangeRequest(Record):
     """Keys that stand beside the buckets. They can only be placed against a payload."""
     notes: tuple[Note, ...] = field(default=(), eq=False)
 
+    @raising
     def to_json(self) -> dict[str, Plain]:
-        # A hand-built request is outside input too, and every operation reads it through this method.
-        if not (isinstance(self.buckets, Mapping) and isinstance(self.strays, Mapping)):
-            raise Refusal("bad_reply", "a ChangeRequest's `buckets` and `strays` are mappings")
-        if not (isinstance(self.notes, tuple) and all(isinstance(note, Note) for note in self.notes)):
-            raise Refusal("bad_reply", "a ChangeRequest's `notes` are a tuple of notes")
-        said = {} if self.reasoning is None else {"reasoning": self.reasoning}
-        return {**thaw(self.buckets), **thaw(self.strays), **said}
+        return wire_form(self)
 
     @classmethod
     def from_json(cls, data: object) -> "Result[ChangeRequest, Problem]":
@@ -60,6 +56,16 @@ class ChangeRequest(Record):
 
     def __repr__(self) -> str:
         return f"ChangeRequest({', '.join(self.buckets)})"
+
+
+def wire_form(request: ChangeRequest) -> dict[str, Plain]:
+    """A hand-built request is outside input too, so every operation reads it through this."""
+    if not (isinstance(request.buckets, Mapping) and isinstance(request.strays, Mapping)):
+        raise Refusal("bad_reply", "a ChangeRequest's `buckets` and `strays` are mappings")
+    if not (isinstance(request.notes, tuple) and all(isinstance(note, Note) for note in request.notes)):
+        raise Refusal("bad_reply", "a ChangeRequest's `notes` are a tuple of notes")
+    said = {} if request.reasoning is None else {"reasoning": request.reasoning}
+    return {**thaw(request.buckets), **thaw(request.strays), **said}
 
 
 def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
@@ -70,9 +76,9 @@ def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
     strays: dict[str, Json] = {}
     faults: list[Problem] = []
     for key, value in fields.items():
-        name = key if key in BUCKETS else _known_name(key)
+        name = key if key in BUCKETS else known_name(key)
         if name is None:
-            if key != "reasoning" and _starts_with_letter(key):
+            if key != "reasoning":
                 strays[key] = value
         elif value is not None:
             try:
@@ -88,14 +94,9 @@ def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
     return ChangeRequest(make_map(present), said, make_map(strays), tuple(notes))
 
 
-def _known_name(key: str) -> str | None:
-    return (
-        _BY_SPELLING.get(key.replace("_", "").replace("-", "").lower()) if _starts_with_letter(key) else None
-    )
-
-
-def _starts_with_letter(key: str) -> bool:
-    return key[:1].isascii() and key[:1].isalpha()
+def known_name(key: str) -> str | None:
+    """The bucket or the envelope that a key stands for."""
+    return _BY_SPELLING.get(key.replace("_", "").replace("-", "").lower()) if key[:1].isalpha() else None
 
 
 def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap, Json]:
@@ -111,7 +112,7 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
         if (said := reply.get("reasoning", None)) is not None:
             reasoning = said
         envelope = next(
-            (key for key in _other_keys(reply) if _known_name(key) == _ENVELOPE and reply[key] is not None),
+            (key for key in reply if known_name(key) == _ENVELOPE and reply[key] is not None),
             None,
         )
         if envelope is None:
@@ -120,14 +121,10 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
         notes.extend(
             Note("outside_envelope", (), f"{quote(key)} stands outside `{_ENVELOPE}`", skipped=True)
             for key, value in reply.items()
-            if key not in (envelope, "reasoning") and value is not None and _starts_with_letter(key)
+            if key not in (envelope, "reasoning") and value is not None
         )
         reply = reply[envelope]
     raise too_many_wrappings()
-
-
-def _other_keys(fields: Mapping[str, Json]) -> Iterator[str]:
-    return (key for key in fields if key not in BUCKETS)
 
 
 def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note]) -> Json:
@@ -142,5 +139,8 @@ def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note])
 
 
 def _take_bucket(buckets: dict[str, Json], name: str, bucket: Json) -> None:
-    if buckets.setdefault(name, bucket) != bucket:
+    earlier = buckets.setdefault(name, bucket)
+    if isinstance(earlier, JsonMap) and isinstance(bucket, JsonMap) and earlier.keys().isdisjoint(bucket):
+        buckets[name] = merged(earlier, bucket)
+    elif earlier != bucket:
         raise Refusal("bad_reply", "it is given twice, in different spellings and with different content")
