@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -58,3 +59,11 @@ def load(name):
 list(ThreadPoolExecutor(len(fx.__all__)).map(load, fx.__all__))
 """
     assert "payload_fx.feedback" in modules_after(script)
+
+
+def test_no_modules_import_each_other():
+    grimp = pytest.importorskip("grimp")
+    graph = grimp.build_graph("payload_fx", cache_dir=None)
+    # The package's own module names every public one for type checkers, and loads none of them.
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules - {"payload_fx"}}
+    assert "payload_fx.turns" in TopologicalSorter(imports).static_order()

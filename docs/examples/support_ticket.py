@@ -13,15 +13,13 @@ def load(name: str) -> fx.Json:
     return fx.loads((DATA / name).read_bytes()).unwrap()
 
 
-handoff = fx.hand_off(load("payload.json"), load("policy.json")).unwrap()
+ledger = fx.start_ledger(load("payload.json"), at=datetime.now(UTC)).unwrap()
+handoff = fx.hand_off(ledger.payload, load("policy.json")).unwrap()
 print("What the agent is shown:", fx.dumps(handoff.view, indent=2), sep="\n")
 
 # A real agent would be called here, with the view. This reply is a recorded one.
-outcome = fx.hand_back(handoff, load("reply.json")).unwrap()
+program = fx.turn(ledger, handoff, load("reply.json"))
+ledger, outcome = fx.run(program, fx.Handler(decide=by_keywords)).unwrap()
 
-handler = fx.Handler(decide=by_keywords, clock=lambda: datetime.now(UTC))
-review = fx.run(fx.review(outcome), handler).unwrap()
-settled = fx.settle(outcome, review).unwrap()
-
-print("\nWhat the host logs:", fx.render(settled, verbose=True), sep="\n")
-print("\nWhat the agent is told:", settled.receipt, sep="\n")
+print("\nWhat the host logs:", fx.render(outcome, verbose=True), sep="\n")
+print("\nWhat the agent is told:", outcome.receipt, sep="\n")

@@ -14,6 +14,7 @@ from tests.mutation.mutants import mutants_of
 from tests.mutation.session import Trials
 
 ROOT = Path(__file__).parents[2]
+PACKAGE = ROOT / "payload_fx"
 RESULTS = ROOT / "build" / "mutants.jsonl"
 LEAST_DEAD = 0.9
 DEAD = ("killed", "timeout")
@@ -23,7 +24,9 @@ KILLERS = {
     "access": ("tests/access", "tests/test_operations.py", *_CORE),
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
-    "edits": ("tests/edits", *_CORE),
+    "edits": ("tests/edits", "tests/exchange", *_CORE),
+    "replies": ("tests/forms", "tests/exchange", "tests/test_cases.py", "tests/test_operations.py"),
+    "exchange": ("tests/exchange", "tests/forms", "tests/test_cases.py", "tests/test_operations.py"),
 }
 # A mutant does not reach another process, and the rest would be slow for each mutant that lives.
 LEFT_OUT = [
@@ -55,7 +58,7 @@ def try_share(trials, sources, known, share, shares):
             raise RuntimeError(f"the tests fail on {file} with nothing changed")
         for mutant in mutants:
             row = {
-                "file": Path(file).relative_to(ROOT / "payload_fx").as_posix(),
+                "file": Path(file).relative_to(PACKAGE).as_posix(),
                 "function": mutant.function,
                 "line": mutant.line,
                 "change": mutant.shown_in(source),
@@ -90,7 +93,7 @@ def report(rows):
         if fates := Counter(row["fate"] for row in rows if row["file"].startswith(layer)):
             dead = sum(fates[fate] for fate in DEAD)
             print(
-                f"{layer or 'all':7}{dead:5} of {fates.total():4} die, {dead / fates.total():.1%}", {**fates}
+                f"{layer or 'all':9}{dead:5} of {fates.total():4} die, {dead / fates.total():.1%}", {**fates}
             )
     return sum(row["fate"] in DEAD for row in rows) >= LEAST_DEAD * len(rows)
 
@@ -106,9 +109,9 @@ def main():
     last = results() if options.survivors else []
     alive = {name_of(row) for row in last if row["fate"] not in DEAD}
     known = {name_of(row): row["fate"] for row in last if name_of(row) not in alive}
-    files = [file for layer in options.layers for file in sorted((ROOT / "payload_fx" / layer).glob("*.py"))]
-    sources = {str(file): file.read_text(encoding="utf-8") for file in files}
-    killers = {str(file): KILLERS[file.parent.name] for file in files}
+    layers = {file: name for name in options.layers for file in sorted((PACKAGE / name).rglob("*.py"))}
+    sources = {str(file): file.read_text(encoding="utf-8") for file in layers}
+    killers = {str(file): KILLERS[name] for file, name in layers.items()}
     tests = sorted({test for named in killers.values() for test in named})
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text("")
