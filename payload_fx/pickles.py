@@ -44,6 +44,10 @@ _MOVED = {
     "testing.intent": "testing.assertions",
     "testing.replying": "testing.responses",
     "testing.seeing": "testing.assertions",
+    "values.absent": "values.scalars",
+    "values.evolvers": "values.containers",
+    "values.lists": "values.containers",
+    "values.maps": "values.containers",
 }
 
 

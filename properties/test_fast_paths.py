@@ -27,7 +27,7 @@ from payload_fx.values import (
     with_items,
     with_members,
 )
-from payload_fx.values.lists import repeated
+from payload_fx.values.containers import repeated
 
 law = settings(max_examples=max(300, settings().max_examples), deadline=None)
 

@@ -20,9 +20,7 @@ from payload_fx.values import (
     make_map,
     with_items,
 )
-from payload_fx.values.lists import list_of, repeated
-from payload_fx.values.maps import map_of
-from payload_fx.values.memo import remembered
+from payload_fx.values.containers import list_of, map_of, remembered, repeated
 from payload_fx.values.wide import Base, Revision
 
 _WORTH_REMEMBERING = 4096

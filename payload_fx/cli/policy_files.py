@@ -12,7 +12,7 @@ from payload_fx.access.policy import PAYLOAD_FIELDS, Policy
 from payload_fx.problems import Refusal, quote
 from payload_fx.records import unwrap
 from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, loads
-from payload_fx.values.encoding import line_and_column
+from payload_fx.values.hints import line_and_column
 
 _FIELDS = frozenset(fields_dict(Policy))
 _SYNTAXES = {".json": "json", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}

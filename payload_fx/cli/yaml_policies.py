@@ -9,7 +9,7 @@ from itertools import pairwise
 import yaml
 
 from payload_fx.problems import Refusal, quote
-from payload_fx.values.encoding import line_and_column
+from payload_fx.values.hints import line_and_column
 
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),

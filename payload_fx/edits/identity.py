@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, token
-from payload_fx.values.memo import remembered
+from payload_fx.values.containers import remembered
 
 USUAL_KEYS = ("id", "ID", "Id", "_id", "uuid", "key")
 

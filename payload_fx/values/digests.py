@@ -7,10 +7,8 @@ from struct import Struct
 from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from payload_fx.values.absent import ABSENT
-from payload_fx.values.kinds import Json, Slot
-from payload_fx.values.lists import JsonList
-from payload_fx.values.maps import JsonMap
+from payload_fx.values.containers import Json, JsonList, JsonMap, Slot
+from payload_fx.values.scalars import ABSENT
 from payload_fx.values.wide import NARROW, Base, Revision
 
 T = TypeVar("T")

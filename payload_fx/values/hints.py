@@ -3,8 +3,6 @@
 import re
 from json import JSONDecodeError
 
-from payload_fx.values.encoding import line_and_column
-
 _SPACE = " \t\r\n"
 _CUT_OFF = "the text is cut off before the document ends"
 _PYTHON = (
@@ -87,3 +85,10 @@ def _misplaced(text: str, offset: int, before: str, complaint: str) -> str:
     if complaint.startswith("Expecting ','"):
         return "expected a comma or the matching closing bracket; a quote inside a string needs a backslash"
     return "expected a value: an object, a list, a string in double quotes, a number, true, false or null"
+
+
+def line_and_column(text: str, offset: int) -> str:
+    """Where an editor would show an offset, whichever line endings the text has."""
+    breaks = text.count("\n", 0, offset) + text.count("\r", 0, offset) - text.count("\r\n", 0, offset)
+    start = max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset))
+    return f"line {breaks + 1}, column {offset - start}"

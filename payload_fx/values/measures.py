@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from payload_fx.values.absent import ABSENT
-from payload_fx.values.kinds import Json
-from payload_fx.values.lists import JsonList
-from payload_fx.values.maps import JsonMap
+from payload_fx.values.containers import Json, JsonList, JsonMap
+from payload_fx.values.scalars import ABSENT
 from payload_fx.values.wide import Base, Revision
 
 PLACE = 16

@@ -12,11 +12,11 @@ from operator import is_not
 from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
 from unicodedata import normalize
 
-from payload_fx.values.absent import ABSENT
+from payload_fx.values.scalars import ABSENT
 
 if TYPE_CHECKING:
+    from payload_fx.values.containers import Json, Slot
     from payload_fx.values.digests import KeyTrie
-    from payload_fx.values.kinds import Json, Slot
 
 T = TypeVar("T")
 

@@ -9,11 +9,8 @@ from attrs import frozen
 from pyrsistent import PMap, PVector
 
 from payload_fx.problems import ProblemCode, Refusal, Segment, format_path, printable
-from payload_fx.values import equality
-from payload_fx.values.kinds import Json, Plain
-from payload_fx.values.limits import DEFAULT_LIMITS, Limits
-from payload_fx.values.lists import RUN, JsonList, make_list
-from payload_fx.values.maps import JsonMap
+from payload_fx.values.containers import RUN, Json, JsonList, JsonMap, Plain, equal, make_list
+from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 from payload_fx.values.measures import PLACE, measure
 from payload_fx.values.wide import NARROW, Base
 
@@ -207,7 +204,7 @@ class _Freezer:
                 continue
             try:
                 first = members[key] = self.value(members[key], room - 1)
-                if not equality.equal(first, self.value(value, room - 1)):
+                if not equal(first, self.value(value, room - 1)):
                     raise _Fault(self.code, "the key is given twice with different values; keep one")
             except _Fault as fault:
                 fault.trail.append((members, key))
@@ -323,3 +320,19 @@ class _Freezer:
         if tallest or size > _SMALL:
             self.seen[id(data)] = node
         return node
+
+
+def thaw(value: object) -> Plain:
+    """A copy made of new dicts and lists. Plain data is taken too, with or without frozen values in it."""
+    if type(value) is not JsonMap and type(value) is not JsonList:
+        value = freeze(value, STORED_LIMITS)
+    return _thaw(value) if type(value) is JsonMap or type(value) is JsonList else value
+
+
+def _thaw(node: JsonMap | JsonList) -> Plain:
+    plain: Plain = node._members.copy() if isinstance(node, JsonMap) else list(node._items or node)
+    if node._height != 1:
+        for at, item in plain.items() if type(node) is JsonMap else enumerate(plain):
+            if type(item) is JsonMap or type(item) is JsonList:
+                plain[at] = _thaw(item)
+    return plain

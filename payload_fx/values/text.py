@@ -1,0 +1,159 @@
+"""JSON text to persistent values."""
+
+import codecs
+import json
+import re
+import sys
+from functools import lru_cache
+from math import isfinite
+
+from payload_fx.problems import Refusal
+from payload_fx.values.containers import Json
+from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze_as, thaw, too_deep, too_many_digits
+from payload_fx.values.hints import explain, line_and_column
+from payload_fx.values.limits import DEFAULT_LIMITS, Limits
+
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_SAFE_RECURSION_LIMIT = 5000
+
+
+def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
+    """Read exactly one JSON document. Nothing is repaired or completed."""
+    if not isinstance(text, str | bytes | bytearray):
+        raise Refusal("bad_json", f"expected JSON text or bytes, not {type(text).__name__}")
+    if _longer_than(text, limits.text_bytes):
+        raise Refusal(
+            "too_large", f"the text is longer than {limits.text_bytes:,} bytes (the `text_bytes` limit)"
+        )
+    text = text.removeprefix("\ufeff") if isinstance(text, str) else decode(text)
+    # The parser stops only at the recursion limit. Where a program has raised that, it would crash first.
+    if sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
+        _check_nesting(text, limits)
+    try:
+        data = _parser(limits.digits).decode(text)
+    except json.JSONDecodeError as error:
+        raise Refusal("bad_json", explain(error)) from None
+    except RecursionError:
+        _check_nesting(text, limits)
+        raise Refusal("too_deep", "the data is nested deeper than Python's stack allows") from None
+    return freeze_as(data, limits, "bad_json")
+
+
+def _longer_than(text: str | bytes, limit: int) -> bool:
+    if isinstance(text, str) and limit // 4 < len(text) <= limit and not text.isascii():
+        text = text.encode(errors="surrogatepass")
+    return len(text) > limit
+
+
+def _check_nesting(text: str, limits: Limits) -> None:
+    depth = 0
+    for found in _STRING_OR_BRACKET.finditer(text):
+        first = text[found.start()]
+        depth += (first in "[{") - (first in "]}")
+        if depth > limits.depth:
+            raise Refusal(
+                "too_deep", f"{too_deep(limits)} at {line_and_column(text, found.start())}"
+            ) from None
+
+
+@lru_cache(maxsize=8)
+def _parser(digits: int) -> json.JSONDecoder:
+    short = min(digits, sys.int_info.str_digits_check_threshold)
+
+    def integer(literal: str) -> int | Unfit:
+        if len(literal) <= short:
+            return int(literal)
+        if len(literal.removeprefix("-")) > digits:
+            return Unfit("too_large", too_many_digits(digits))
+        # `int` has a digit limit of its own, set for the whole process.
+        from decimal import Decimal
+
+        return int(Decimal(literal))
+
+    def real(literal: str) -> float | Unfit:
+        if len(literal) > digits and len(literal) - sum(map(literal.count, "+-.eE")) > digits:
+            return Unfit("too_large", too_many_digits(digits))
+        number = float(literal)
+        return number if isfinite(number) else Unfit("bad_json", "the number is too large for a 64-bit float")
+
+    return json.JSONDecoder(object_pairs_hook=_members, parse_int=integer, parse_float=real)
+
+
+def _members(pairs: list[tuple[str, object]]) -> dict[str, object] | RepeatedKeys:
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else RepeatedKeys(pairs)
+
+
+# The UTF-32 little-endian mark begins with the UTF-16 one, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "UTF-32-LE"),
+    (codecs.BOM_UTF32_BE, "UTF-32-BE"),
+    (codecs.BOM_UTF16_LE, "UTF-16-LE"),
+    (codecs.BOM_UTF16_BE, "UTF-16-BE"),
+    (codecs.BOM_UTF8, "UTF-8"),
+)
+
+
+def decode(data: bytes) -> str:
+    """Read UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. No other encoding is guessed at."""
+    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", _unmarked(data)))
+    data = data[len(mark) :]
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode(encoding, "replace")
+        if error.end == len(data) and ("end of data" in error.reason or "truncated" in error.reason):
+            cause = "it ends in the middle of a character, so it was cut off or is in another encoding"
+        elif encoding == "UTF-8":
+            cause = "it looks like Windows-1252 (ANSI) or another legacy encoding"
+        else:
+            cause = "a character is damaged"
+        where = line_and_column(before, len(before))
+        raise Refusal(
+            "bad_encoding", f"the text is not {encoding} at {where}: {cause}; save it as UTF-8"
+        ) from None
+
+
+def _unmarked(data: bytes) -> str:
+    """A document begins with an ASCII character, so the zero bytes around it tell the encoding."""
+    match tuple(data[:4]):
+        case (0, 0, 0, first) if first:
+            return "UTF-32-BE"
+        case (first, 0, 0, 0) if first:
+            return "UTF-32-LE"
+        case (0, first, *_) if first:
+            return "UTF-16-BE"
+        case (first, 0, *_) if first:
+            return "UTF-16-LE"
+    return "UTF-8"
+
+
+def dumps(value: object, *, indent: int | None = None) -> str:
+    """JSON text in document order, compact unless indented, with non-ASCII characters left as they are."""
+    plain = thaw(value)
+    separators = (",", ":") if indent is None else (",", ": ")
+    try:
+        return json.dumps(
+            plain, ensure_ascii=False, check_circular=False, indent=indent, separators=separators
+        )
+    except ValueError:
+        return _with_wide_integers(plain, indent, 0)
+
+
+def _with_wide_integers(plain: object, indent: int | None, level: int) -> str:
+    """The same text, for integers longer than Python agrees to print, which a raised limit lets in."""
+    from decimal import Decimal
+
+    if type(plain) is int:
+        return str(Decimal(plain))
+    if not (isinstance(plain, dict | list) and plain):
+        return json.dumps(plain, ensure_ascii=False)
+    outer = "" if indent is None else "\n" + " " * indent * level
+    inner = "" if indent is None else outer + " " * indent
+    colon = ":" if indent is None else ": "
+    parts = []
+    for at, item in plain.items() if isinstance(plain, dict) else enumerate(plain):
+        label = json.dumps(at, ensure_ascii=False) + colon if isinstance(at, str) else ""
+        parts.append(inner + label + _with_wide_integers(item, indent, level + 1))
+    opening, closing = "{}" if isinstance(plain, dict) else "[]"
+    return opening + ",".join(parts) + outer + closing
