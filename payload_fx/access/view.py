@@ -64,7 +64,9 @@ def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
     return node if whole and len(parts) == len(members) else make_map(parts)
 
 
-def _named_members(members: dict[str, Json] | Revision, readable: Coverage) -> Iterable[tuple[str, Json]]:
+def _named_members(
+    members: dict[str, Json] | Revision[Json], readable: Coverage
+) -> Iterable[tuple[str, Json]]:
     """At least the members that a pattern names, in document order."""
     if not isinstance(members, Base | Revision) or len(readable.names) >= len(members):
         return members.items()

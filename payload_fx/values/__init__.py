@@ -6,7 +6,6 @@ from payload_fx.values.containers import (
     Json,
     JsonList,
     JsonMap,
-    Plain,
     Slot,
     equal,
     kind_of,
@@ -22,7 +21,7 @@ from payload_fx.values.digests import digest, token
 from payload_fx.values.freezer import freeze, thaw
 from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 from payload_fx.values.measures import height
-from payload_fx.values.scalars import ABSENT, Absent
+from payload_fx.values.scalars import ABSENT, Absent, Plain
 from payload_fx.values.text import decode, dumps, loads
 
 __all__ = [

@@ -1,4 +1,8 @@
-"""The payload's map and list, each with its updates and its evolver, and JSON equality."""
+"""The payload's map and list: pyrsistent's interfaces, with document order and JSON equality.
+
+Each may hold the other, so they share a module. Each class is followed by its updates, which take frozen
+values and share all they can with the old version, and by its evolver. Equality comes last.
+"""
 
 from __future__ import annotations
 
@@ -16,15 +20,13 @@ from collections.abc import (
     ValuesView,
 )
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, TypeVar, cast, overload
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, SupportsIndex, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
 from pyrsistent import PMap, PVector
 
-from payload_fx import values as layer
 from payload_fx.problems import Refusal
-from payload_fx.values.limits import STORED_LIMITS
-from payload_fx.values.scalars import ABSENT, Absent
+from payload_fx.values.scalars import ABSENT, Absent, Plain
 from payload_fx.values.wide import NARROW, Base, Revision, unshared
 
 if TYPE_CHECKING:
@@ -39,27 +41,69 @@ else:
     _Vector = _MapEvolver = _ListEvolver = object
 
 T = TypeVar("T")
+Question = TypeVar("Question", bound=Hashable)
+C = TypeVar("C", "JsonMap", "JsonList")
 
 RUN_BITS = 4
 RUN = 1 << RUN_BITS
 """The most items, or runs of items, that one node of a list holds. The digest format shares the number."""
 
 _new = object.__new__
+_MOST_ANSWERS = 8
+_CACHES = "_digest", "_height", "_memo", "_texts", "_unlike"
+_CACHES_OF_PMAP = "__weakref__", "_cached_hash", "_size"
 
 
-class JsonMap(PMap[str, "Json"]):
-    """A persistent JSON object. Whatever is put into it is checked and frozen."""
+class Container:
+    """What the map and the list have in common. All these fields are caches."""
 
-    __slots__ = ("_digest", "_height", "_members", "_memo", "_texts", "_unlike")
-    _members: dict[str, Json] | Revision
-    # The rest are caches. A height of 0 means that the height and the size have not been measured yet.
+    __slots__ = ()
     _height: int
+    """0 until the container has been measured, which sets the size too."""
     _size: int
     _digest: str | None
     _texts: object
-    _memo: Memo
-    _unlike: ref[JsonMap] | None
+    _memo: dict[Hashable, tuple[object] | None]
+    _unlike: ref[Container] | None
     _cached_hash: int
+
+    _freeze: ClassVar[Callable[[object], Json]]
+    """Checks what the methods are given. The freezer supplies it, since that is built on these classes."""
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class _Evolver(Generic[C]):
+    """pyrsistent's mutable handle on a value, which is replaced at each change."""
+
+    def __init__(self, original: C) -> None:
+        self._original: C = original
+        self._current: C = original
+
+    def _become(self, changed: C) -> Self:
+        self._current = changed
+        return self
+
+    def __len__(self) -> int:
+        return len(self._current)
+
+    def is_dirty(self) -> bool:
+        return self._current is not self._original
+
+    def persistent(self) -> C:
+        self._original = self._current
+        return self._current
+
+
+class JsonMap(Container, PMap[str, "Json"]):
+    """A persistent JSON object. Whatever is put into it is checked and frozen."""
+
+    __slots__ = ("_members", *_CACHES)
+    _members: dict[str, Json] | Revision[Json]
 
     def __new__(cls, members: Mapping[str, object] | Iterable[tuple[str, object]] = ()) -> JsonMap:
         return EMPTY_MAP.update(members if isinstance(members, Mapping) else dict(members))
@@ -102,7 +146,7 @@ class JsonMap(PMap[str, "Json"]):
         return iter(self._members.items())
 
     def __eq__(self, other: object) -> bool:
-        return equal_to_data(self, other) if isinstance(other, Mapping) else NotImplemented
+        return equal(self, _comparable(other)) if isinstance(other, Mapping) else NotImplemented
 
     def __hash__(self) -> int:
         if not hasattr(self, "_cached_hash"):
@@ -110,18 +154,12 @@ class JsonMap(PMap[str, "Json"]):
         return self._cached_hash
 
     def __repr__(self) -> str:
-        return f"JsonMap({layer.thaw(self)!r})"
+        return f"JsonMap({unfrozen(self)!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
         # Flat arguments, because pickle spends stack on every container it enters.
         members = self._members.copy()
         return _restore_map, (tuple(members), *members.values())
-
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
 
     def set(self, key: str, val: object) -> JsonMap:
         return self.update({key: val})
@@ -135,7 +173,7 @@ class JsonMap(PMap[str, "Json"]):
         return self.remove(key) if key in self else self
 
     def update(self, *maps: Mapping[str, object]) -> JsonMap:
-        given = {key: new for members in maps for key, new in admit(members, JsonMap).items()}
+        given = {key: new for members in maps for key, new in _admit(members, JsonMap).items()}
         changes = {key: new for key, new in given.items() if self.get(key, ABSENT) is not new}
         return with_members(self, changes)
 
@@ -148,7 +186,7 @@ class JsonMap(PMap[str, "Json"]):
         return MapEvolver(self)
 
 
-def map_of(members: dict[str, Json] | Revision) -> JsonMap:
+def map_of(members: dict[str, Json] | Revision[Json]) -> JsonMap:
     node = _new(JsonMap)
     node._members = members
     node._height = 0
@@ -195,18 +233,12 @@ def merged(base: Slot, over: Json) -> Json:
     return with_members(base, {key: merged(base.get(key, ABSENT), value) for key, value in over.items()})
 
 
-class MapEvolver(_MapEvolver):
-    def __init__(self, original: JsonMap) -> None:
-        self._original = self._current = original
-
+class MapEvolver(_Evolver[JsonMap], _MapEvolver):
     def __getitem__(self, key: str) -> Json:
         return self._current[key]
 
     def __contains__(self, key: object) -> bool:
         return key in self._current
-
-    def __len__(self) -> int:
-        return len(self._current)
 
     def __setitem__(self, key: str, val: object) -> None:
         self.set(key, val)
@@ -215,54 +247,24 @@ class MapEvolver(_MapEvolver):
         self.remove(key)
 
     def set(self, key: str, val: object) -> Self:
-        self._current = self._current.set(key, val)
-        return self
+        return self._become(self._current.set(key, val))
 
     def remove(self, key: str) -> Self:
-        self._current = self._current.remove(key)
-        return self
-
-    def is_dirty(self) -> bool:
-        return self._current is not self._original
-
-    def persistent(self) -> JsonMap:
-        self._original = self._current
-        return self._current
+        return self._become(self._current.remove(key))
 
 
-class JsonList(_Vector):
+class JsonList(Container, _Vector):
     """A persistent JSON list. Whatever is put into it is checked and frozen.
 
     A short list holds its items. A longer one holds runs of `2 ** _shift` items, each a `JsonList` itself and
     only the last one shorter. So the shape follows from the length alone, and each run caches its digest.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_digest",
-        "_hash",
-        "_height",
-        "_items",
-        "_length",
-        "_memo",
-        "_runs",
-        "_shift",
-        "_size",
-        "_texts",
-        "_unlike",
-    )
+    __slots__ = ("_items", "_length", "_runs", "_shift", *_CACHES, *_CACHES_OF_PMAP)
     _items: tuple[Json, ...]
     _runs: tuple[JsonList, ...]
     _shift: int
     _length: int
-    # The same caches as a map's.
-    _height: int
-    _size: int
-    _digest: str | None
-    _texts: object
-    _memo: Memo
-    _unlike: ref[JsonList] | None
-    _hash: int
 
     def __new__(cls, items: Iterable[object] = ()) -> JsonList:
         return EMPTY_LIST.extend(items)
@@ -301,7 +303,7 @@ class JsonList(_Vector):
         return list(self)
 
     def _positions_of(self, value: object) -> Iterator[int]:
-        wanted = comparable(value)
+        wanted = _comparable(value)
         return (index for index, item in enumerate(self) if equal(item, wanted))
 
     def __contains__(self, value: object) -> bool:
@@ -318,7 +320,7 @@ class JsonList(_Vector):
         raise ValueError("the value is not in the list")
 
     def __eq__(self, other: object) -> bool:
-        return equal_to_data(self, other) if isinstance(other, list | PVector) else NotImplemented
+        return equal(self, _comparable(other)) if isinstance(other, list | PVector) else NotImplemented
 
     def _ordered(self, other: object, holds: Callable[[Plain, Plain], bool]) -> bool:
         return holds(self.tolist(), list(other) if isinstance(other, PVector) else other)
@@ -336,26 +338,20 @@ class JsonList(_Vector):
         return self._ordered(other, operator.ge)
 
     def __hash__(self) -> int:
-        if not hasattr(self, "_hash"):
-            self._hash = hash(tuple(self))
-        return self._hash
+        if not hasattr(self, "_cached_hash"):
+            self._cached_hash = hash(tuple(self))
+        return self._cached_hash
 
     def __repr__(self) -> str:
-        return f"JsonList({layer.thaw(self)!r})"
+        return f"JsonList({unfrozen(self)!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore_list, tuple(self)
 
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
     def set(self, i: int, val: object) -> JsonList:
         if operator.index(i) == self._length:
             return self.append(val)
-        return with_items(self, {position(i, self._length): admit([val], JsonList)[0]})
+        return with_items(self, {position(i, self._length): _admit([val], JsonList)[0]})
 
     def mset(self, *args: Plain) -> JsonList:
         if len(args) % 2:
@@ -368,7 +364,7 @@ class JsonList(_Vector):
         return self.extend([val])
 
     def extend(self, obj: Iterable[object]) -> JsonList:
-        return spliced(self, self._length, admit(list(obj), JsonList))
+        return spliced(self, self._length, _admit(list(obj), JsonList))
 
     def __add__(self, other: Iterable[object]) -> JsonList:
         return self.extend(other)
@@ -492,19 +488,13 @@ def _spliced(node: JsonList, kept: int, tail: tuple[Json, ...]) -> JsonList:
     return list_of((), tuple(runs), shift, length)
 
 
-class ListEvolver(_ListEvolver):
-    def __init__(self, original: JsonList) -> None:
-        self._original = self._current = original
-
+class ListEvolver(_Evolver[JsonList], _ListEvolver):
     @overload
     def __getitem__(self, index: int) -> Json: ...
     @overload
     def __getitem__(self, index: slice) -> ListEvolver: ...
     def __getitem__(self, index: int | slice) -> Json | ListEvolver:
         return ListEvolver(self._current[index]) if isinstance(index, slice) else self._current[index]
-
-    def __len__(self) -> int:
-        return len(self._current)
 
     def __setitem__(self, index: int, val: object) -> None:
         self.set(index, val)
@@ -518,37 +508,24 @@ class ListEvolver(_ListEvolver):
             self.delete(i)
 
     def set(self, i: int, val: object) -> Self:
-        self._current = self._current.set(i, val)
-        return self
+        return self._become(self._current.set(i, val))
 
     def append(self, val: object) -> Self:
         return self.extend([val])
 
     def extend(self, obj: Iterable[object]) -> Self:
-        self._current = self._current.extend(obj)
-        return self
+        return self._become(self._current.extend(obj))
 
     def delete(self, value: object) -> Self:
         """Delete by position. The parameter has the name that pyrsistent's stubs give it."""
         if not isinstance(value, int):
             raise TypeError("an item is deleted by its index")
-        self._current = self._current.delete(value)
-        return self
-
-    def is_dirty(self) -> bool:
-        return self._current is not self._original
-
-    def persistent(self) -> JsonList:
-        self._original = self._current
-        return self._current
+        return self._become(self._current.delete(value))
 
 
 Json: TypeAlias = JsonMap | JsonList | str | int | float | bool | None
 Slot: TypeAlias = Json | Absent
 """What a place holds, if anything."""
-
-Plain: TypeAlias = Any
-"""Ordinary dicts, lists and scalars. It is `Any` for the reason that the result of `json.loads` is."""
 
 _KINDS = {
     JsonMap: "object",
@@ -563,6 +540,15 @@ _KINDS = {
 
 def kind_of(value: Json) -> str:
     return _KINDS[type(value)]
+
+
+def unfrozen(node: JsonMap | JsonList) -> Plain:
+    plain: Plain = node._members.copy() if isinstance(node, JsonMap) else list(node._items or node)
+    if node._height != 1:
+        for at, item in plain.items() if type(node) is JsonMap else enumerate(plain):
+            if type(item) is JsonMap or type(item) is JsonList:
+                plain[at] = unfrozen(item)
+    return plain
 
 
 def equal(a: Slot, b: Slot) -> bool:
@@ -629,7 +615,7 @@ def _equal_lists(a: JsonList, b: JsonList) -> bool:
     return True
 
 
-def related_revisions(left: object, right: object) -> tuple[Revision, Revision] | None:
+def related_revisions(left: object, right: object) -> tuple[Revision[Json], Revision[Json]] | None:
     """Both sides as versions of one wide object, if that is what they are."""
     if isinstance(left, Base | Revision) and isinstance(right, Base | Revision):
         old, new = Revision.of(left), Revision.of(right)
@@ -638,27 +624,18 @@ def related_revisions(left: object, right: object) -> tuple[Revision, Revision] 
     return None
 
 
-def comparable(data: object) -> Slot:
+def _comparable(data: object) -> Slot:
     """Any object in a form that `equal` takes. What is not JSON equals no value."""
-    if isinstance(data, JsonMap | JsonList):
-        return data
     try:
-        return layer.freeze(data, STORED_LIMITS)
+        return data if isinstance(data, JsonMap | JsonList) else Container._freeze(data)
     except Refusal:
         return ABSENT
 
 
-def equal_to_data(value: Slot, data: object) -> bool:
-    return equal(value, comparable(data))
-
-
-Container = TypeVar("Container", JsonMap, JsonList)
-
-
-def admit(data: object, kind: type[Container]) -> Container:
+def _admit(data: object, kind: type[C]) -> C:
     """Freeze what a container's own methods are given. They raise, as pyrsistent's do."""
     try:
-        value = layer.freeze(data, STORED_LIMITS)
+        value = Container._freeze(data)
     except Refusal as refusal:
         raise ValueError(refusal.problem.message) from None
     if not isinstance(value, kind):
@@ -666,23 +643,16 @@ def admit(data: object, kind: type[Container]) -> Container:
     return value
 
 
-Question = TypeVar("Question", bound=Hashable)
-Answer = TypeVar("Answer")
+def remembered(node: C, question: Question, answer: Callable[[C, Question], T]) -> T:
+    """`answer(node, question)`, kept on the container, so that later versions which share it find it.
 
-Memo: TypeAlias = dict[Hashable, tuple[object] | None]
-"""`None` stands for the container itself, which would otherwise be a cycle."""
-
-_MOST_ANSWERS = 8
-
-
-def remembered(
-    node: Container, question: Question, answer: Callable[[Container, Question], Answer]
-) -> Answer:
-    """`answer(node, question)`, which must be pure. The memo is replaced whole, so threads need no lock."""
-    memo: Memo = getattr(node, "_memo", {})
+    `answer` must be pure. The memo is replaced whole, so threads need no lock. In it, `None` stands for the
+    container itself, which would otherwise be a cycle.
+    """
+    memo = getattr(node, "_memo", {})
     if question in memo:
         # One memo holds answers of several types, and each kind of question always has the same.
-        return cast(Answer, node if (known := memo[question]) is None else known[0])
+        return cast(T, node if (known := memo[question]) is None else known[0])
     found = answer(node, question)
     kept = memo if len(memo) < _MOST_ANSWERS else dict(list(memo.items())[1:])
     node._memo = {**kept, question: None if found is node else (found,)}

@@ -1,6 +1,6 @@
 """Where two containers differ, and which keys a reader would take for one another."""
 
-from payload_fx.values.containers import JsonList, JsonMap, equal, related_revisions
+from payload_fx.values.containers import Json, JsonList, JsonMap, equal, related_revisions
 from payload_fx.values.scalars import ABSENT
 from payload_fx.values.wide import Base, Revision, bucket_for, fold, unshared
 
@@ -26,7 +26,7 @@ def differing_keys(a: JsonMap, b: JsonMap) -> list[str]:
     return keys
 
 
-def _differing_between_revisions(old: Revision, new: Revision) -> list[str]:
+def _differing_between_revisions(old: Revision[Json], new: Revision[Json]) -> list[str]:
     held: list[str] = []
     added: list[str] = []
     for key, before, after in old.base.changes(old.overlay, new.overlay):
@@ -62,7 +62,7 @@ def lookalike_key(node: JsonMap, key: str) -> str | None:
     return revision.in_order(found)[0] if found else None
 
 
-def _by_folded_key(base: Base) -> dict[str, list[str]]:
+def _by_folded_key(base: Base[Json]) -> dict[str, list[str]]:
     if base.folded is None:
         index: dict[str, list[str]] = {}
         for key in base:

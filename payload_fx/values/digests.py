@@ -1,15 +1,15 @@
 """SHA-256 Merkle digests. Ledgers store them, so the format, which docs/digest.md gives, can never change."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from hashlib import sha256
 from struct import Struct
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from payload_fx.values.containers import Json, JsonList, JsonMap, Slot
 from payload_fx.values.scalars import ABSENT
-from payload_fx.values.wide import NARROW, Base, Revision
+from payload_fx.values.wide import NARROW, Base, KeyTrie, Revision
 
 T = TypeVar("T")
 
@@ -107,7 +107,7 @@ def _keys_then_values(members: Mapping[str, Json]) -> list[Json]:
     return [*keys, *map(members.__getitem__, keys)]
 
 
-def _digest_wide(revision: Revision) -> str:
+def _digest_wide(revision: Revision[Json]) -> str:
     base = revision.base
     changes: Mapping[str, Slot]
     if base.trie is None:
@@ -124,17 +124,7 @@ def _digest_wide(revision: Revision) -> str:
     return trie.digest
 
 
-class KeyTrie(NamedTuple):
-    """Some members of a wide object: a few themselves, or many in branches by the hashes of their keys."""
-
-    digest: str
-    length: int
-    members: Mapping[str, Json]
-    branches: "tuple[KeyTrie, ...]"
-    texts: Sequence[_LongText] = ()
-
-
-_NO_MEMBERS = KeyTrie(_hash("o"), 0, {}, ())
+_NO_MEMBERS: KeyTrie[Json] = KeyTrie(_hash("o"), 0, {}, ())
 
 
 def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
@@ -145,7 +135,7 @@ def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
     return groups
 
 
-def _grow(members: Mapping[str, Json], level: int) -> KeyTrie:
+def _grow(members: Mapping[str, Json], level: int) -> KeyTrie[Json]:
     if len(members) <= NARROW:
         texts: list[_LongText] = []
         found = _hash("o" + _terms(_keys_then_values(members), texts))
@@ -156,12 +146,12 @@ def _grow(members: Mapping[str, Json], level: int) -> KeyTrie:
     return _join(branches, len(members))
 
 
-def _join(branches: list[KeyTrie], length: int) -> KeyTrie:
+def _join(branches: list[KeyTrie[Json]], length: int) -> KeyTrie[Json]:
     text = "O" + "".join([branch.digest for branch in branches])
     return KeyTrie(_hash(text), length, _NO_MEMBERS.members, tuple(branches))
 
 
-def _change(trie: KeyTrie, changes: Mapping[str, Slot], level: int) -> KeyTrie:
+def _change(trie: KeyTrie[Json], changes: Mapping[str, Slot], level: int) -> KeyTrie[Json]:
     if not trie.branches:
         merged = {**trie.members, **changes}
         return _grow({key: value for key, value in merged.items() if value is not ABSENT}, level)

@@ -9,9 +9,10 @@ from attrs import frozen
 from pyrsistent import PMap, PVector
 
 from payload_fx.problems import ProblemCode, Refusal, Segment, format_path, printable
-from payload_fx.values.containers import RUN, Json, JsonList, JsonMap, Plain, equal, make_list
+from payload_fx.values.containers import RUN, Container, Json, JsonList, JsonMap, equal, make_list, unfrozen
 from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 from payload_fx.values.measures import PLACE, measure
+from payload_fx.values.scalars import Plain
 from payload_fx.values.wide import NARROW, Base
 
 _new = object.__new__
@@ -61,13 +62,11 @@ def too_many_digits(digits: int) -> str:
     return f"a number has more than {digits:,} digits (the `digits` limit)"
 
 
-def freeze(data: object, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """Check data and make it persistent. What is frozen already is only held to the depth and the size."""
-    return freeze_as(data, limits, "not_json")
+def freeze(data: object, limits: Limits = DEFAULT_LIMITS, code: ProblemCode = "not_json") -> Json:
+    """Check data and make it persistent, refusing with this code whatever JSON cannot hold.
 
-
-def freeze_as(data: object, limits: Limits, code: ProblemCode) -> Json:
-    """Freeze, refusing with this code whatever JSON cannot hold."""
+    What is frozen already is only held to the depth and the size.
+    """
     if type(data) is JsonMap or type(data) is JsonList:
         height, size = measure(data)
         if height <= limits.depth and size <= limits.size:
@@ -326,13 +325,7 @@ def thaw(value: object) -> Plain:
     """A copy made of new dicts and lists. Plain data is taken too, with or without frozen values in it."""
     if type(value) is not JsonMap and type(value) is not JsonList:
         value = freeze(value, STORED_LIMITS)
-    return _thaw(value) if type(value) is JsonMap or type(value) is JsonList else value
+    return unfrozen(value) if type(value) is JsonMap or type(value) is JsonList else value
 
 
-def _thaw(node: JsonMap | JsonList) -> Plain:
-    plain: Plain = node._members.copy() if isinstance(node, JsonMap) else list(node._items or node)
-    if node._height != 1:
-        for at, item in plain.items() if type(node) is JsonMap else enumerate(plain):
-            if type(item) is JsonMap or type(item) is JsonList:
-                plain[at] = _thaw(item)
-    return plain
+Container._freeze = lambda data: freeze(data, STORED_LIMITS)

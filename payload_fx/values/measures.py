@@ -51,7 +51,7 @@ def _measure(node: JsonMap | JsonList) -> int:
     return tallest + own_level
 
 
-def _measure_wide(revision: Revision) -> tuple[int, int]:
+def _measure_wide(revision: Revision[Json]) -> tuple[int, int]:
     """The tallest member's height, and the size.
 
     Members are counted by height, so that deleting the tallest one needs no search for the next.

@@ -9,7 +9,7 @@ from math import isfinite
 
 from payload_fx.problems import Refusal
 from payload_fx.values.containers import Json
-from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze_as, thaw, too_deep, too_many_digits
+from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze, thaw, too_deep, too_many_digits
 from payload_fx.values.hints import explain, line_and_column
 from payload_fx.values.limits import DEFAULT_LIMITS, Limits
 
@@ -36,7 +36,7 @@ def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
     except RecursionError:
         _check_nesting(text, limits)
         raise Refusal("too_deep", "the data is nested deeper than Python's stack allows") from None
-    return freeze_as(data, limits, "bad_json")
+    return freeze(data, limits, "bad_json")
 
 
 def _longer_than(text: str | bytes, limit: int) -> bool:

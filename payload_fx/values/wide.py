@@ -9,32 +9,26 @@ from __future__ import annotations
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from itertools import compress, count
 from operator import is_not
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, overload
+from typing import Generic, NamedTuple, TypeAlias, TypeVar, overload
 from unicodedata import normalize
 
-from payload_fx.values.scalars import ABSENT
-
-if TYPE_CHECKING:
-    from payload_fx.values.containers import Json, Slot
-    from payload_fx.values.digests import KeyTrie
+from payload_fx.values.scalars import ABSENT, Absent, Plain
 
 T = TypeVar("T")
+V = TypeVar("V")
 
 NARROW = 32
 """An object of up to this many members is copied on each change. The digest format shares the number."""
 
-Entry: TypeAlias = "tuple[Slot, int]"
-"""What a key now holds, and its rank in document order."""
-Bucket: TypeAlias = "dict[str, Entry]"
-Overlay: TypeAlias = "Sequence[Sequence[Bucket]]"
+Bucket: TypeAlias = dict[str, tuple[V | Absent, int]]
+"""What each key now holds, and its rank in document order."""
+Overlay: TypeAlias = Sequence[Sequence[Bucket[V]]]
 
 _IN_PLACE = -1
 """The rank of a key that still stands where the base has it."""
 _BITS = 5
 _MASK = (1 << _BITS) - 1
-_NO_BUCKET: Bucket = {}
-_NO_ROW = (_NO_BUCKET,) * 2**_BITS
-NO_OVERLAY: Overlay = (_NO_ROW,) * 2**_BITS
+NO_OVERLAY: Overlay[Plain] = (({},) * 2**_BITS,) * 2**_BITS
 
 
 def fold(key: str) -> str:
@@ -44,7 +38,7 @@ def fold(key: str) -> str:
     return normalize("NFKD", normalize("NFKD", normalize("NFD", key).casefold()).casefold())
 
 
-def bucket_for(overlay: Overlay, key: str) -> Bucket:
+def bucket_for(overlay: Overlay[V], key: str) -> Bucket[V]:
     """Keys are filed by their folded form, so that lookalikes are found together."""
     code = hash(fold(key))
     return overlay[code & _MASK][code >> _BITS & _MASK]
@@ -55,7 +49,17 @@ def unshared(left: Sequence[object], right: Sequence[object]) -> Iterator[int]:
     return compress(count(), map(is_not, left, right))
 
 
-class Base(dict[str, "Json"]):
+class KeyTrie(NamedTuple, Generic[V]):
+    """The digest of some members: a few themselves, or many in branches by the hashes of their keys."""
+
+    digest: str
+    length: int
+    members: Mapping[str, V]
+    branches: tuple[KeyTrie[V], ...]
+    texts: object = ()
+
+
+class Base(dict[str, V]):
     """The members of a wide object, never changed, with indexes that all its revisions use.
 
     `trie` and `tally` describe whichever version asked last, named by its overlay. The next one to ask pays
@@ -65,14 +69,14 @@ class Base(dict[str, "Json"]):
 
     __slots__ = ("folded", "ranks", "tally", "trie")
 
-    def __init__(self, members: Mapping[str, Json]) -> None:
+    def __init__(self, members: Mapping[str, V]) -> None:
         super().__init__(members)
         self.ranks: dict[str, int] | None = None
         self.folded: dict[str, list[str]] | None = None
-        self.trie: tuple[Overlay, KeyTrie] | None = None
-        self.tally: tuple[Overlay, dict[int, int], int] | None = None
+        self.trie: tuple[Overlay[V], KeyTrie[V]] | None = None
+        self.tally: tuple[Overlay[V], dict[int, int], int] | None = None
 
-    def changes(self, old: Overlay, new: Overlay) -> Iterator[tuple[str, Slot, Slot]]:
+    def changes(self, old: Overlay[V], new: Overlay[V]) -> Iterator[tuple[str, V | Absent, V | Absent]]:
         """Each key that holds another object in one version than in the other, in no set order."""
         for row in unshared(old, new):
             for column in unshared(old[row], new[row]):
@@ -86,12 +90,12 @@ class Base(dict[str, "Json"]):
                             yield key, before, after
 
 
-class Revision(Mapping[str, "Json"]):
+class Revision(Mapping[str, V]):
     """A later version of a wide object."""
 
     __slots__ = ("base", "length", "next_rank", "overlay", "touched")
 
-    def __init__(self, base: Base, overlay: Overlay, length: int, next_rank: int, touched: int) -> None:
+    def __init__(self, base: Base[V], overlay: Overlay[V], length: int, next_rank: int, touched: int) -> None:
         self.base = base
         self.overlay = overlay
         self.length = length
@@ -99,29 +103,26 @@ class Revision(Mapping[str, "Json"]):
         self.touched = touched
 
     @staticmethod
-    def of(members: Base | Revision) -> Revision:
+    def of(members: Base[T] | Revision[T]) -> Revision[T]:
         if isinstance(members, Base):
             return Revision(members, NO_OVERLAY, len(members), len(members), 0)
         return members
 
     @overload
-    def get(self, key: str, /) -> Json: ...
+    def get(self, key: str, /) -> V | None: ...
     @overload
-    def get(self, key: str, default: Json | T, /) -> Json | T: ...
-    def get(self, key: str, default: Json | T = None, /) -> Json | T:
+    def get(self, key: str, default: V | T, /) -> V | T: ...
+    def get(self, key: str, default: V | T | None = None, /) -> V | T | None:
         entry = bucket_for(self.overlay, key).get(key) if isinstance(key, str) else None
         if entry is None:
             return self.base.get(key, default)
         return default if entry[0] is ABSENT else entry[0]
 
-    def __getitem__(self, key: str) -> Json:
+    def __getitem__(self, key: str) -> V:
         value = self.get(key, ABSENT)
         if value is ABSENT:
             raise KeyError(key)
         return value
-
-    def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and self.get(key, ABSENT) is not ABSENT
 
     def __len__(self) -> int:
         return self.length
@@ -129,13 +130,13 @@ class Revision(Mapping[str, "Json"]):
     def __iter__(self) -> Iterator[str]:
         return iter(self.copy())
 
-    def items(self) -> ItemsView[str, Json]:
+    def items(self) -> ItemsView[str, V]:
         return self.copy().items()
 
-    def values(self) -> ValuesView[Json]:
+    def values(self) -> ValuesView[V]:
         return self.copy().values()
 
-    def copy(self) -> dict[str, Json]:
+    def copy(self) -> dict[str, V]:
         """The members as a new dict, in document order."""
         members = self.base.copy()
         added = []
@@ -164,7 +165,7 @@ class Revision(Mapping[str, "Json"]):
             self.base.ranks = dict(zip(self.base, count()))
         return self.base.ranks[key]
 
-    def changed(self, changes: Mapping[str, Slot]) -> Revision:
+    def changed(self, changes: Mapping[str, V | Absent]) -> Revision[V]:
         base, length, next_rank, touched = self.base, self.length, self.next_rank, self.touched
         overlay = list(self.overlay)
         for key, value in changes.items():
