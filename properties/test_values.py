@@ -200,7 +200,7 @@ def test_a_list_behaves_as_a_stock_vector(length, i, j, step):
     plain = [index % 19 for index in range(length)]
     ours, stock = JsonList(plain), pvector(plain)
     for call in [
-        len, bool, list,
+        len, bool, hash, list,
         lambda v: list(reversed(v)),
         lambda v: v.tolist(),
         lambda v: v[i],

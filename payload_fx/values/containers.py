@@ -23,7 +23,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, ClassVar, Generic, Self, SupportsIndex, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
-from pyrsistent import PMap, PVector
+from pyrsistent import PMap, PVector, pvector
 
 from payload_fx.problems import Refusal
 from payload_fx.values.scalars import ABSENT, Absent, Plain
@@ -104,6 +104,8 @@ class JsonMap(Container, PMap[str, "Json"]):
 
     __slots__ = ("_members", *_CACHES)
     _members: dict[str, Json] | Revision[Json]
+    _buckets = None
+    """A stock map's `==` reads this from any `PMap`, and compares the members if it differs from its own."""
 
     def __new__(cls, members: Mapping[str, object] | Iterable[tuple[str, object]] = ()) -> JsonMap:
         return EMPTY_MAP.update(members if isinstance(members, Mapping) else dict(members))
@@ -339,7 +341,7 @@ class JsonList(Container, _Vector):
 
     def __hash__(self) -> int:
         if not hasattr(self, "_cached_hash"):
-            self._cached_hash = hash(tuple(self))
+            self._cached_hash = hash(pvector(self))  # It equals a stock vector, so it must hash like one.
         return self._cached_hash
 
     def __repr__(self) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from types import MappingProxyType
 
 import pytest
-from pyrsistent import PMap, PVector, pmap, pvector
+from pyrsistent import CheckedPMap, PMap, PRecord, PVector, field, pmap, pvector
 
 from payload_fx.problems import Refusal
 from payload_fx.values import (
@@ -153,6 +153,29 @@ def test_the_containers_are_pyrsistent_s():
             assert first == 1
         case _:
             pytest.fail("a match statement should see a mapping and a sequence")
+
+
+class Point(PRecord):
+    x = field()
+
+
+class Scores(CheckedPMap):
+    __key_type__ = str
+
+
+@pytest.mark.parametrize("stock", [pmap, Point.create, Scores])
+def test_a_stock_map_of_any_class_compares_and_hashes_with_ours(stock):
+    theirs, ours = stock({"x": pvector([1, pmap({"y": pvector()})])}), freeze({"x": [1, {"y": []}]})
+    for _ in "before the hashes are cached", "after":
+        assert (theirs == ours, ours == theirs, theirs != ours) == (True, True, False)
+        assert (theirs == freeze({"x": 2}), theirs != freeze({"x": 2})) == (False, True)
+        assert ours in {theirs}
+        assert theirs in {ours}
+
+
+@pytest.mark.parametrize("length", [0, 2, 40])
+def test_a_list_is_found_where_an_equal_stock_vector_is(length):
+    assert freeze([[0.5]] * length) in {pvector([pvector([0.5])] * length)}
 
 
 def test_keys_cannot_pose_as_hooks():
