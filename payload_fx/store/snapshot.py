@@ -14,7 +14,6 @@ from payload_fx.problems import Refusal, printable
 from payload_fx.store.disk import refusing
 
 _BLOCK = 4096
-_WIDE_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE, b"{\0", b"\0{", b"\0\0\0{")
 
 
 class Snapshot:
@@ -23,7 +22,7 @@ class Snapshot:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         opening = file.read(4)
-        if opening.startswith(_WIDE_STARTS):
+        if any(opening) and json.detect_encoding(opening).startswith(("utf-16", "utf-32")):
             raise Refusal("bad_encoding", "the ledger was saved as UTF-16 or UTF-32; save it as UTF-8")
         self._whole_lines, tail = _split_at_last_line_feed(file)
         # The first line is written in one piece, so a file without a line feed was never torn by a writer.

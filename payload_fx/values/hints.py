@@ -22,6 +22,20 @@ def explain(error: JSONDecodeError) -> str:
     return f"not valid JSON at {line_and_column(error.doc, offset)}: {cause}"
 
 
+def explain_encoding(error: UnicodeDecodeError, encoding: str) -> str:
+    name, before = (
+        encoding.upper().removesuffix("-SIG"),
+        error.object[: error.start].decode(encoding, "replace"),
+    )
+    if "end of data" in error.reason or "truncated" in error.reason:
+        cause = "it ends in the middle of a character, so it was cut off or is in another encoding"
+    elif name == "UTF-8":
+        cause = "it looks like Windows-1252 (ANSI) or another legacy encoding"
+    else:
+        cause = "a character is damaged"
+    return f"the text is not {name} at {line_and_column(before, len(before))}: {cause}; save it as UTF-8"
+
+
 def _diagnose(text: str, offset: int, complaint: str) -> tuple[int, str]:
     if not text:
         return 0, "the text is empty; an empty object is written {}"

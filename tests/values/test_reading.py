@@ -27,6 +27,8 @@ def test_every_unicode_encoding_reads_alike(text, encoding, mark):
     ("data", "where", "hint"),
     [
         ('{\r\n "café": 1}'.encode("cp1252"), "line 2, column 6", "Windows-1252"),
+        (b'\xef\xbb\xbf["caf\xe9"]', "UTF-8 at line 1, column 6", "Windows-1252"),
+        ('["\ud800"]'.encode("utf-16", "surrogatepass"), "line 1, column 3", "damaged"),
         ('["é'.encode()[:-1], "line 1, column 3", "cut off"),
         ("[1]".encode("utf-16")[:-1], "line 1, column 3", "cut off"),
     ],
