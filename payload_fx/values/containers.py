@@ -657,5 +657,6 @@ def remembered(node: C, question: Question, answer: Callable[[C, Question], T]) 
         return cast(T, node if (known := memo[question]) is None else known[0])
     found = answer(node, question)
     kept = memo if len(memo) < _MOST_ANSWERS else dict(list(memo.items())[1:])
-    node._memo = {**kept, question: None if found is node else (found,)}
+    if len(node):  # The empty containers live as long as the process.
+        node._memo = {**kept, question: None if found is node else (found,)}
     return found

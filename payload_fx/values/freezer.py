@@ -1,7 +1,6 @@
 """Plain data to persistent values, checked in the same pass."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from math import isfinite
 from operator import itemgetter
 
@@ -17,6 +16,8 @@ from payload_fx.values.wide import NARROW, Base
 
 _new = object.__new__
 _CYCLE = "the data contains itself"
+_USUAL_DIGITS = 40
+_USUAL_BOUND = 10**_USUAL_DIGITS
 _SMALL = PLACE * RUN
 """A container of scalars up to this size is frozen again sooner than it is remembered."""
 
@@ -79,11 +80,6 @@ def freeze(data: object, limits: Limits = DEFAULT_LIMITS, code: ProblemCode = "n
         raise Refusal("too_deep", "the data is nested deeper than Python's stack allows") from None
 
 
-@lru_cache(maxsize=8)
-def _integer_range(digits: int) -> tuple[int, int]:
-    return -(10**digits), 10**digits
-
-
 def _is_unicode(text: str) -> bool:
     try:
         text.encode()
@@ -101,7 +97,9 @@ class _Freezer:
     def __init__(self, limits: Limits, code: ProblemCode) -> None:
         self.limits, self.code = limits, code
         self.largest = limits.size
-        self.floor, self.bound = _integer_range(limits.digits)
+        # The loops pass integers within these bounds, and leave any wider one to `scalar`.
+        self.bound = _USUAL_BOUND if limits.digits >= _USUAL_DIGITS else 10**limits.digits
+        self.floor = -self.bound
         self.height = self.size = 0
         # A container is frozen once however often it is referred to, so the walk is as long as the data.
         self.seen: dict[int, JsonMap | JsonList] = {}
@@ -131,9 +129,11 @@ class _Freezer:
         if isinstance(data, str):
             return self.text(data, "a string")
         if isinstance(data, int):
-            if not self.floor < int.__int__(data) < self.bound:
-                raise _Fault("too_large", too_many_digits(self.limits.digits))
-            return int.__int__(data)
+            number, digits = int.__int__(data), self.limits.digits
+            # A digit takes over 3 bits. So the power is only worked out for a number of about its size.
+            if number.bit_length() > 3 * digits and abs(number) >= 10**digits:
+                raise _Fault("too_large", too_many_digits(digits))
+            return number
         if not isfinite(data):
             raise _Fault(self.code, "NaN and infinity are not JSON numbers; use null or a string")
         return float.__float__(data)

@@ -3,14 +3,13 @@
 import json
 import re
 import sys
-from functools import lru_cache
 from math import isfinite
 
 from payload_fx.problems import Refusal
 from payload_fx.values.containers import Json
 from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze, thaw, too_deep, too_many_digits
 from payload_fx.values.hints import explain, explain_encoding, line_and_column
-from payload_fx.values.limits import DEFAULT_LIMITS, Limits
+from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _SAFE_RECURSION_LIMIT = 5000
@@ -29,7 +28,7 @@ def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
     if sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
         _check_nesting(text, limits)
     try:
-        data = _parser(limits.digits).decode(text)
+        data = (_USUAL_PARSERS.get(limits.digits) or _parser(limits.digits)).decode(text)
     except json.JSONDecodeError as error:
         raise Refusal("bad_json", explain(error)) from None
     except RecursionError:
@@ -55,7 +54,6 @@ def _check_nesting(text: str, limits: Limits) -> None:
             ) from None
 
 
-@lru_cache(maxsize=8)
 def _parser(digits: int) -> json.JSONDecoder:
     short = min(digits, sys.int_info.str_digits_check_threshold)
 
@@ -81,6 +79,9 @@ def _parser(digits: int) -> json.JSONDecoder:
 def _members(pairs: list[tuple[str, object]]) -> dict[str, object] | RepeatedKeys:
     members = dict(pairs)
     return members if len(members) == len(pairs) else RepeatedKeys(pairs)
+
+
+_USUAL_PARSERS = {limits.digits: _parser(limits.digits) for limits in (DEFAULT_LIMITS, STORED_LIMITS)}
 
 
 def decode(data: bytes) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from payload_fx.problems import Refusal
 from payload_fx.values import Limits, digest, dumps, equal, freeze, height, loads, thaw
 
 CAPPED = """
@@ -13,7 +14,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**29, 2**29))
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 from payload_fx.problems import Refusal
-from payload_fx.values import freeze, loads
+from payload_fx.values import Limits, freeze, loads
 
 def doubled(wrap):
     data = 0
@@ -52,6 +53,7 @@ except Refusal as refusal:
         ("doubled(lambda it: freeze([it, it]))", "too_large"),
         ("freeze(['é' * 10**7] * 10**6)", "too_large"),
         ("freeze([[0] * 10**5] * 10**5)", "too_large"),
+        ("loads('[1, 0.5, ' + '9' * 5000 + ']', Limits(digits=sys.maxsize)); print('read')", "read"),
         ("freeze(long_cycle())", "not_json"),
     ],
 )
@@ -90,3 +92,12 @@ def test_everything_works_just_inside_the_limits(wrap):
 def test_a_limit_is_a_positive_integer(depth):
     with pytest.raises((TypeError, ValueError), match="depth"):
         Limits(depth=depth)
+
+
+@pytest.mark.parametrize("digits", [1, 39, 40, 41, 4000])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_widest_integer_is_taken_and_the_next_is_not(digits, sign):
+    widest, limits = sign * (10**digits - 1), Limits(digits=digits)
+    assert freeze([widest], limits)[0] == freeze(widest, limits) == widest
+    with pytest.raises(Refusal, match="too_large"):
+        freeze([widest + sign], limits)

@@ -9,12 +9,15 @@ import pytest
 
 from payload_fx.values import (
     ABSENT,
+    EMPTY_LIST,
+    Limits,
     differing_indices,
     differing_keys,
     digest,
     digests,
     freeze,
     height,
+    loads,
     lookalike_key,
     make_map,
     spliced,
@@ -22,6 +25,7 @@ from payload_fx.values import (
     with_items,
     with_members,
 )
+from payload_fx.values.containers import remembered
 from properties.value_twins import slow_digest
 
 
@@ -122,6 +126,26 @@ def test_a_long_string_is_forgotten_with_its_payload():
     digest(make_map({"document": text}))
     gc.collect()
     assert sys.getrefcount(text) == references
+
+
+def test_nothing_stays_behind_once_the_payloads_have_gone():
+    def use(number):
+        key = f"{number}" + "k" * 10**5
+        value = loads(f'{{"{key}": "{key}!", "n": 1.50}}', Limits(digits=10**6 + number))
+        digest(value)
+        lookalike_key(value, key.upper())
+        remembered(EMPTY_LIST, key, lambda node, question: None)
+
+    use(0)
+    tracemalloc.start()
+    try:
+        for number in range(1, 10):
+            use(number)
+        gc.collect()
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < 10**4
 
 
 def test_an_object_keeps_its_digest_right_as_its_trie_grows_and_shrinks():
