@@ -12,6 +12,7 @@ from returns.result import Failure, Result
 from payload_fx.paths.syntax import parse_path
 from payload_fx.problems import Location, Problem, Refusal, attempt, format_path
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Plain, Slot, freeze, thaw
+from payload_fx.values.scalars import Numeral
 
 if TYPE_CHECKING:
     from cattrs import Converter
@@ -59,10 +60,15 @@ def _unpickle(record: attrs.AttrsInstance, state: Mapping[str, object]) -> None:
         object.__setattr__(record, field.name, state.get(field.name, field.default))
 
 
+def exact_json(record: Record) -> Plain:
+    """What `to_json` gives, with each number's literal kept, for `dumps` to write."""
+    return _converter(exact=True).unstructure(record)
+
+
 def read_record(kind: type[T], data: object) -> T:
     from cattrs import transform_error
 
-    plain = thaw(freeze(data, STORED_LIMITS)) if not isinstance(data, dict) else data
+    plain = thaw(data, exact=True) if not isinstance(data, dict) else data
     if not isinstance(plain, dict):
         raise Refusal("bad_record", f"the JSON of {kind.__name__} is an object")
     try:
@@ -90,6 +96,7 @@ def _exactly(*kinds: type[T]) -> Callable[[object, object], T]:
     """cattrs would coerce, and read "no" as true."""
 
     def check(value: object, _: object) -> T:
+        value = float(value) if type(value) is Numeral else value
         if isinstance(value, kinds) and type(value) in kinds:
             return value
         raise Refusal("bad_record", f"expected {kinds[0].__name__}")
@@ -117,7 +124,7 @@ def _is_plain_record(kind: object) -> bool:
 
 
 @cache
-def _converter() -> "Converter":
+def _converter(*, exact: bool = False) -> "Converter":
     from cattrs import Converter
     from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
@@ -153,7 +160,7 @@ def _converter() -> "Converter":
     converter.register_unstructure_hook_func(lambda kind: kind == Location, format_path)
     converter.register_structure_hook_func(lambda kind: kind == Location, lambda text, _: parse_path(text))
     for value_kind in (Json, Slot):
-        converter.register_unstructure_hook(value_kind, thaw)
+        converter.register_unstructure_hook(value_kind, lambda value: thaw(value, exact=exact))
         converter.register_structure_hook(value_kind, lambda data, _: freeze(data, STORED_LIMITS))
     converter.register_unstructure_hook_factory(_is_plain_record, writer)
     converter.register_structure_hook_factory(_is_plain_record, reader)

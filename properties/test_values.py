@@ -74,6 +74,19 @@ def test_freeze_round_trip(plain):
 
 
 @settings(law, max_examples=max(300, law.max_examples))
+@given(st.from_regex(r"-?(0|[1-9][0-9]{0,18})(\.0{0,6}[0-9]{1,18})?([eE][-+]?[0-9]{1,2})?", fullmatch=True))
+@example("0.0001")
+@example("0.00001")
+@example("99999999999999.9")
+@example("9007199254740993.0")
+def test_a_number_is_written_as_it_was_read(literal):
+    number, plain = loads(literal), json.loads(literal)
+    assert dumps(number) == literal
+    assert (thaw(number), digest(number)) == (plain, slow_digest(plain))
+    assert (type(number) in (int, float)) == (repr(plain) == literal)
+
+
+@settings(law, max_examples=max(300, law.max_examples))
 @given(small, small)
 @example({"a": 1, "b": [-0.0]}, {"b": [0], "a": 1.0})
 @example([True], [1])

@@ -47,7 +47,7 @@ from payload_fx.feedback.verdicts import OnUnanswered
 from payload_fx.ledger.entry import Entry, Step
 from payload_fx.ledger.ledger import Ledger, start_ledger
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.records import unwrap
+from payload_fx.records import exact_json, unwrap
 from payload_fx.replies.forms import Form
 from payload_fx.store.disk import locked
 from payload_fx.turns import Turn, turn
@@ -134,7 +134,7 @@ def apply(
         entry, outcome = _onto_ledger(ledger, payload, handoff.payload, take, file, is_slow=is_reviewed)
         last_lines = [recorded_line(entry, ledger)]
     if as_json:
-        show_json(outcome.to_json())
+        show_json(exact_json(outcome))
     else:
         show([*outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
     if output == STANDARD_STREAM:

@@ -18,6 +18,7 @@ from payload_fx.cli.files import (
 )
 from payload_fx.cli.output import aligned, checked, show, show_json
 from payload_fx.outcome.report import edit_line
+from payload_fx.records import exact_json
 
 
 def view(
@@ -45,6 +46,6 @@ def diff(
     require_one_stdin(before, after)
     edits = checked(api.diff(read_json(before), read_json(after)), after)
     if as_json:
-        show_json([edit.to_json() for edit in edits])
+        show_json([exact_json(edit) for edit in edits])
     else:
         show(aligned([edit_line(edit, with_values=True) for edit in edits]) if edits else ["No differences."])

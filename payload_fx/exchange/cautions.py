@@ -1,21 +1,26 @@
-"""Notes on writes that land as they were sent, and that are probably mistakes: lookalike keys, repeated ids.
+"""Notes on writes that probably miss their aim: lookalike keys, repeated ids, digits past a float's reach.
 
-Both rest on what the agent may read, since a note must not tell whether a hidden key or id is there.
+All rest on what the agent may read, since a note must not tell whether a hidden key, id or number is there.
 """
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from decimal import Context, Decimal
 
 from payload_fx.access.disclosure import Disclosure, Seen
 from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
+from payload_fx.edits.align import align
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity, identity_of, is_in_use
 from payload_fx.edits.origin import Accepted
 from payload_fx.paths.lookup import value_at
+from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, clip, quote
-from payload_fx.replies.intents import Note
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, lookalike_key
+from payload_fx.replies.intents import Intent, ItemOr, Merge, Note, Put, Rebuild
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, equal, lookalike_key
+from payload_fx.values.measures import may_be_rounded
+from payload_fx.values.scalars import Numeral
 
 _LONGEST_KEY = 80
 
@@ -62,3 +67,64 @@ def _may_repeat(ids: Counter[tuple[str, Hashable]], items: JsonList) -> bool:
     """A quick look, so that only a hit has to read the whole list. For many ids, reading it is quicker."""
     present = [(key, name, count) for (key, name), count in ids.items() if name is not ABSENT]
     return len(present) > 16 or any(count > 1 or is_in_use(items, key, name) for key, name, count in present)
+
+
+def inexact_notes(intent: Intent | None, handed: Disclosure) -> Iterator[Note]:
+    """One for each number that differs from the one in its place only past the digits that a float holds.
+
+    Such numbers are equal, so writing one over the other is no edit.
+    """
+    for route, put in _puts(intent, ()):
+        is_named = put.insists and isinstance(put.value, int | float)
+        if is_named or may_be_rounded(put.value):
+            seen = handed.seen
+            for segment in route:
+                index = as_index(segment) if isinstance(seen.value, JsonList) else None
+                seen = seen.child(str(segment) if index is None else index)
+            yield from (note for note in _inexact(put.value, seen, is_named) if handed.may_note(note.at))
+
+
+def _puts(intent: Intent | None, route: Location) -> Iterator[tuple[Location, Put]]:
+    if isinstance(intent, Put):
+        yield route, intent
+    elif isinstance(intent, Merge):
+        for segment, inner in intent.children.items():
+            yield from _puts(inner, (*route, segment))
+    elif isinstance(intent, Rebuild | ItemOr):
+        yield from _puts(intent.content if isinstance(intent, Rebuild) else intent.otherwise, route)
+
+
+def _inexact(value: Json, seen: Seen, is_named: bool = False) -> Iterator[Note]:
+    shown = seen.value
+    if isinstance(value, JsonMap):
+        for key, member in value.items():
+            if may_be_rounded(member) and (place := seen.child(key)).value is not member:
+                yield from _inexact(member, place)
+    elif isinstance(value, JsonList) and isinstance(shown, JsonList):
+        for old, new in align(shown, value, seen.identity_keys(seen.at)).pairs(len(shown)):
+            if may_be_rounded(item := value[new]) and item is not shown[old]:
+                yield from _inexact(item, seen.child(old))
+    elif isinstance(value, Numeral) and seen.blind and not _is_rounding(value):
+        cause = "numbers are compared to about 16 digits; if this place held one that close, it still does"
+        yield Note("inexact_number", seen.at, cause)
+    elif isinstance(value, int | float) and isinstance(shown, int | float) and equal(value, shown):
+        was, now = _decimal(shown), _decimal(value)
+        # A reply that went through a float returns each number rounded, and so with other decimal places.
+        if was != now and (is_named or was.same_quantum(now) or not _is_rounding(value)):
+            cause = "numbers are compared to about 16 digits, so this one stays as it was; use text for more"
+            yield Note("inexact_number", seen.at, cause, skipped=True)
+
+
+def _is_rounding(number: float) -> bool:
+    """Whether a number says no more than its float does."""
+    return not isinstance(number, Numeral) or _decimal(number) in (
+        Decimal(repr(number)),
+        Decimal.from_float(float(number)),
+    )
+
+
+def _decimal(number: float) -> Decimal:
+    if isinstance(number, int):
+        return Decimal(number)
+    # An exponent past all bounds gives NaN, and no exception.
+    return Decimal(number.literal if isinstance(number, Numeral) else repr(number), Context(traps=[]))

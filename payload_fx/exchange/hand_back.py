@@ -11,7 +11,7 @@ from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt
 from payload_fx.edits.trail import Trail, Versions
-from payload_fx.exchange.cautions import lookalike_notes, repeated_id_notes
+from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.handoff import Handoff, checked_handoff, disclosure_of, writable_payload
 from payload_fx.exchange.late import carry
@@ -126,6 +126,7 @@ def land(
     submission.notes += [
         *reading.notes,
         *(note for note in resolved.notes if handed.may_note(note.at)),
+        *inexact_notes(reading.intent, handed),
         *lookalike_notes((proposal.edit for proposal in passed), handed),
     ]
     edits = [Handed(proposal.edit) for proposal in passed if not proposal.idle]

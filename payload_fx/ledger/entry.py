@@ -188,7 +188,7 @@ def _restore_outcome(entry: Entry, before: object) -> Outcome:
         raise Refusal("bad_option", f"`before` is not the payload that entry {entry.number} found")
     fields = entry.content
     names = (*REMARKS, "form", "reasoning", "on_conflict", "ignore_stray_keys")
-    stored = {name: thaw(fields[name]) for name in names if name in fields}
+    stored = {name: thaw(fields[name], exact=True) for name in names if name in fields}
     blanks = dict.fromkeys(("payload", "before", "reply")) | {"edits": (), "policy": {}, "form": "request"}
     way_back = read_edits(fields, "handed")
     return evolve(

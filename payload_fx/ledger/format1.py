@@ -4,7 +4,6 @@ A line is written once and never again, so nothing here depends on how a later r
 """
 
 import hmac
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -20,7 +19,7 @@ from payload_fx.edits.patch import invert
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, Segment
-from payload_fx.records import Record, unwrap
+from payload_fx.records import Record, exact_json, unwrap
 from payload_fx.values import (
     ABSENT,
     EMPTY_MAP,
@@ -28,13 +27,11 @@ from payload_fx.values import (
     Json,
     JsonList,
     JsonMap,
-    Plain,
     Slot,
     dumps,
-    height,
     loads,
-    thaw,
 )
+from payload_fx.values.scalars import Numeral
 
 Key: TypeAlias = bytes | str | None
 
@@ -46,7 +43,6 @@ _REVERTS = re.compile(rb'"reverts"\s*+:\s*+([0-9]{1,18})')
 _HASH_BYTES = len(',"hash":""}') + 64
 _MAC_BYTES = len(',"mac":""') + 64
 _LAST_FIELDS_BYTES = 500
-_DEEPEST_VALUE = STORED_LIMITS.depth - 8
 # JSON allows these in a string, but `str.splitlines` and some editors break a line at them.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
@@ -67,10 +63,7 @@ def id_of(secret: bytes | None) -> str | None:
 def seal(fields: Mapping[str, object], secret: bytes | None) -> tuple[str, str]:
     """The line that holds these fields, and its hash."""
     text = OPENING + _as_text(fields)[1:-1]
-    try:
-        data = text.encode()
-    except UnicodeEncodeError:
-        raise Refusal("not_json", "some text of the outcome holds a lone surrogate") from None
+    data = text.encode()
     if secret is not None:
         mac = _mac_field(secret, data)
         text, data = text + mac, data + mac.encode()
@@ -131,24 +124,9 @@ def _foreign(line: str) -> Refusal:
     return Refusal("bad_entry", cause)
 
 
-def _plain(value: object) -> Plain:
-    if isinstance(value, JsonMap | JsonList) and height(value) > _DEEPEST_VALUE:
-        raise Refusal("too_deep", f"a ledger holds values of up to {_DEEPEST_VALUE} levels")
-    return thaw(value)
-
-
-_encode = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"), default=_plain
-).encode
-
-
 def _as_text(fields: Mapping[str, object]) -> str:
-    try:
-        text = _encode(fields)
-    except ValueError:
-        # An integer too long for Python to print. What could not be read back must not be written.
-        text = dumps(fields)
-        loads(text, STORED_LIMITS)
+    # What could not be read back must not be written.
+    text = dumps(fields, digits=STORED_LIMITS.digits)
     return text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -173,7 +151,7 @@ _EVERY_CHANGE: dict[str, tuple[type, ...]] = {
     "on_conflict": (str,),
     **dict.fromkeys(("edits", *REMARKS), (JsonList,)),
 }
-_ANY_VALUE = (JsonMap, JsonList, str, int, float, bool, _NULL)
+_ANY_VALUE = (JsonMap, JsonList, str, int, float, Numeral, bool, _NULL)
 _SHAPES: dict[str, dict[str, tuple[type, ...]]] = {
     "start": {**_EVERY_ENTRY, "payload": _ANY_VALUE},
     "reply": {
@@ -264,7 +242,7 @@ def read_edits(fields: JsonMap, name: str) -> tuple[Edit, ...]:
 
 
 def _write_records(records: tuple[Record, ...]) -> object:
-    return records and [record.to_json() for record in records]
+    return records and [exact_json(record) for record in records]
 
 
 def _write_edits(edits: Iterable[Edit]) -> list[dict[str, object]]:

@@ -8,6 +8,7 @@ from payload_fx.replies.dialects import require_own_form
 from payload_fx.replies.intents import Delete, Intent, Merge, Note, Put, Reading
 from payload_fx.replies.unwrap import read_json
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, make_map
+from payload_fx.values.measures import may_be_rounded
 
 # A bracket alone is not enough, since "[draft] ..." and "{name}, hello" are prose.
 _OPENS_LIKE_JSON = re.compile(r'\s*+(?:```json|<think|\{\s*+["}]|\[\s*+[\[{"]|\[[-\d\s.,]*+\]\s*+\Z)')
@@ -18,7 +19,7 @@ def read_document(reply: Json, seen: Seen, limits: Limits, *, keeps_omitted: boo
     view = EMPTY_MAP if seen.value is ABSENT else seen.value
     if isinstance(reply, str) and _is_json_text(reply, view):
         reply, notes = read_json(reply, seen, limits, called="document")
-    if reply is None or equal(reply, view):
+    if reply is None or (equal(reply, view) and not may_be_rounded(reply)):
         return Reading(None, notes)
     require_own_form(reply, seen)
     return Reading(Put(reply, keeps_omitted=keeps_omitted, obeys_markers=True), notes)

@@ -26,7 +26,7 @@ from weakref import ref
 from pyrsistent import PMap, PVector, pvector
 
 from payload_fx.problems import Refusal
-from payload_fx.values.scalars import ABSENT, Absent, Plain
+from payload_fx.values.scalars import ABSENT, Absent, Numeral, Plain
 from payload_fx.values.wide import NARROW, Base, Revision, unshared
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ RUN = 1 << RUN_BITS
 
 _new = object.__new__
 _MOST_ANSWERS = 8
-_CACHES = "_digest", "_height", "_memo", "_texts", "_unlike"
+_CACHES = "_digest", "_height", "_memo", "_texts", "_traits", "_unlike"
 _CACHES_OF_PMAP = "__weakref__", "_cached_hash", "_size"
 
 
@@ -59,8 +59,9 @@ class Container:
 
     __slots__ = ()
     _height: int
-    """0 until the container has been measured, which sets the size too."""
+    """0 until the container has been measured, which sets the size and the traits of its numbers too."""
     _size: int
+    _traits: int
     _digest: str | None
     _texts: object
     _memo: dict[Hashable, tuple[object] | None]
@@ -535,6 +536,7 @@ _KINDS = {
     str: "string",
     int: "number",
     float: "number",
+    Numeral: "number",
     bool: "boolean",
     type(None): "null",
 }
@@ -544,12 +546,15 @@ def kind_of(value: Json) -> str:
     return _KINDS[type(value)]
 
 
-def unfrozen(node: JsonMap | JsonList) -> Plain:
-    plain: Plain = node._members.copy() if isinstance(node, JsonMap) else list(node._items or node)
-    if node._height != 1:
-        for at, item in plain.items() if type(node) is JsonMap else enumerate(plain):
-            if type(item) is JsonMap or type(item) is JsonList:
-                plain[at] = unfrozen(item)
+def unfrozen(value: Json, convert: Mapping[type, Callable[[Plain], object]] = {Numeral: float}) -> Plain:
+    """New dicts and lists, in which each `Numeral` or `int` is converted, if its type is in `convert`."""
+    if type(value) is not JsonMap and type(value) is not JsonList:
+        return convert[type(value)](value) if type(value) in convert else value
+    plain: Plain = value._members.copy() if isinstance(value, JsonMap) else list(value._items or value)
+    if value._height != 1 or value._traits or int in convert:
+        for at, item in plain.items() if type(value) is JsonMap else enumerate(plain):
+            if type(item) is JsonMap or type(item) is JsonList or type(item) in convert:
+                plain[at] = unfrozen(item, convert)
     return plain
 
 

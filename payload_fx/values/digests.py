@@ -70,7 +70,7 @@ def _terms(values: Iterable[Json], texts: list[_LongText]) -> str:
             terms.append(f"i{value:x};")
         elif type(value) is JsonList:
             terms.append("#" + (value._digest or _digest_list(value)))
-        elif type(value) is float:
+        elif isinstance(value, float):
             terms.append(f"i{int(value):x};" if value.is_integer() else "d" + _pack_double(value).hex())
         else:
             terms.append("n" if value is None else "t" if value else "f")

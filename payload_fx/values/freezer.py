@@ -11,7 +11,7 @@ from payload_fx.problems import ProblemCode, Refusal, Segment, format_path, prin
 from payload_fx.values.containers import RUN, Container, Json, JsonList, JsonMap, equal, make_list, unfrozen
 from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 from payload_fx.values.measures import PLACE, measure
-from payload_fx.values.scalars import Plain
+from payload_fx.values.scalars import Numeral, Plain
 from payload_fx.values.wide import NARROW, Base
 
 _new = object.__new__
@@ -91,7 +91,8 @@ def _is_unicode(text: str) -> bool:
 class _Freezer:
     """One walk. `room` is how many more levels of containers may be entered.
 
-    A method that freezes a value leaves its measures in `height` and `size`.
+    A method that freezes a value leaves its measures in `height` and `size`. `traits` are those of all the
+    numbers so far, since it does no harm for a container to claim too many.
     """
 
     def __init__(self, limits: Limits, code: ProblemCode) -> None:
@@ -100,7 +101,7 @@ class _Freezer:
         # The loops pass integers within these bounds, and leave any wider one to `scalar`.
         self.bound = _USUAL_BOUND if limits.digits >= _USUAL_DIGITS else 10**limits.digits
         self.floor = -self.bound
-        self.height = self.size = 0
+        self.height = self.size = self.traits = 0
         # A container is frozen once however often it is referred to, so the walk is as long as the data.
         self.seen: dict[int, JsonMap | JsonList] = {}
         self.entered: set[int] = set()
@@ -109,6 +110,11 @@ class _Freezer:
     def value(self, data: object, room: int) -> Json:
         if type(data) is str and _is_unicode(data):
             self.height, self.size = 0, len(data)
+            return data
+        # Arithmetic in the `statistics` module makes a `Numeral` of its result, with no literal.
+        if type(data) is Numeral and hasattr(data, "literal"):
+            self.height = self.size = 0
+            self.traits |= data.traits
             return data
         if type(data) is dict:
             return self.object_(data, room)
@@ -146,6 +152,7 @@ class _Freezer:
 
     def fitting(self, node: JsonMap | JsonList, room: int) -> JsonMap | JsonList:
         self.height, self.size = measure(node)
+        self.traits |= node._traits
         if self.height > room:
             raise _Fault("too_deep", too_deep(self.limits))
         if self.size > self.largest:
@@ -264,6 +271,7 @@ class _Freezer:
         node._members = members
         node._digest = node._unlike = None
         node._size = self.size = size
+        node._traits = self.traits
         node._height = self.height = tallest + 1
         if tallest or size > _SMALL:
             self.seen[id(data)] = node
@@ -315,17 +323,18 @@ class _Freezer:
         else:
             node = make_list(items)
         node._size = self.size = size
+        node._traits = self.traits
         node._height = self.height = tallest + 1
         if tallest or size > _SMALL:
             self.seen[id(data)] = node
         return node
 
 
-def thaw(value: object) -> Plain:
-    """A copy made of new dicts and lists. Plain data is taken too, with or without frozen values in it."""
+def thaw(value: object, *, exact: bool = False) -> Plain:
+    """New dicts and lists, from any mix of frozen and plain data. Only `exact` keeps a `Numeral` one."""
     if type(value) is not JsonMap and type(value) is not JsonList:
         value = freeze(value, STORED_LIMITS)
-    return unfrozen(value) if type(value) is JsonMap or type(value) is JsonList else value
+    return unfrozen(value, {}) if exact else unfrozen(value)
 
 
 Container._freeze = lambda data: freeze(data, STORED_LIMITS)

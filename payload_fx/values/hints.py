@@ -23,10 +23,8 @@ def explain(error: JSONDecodeError) -> str:
 
 
 def explain_encoding(error: UnicodeDecodeError, encoding: str) -> str:
-    name, before = (
-        encoding.upper().removesuffix("-SIG"),
-        error.object[: error.start].decode(encoding, "replace"),
-    )
+    name = encoding.upper().removesuffix("-SIG")
+    before = error.object[: error.start].decode(encoding, "replace")
     if "end of data" in error.reason or "truncated" in error.reason:
         cause = "it ends in the middle of a character, so it was cut off or is in another encoding"
     elif name == "UTF-8":

@@ -1,18 +1,24 @@
-"""JSON text to persistent values."""
+"""Reads JSON text into persistent values, and writes them back with each number spelled as it came."""
 
 import json
 import re
 import sys
+from decimal import Decimal
+from functools import partial
 from math import isfinite
 
 from payload_fx.problems import Refusal
-from payload_fx.values.containers import Json
-from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze, thaw, too_deep, too_many_digits
+from payload_fx.values.containers import Json, JsonList, JsonMap, unfrozen
+from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze, too_deep, too_many_digits
 from payload_fx.values.hints import explain, explain_encoding, line_and_column
 from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
+from payload_fx.values.scalars import SHORT_FLOAT, Numeral, read_float
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _SAFE_RECURSION_LIMIT = 5000
+# The encoder cannot be given raw text. So a literal goes through it as a string between these two lone
+# surrogates, which no frozen string holds, and they are then taken out along with the quotes.
+_OPEN, _CLOSE = "\ud800", "\ud801"
 
 
 def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
@@ -55,25 +61,33 @@ def _check_nesting(text: str, limits: Limits) -> None:
 
 
 def _parser(digits: int) -> json.JSONDecoder:
-    short = min(digits, sys.int_info.str_digits_check_threshold)
+    short, short_float = min(digits, sys.int_info.str_digits_check_threshold), min(digits, SHORT_FLOAT)
 
-    def integer(literal: str) -> int | Unfit:
+    def integer(literal: str) -> float | Unfit:
         if len(literal) <= short:
-            return int(literal)
-        if len(literal.removeprefix("-")) > digits:
+            return int(literal) if literal != "-0" else read_float(literal)
+        if _has_more_digits(literal, digits):
             return Unfit("too_large", too_many_digits(digits))
         # `int` has a digit limit of its own, set for the whole process.
-        from decimal import Decimal
-
         return int(Decimal(literal))
 
     def real(literal: str) -> float | Unfit:
-        if len(literal) > digits and len(literal) - sum(map(literal.count, "+-.eE")) > digits:
+        if (
+            len(literal) <= short_float
+            and literal[-1] != "0"
+            and not ("e" in literal or "E" in literal or "0.0000" in literal)
+        ):
+            return float(literal)  # Python prints it just so, which spares asking the slow `repr`.
+        if _has_more_digits(literal, digits):
             return Unfit("too_large", too_many_digits(digits))
-        number = float(literal)
+        number = read_float(literal)
         return number if isfinite(number) else Unfit("bad_json", "the number is too large for a 64-bit float")
 
     return json.JSONDecoder(object_pairs_hook=_members, parse_int=integer, parse_float=real)
+
+
+def _has_more_digits(literal: str, digits: int) -> bool:
+    return len(literal) > digits and len(literal) - sum(map(literal.count, "+-.eE")) > digits
 
 
 def _members(pairs: list[tuple[str, object]]) -> dict[str, object] | RepeatedKeys:
@@ -93,32 +107,26 @@ def decode(data: bytes) -> str:
         raise Refusal("bad_encoding", explain_encoding(error, encoding)) from None
 
 
-def dumps(value: object, *, indent: int | None = None) -> str:
-    """JSON text in document order, compact unless indented, with non-ASCII characters left as they are."""
-    plain = thaw(value)
+def dumps(value: object, *, indent: int | None = None, digits: int = sys.maxsize) -> str:
+    """JSON text in document order, compact unless indented, with non-ASCII characters left as they are.
+
+    A number of more than `digits` digits is refused, for the sake of text that must be read back.
+    """
+
+    def marked(number: Numeral | int) -> str:
+        literal = number.literal if isinstance(number, Numeral) else str(Decimal(number))
+        if _has_more_digits(literal, digits):
+            raise Refusal("too_large", too_many_digits(digits))
+        return _OPEN + literal + _CLOSE
+
+    frozen = value if isinstance(value, JsonMap | JsonList) else freeze(value, STORED_LIMITS)
     separators = (",", ":") if indent is None else (",", ": ")
+    encode = partial(
+        json.dumps, ensure_ascii=False, check_circular=False, indent=indent, separators=separators
+    )
     try:
-        return json.dumps(
-            plain, ensure_ascii=False, check_circular=False, indent=indent, separators=separators
-        )
+        text = encode(unfrozen(frozen, {Numeral: marked}))
     except ValueError:
-        return _with_wide_integers(plain, indent, 0)
-
-
-def _with_wide_integers(plain: object, indent: int | None, level: int) -> str:
-    """The same text, for integers longer than Python agrees to print, which a raised limit lets in."""
-    from decimal import Decimal
-
-    if type(plain) is int:
-        return str(Decimal(plain))
-    if not (isinstance(plain, dict | list) and plain):
-        return json.dumps(plain, ensure_ascii=False)
-    outer = "" if indent is None else "\n" + " " * indent * level
-    inner = "" if indent is None else outer + " " * indent
-    colon = ":" if indent is None else ": "
-    parts = []
-    for at, item in plain.items() if isinstance(plain, dict) else enumerate(plain):
-        label = json.dumps(at, ensure_ascii=False) + colon if isinstance(at, str) else ""
-        parts.append(inner + label + _with_wide_integers(item, indent, level + 1))
-    opening, closing = "{}" if isinstance(plain, dict) else "[]"
-    return opening + ",".join(parts) + outer + closing
+        # An integer is longer than Python agrees to print, which a raised limit lets in.
+        text = encode(unfrozen(frozen, {Numeral: marked, int: marked}))
+    return text.replace('"' + _OPEN, "").replace(_CLOSE + '"', "")

@@ -74,7 +74,7 @@ class Base(dict[str, V]):
         self.ranks: dict[str, int] | None = None
         self.folded: dict[str, list[str]] | None = None
         self.trie: tuple[Overlay[V], KeyTrie[V]] | None = None
-        self.tally: tuple[Overlay[V], dict[int, int], int] | None = None
+        self.tally: tuple[Overlay[V], dict[int, int], int, int] | None = None
 
     def changes(self, old: Overlay[V], new: Overlay[V]) -> Iterator[tuple[str, V | Absent, V | Absent]]:
         """Each key that holds another object in one version than in the other, in no set order."""

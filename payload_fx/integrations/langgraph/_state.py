@@ -78,7 +78,7 @@ def pack(data: object) -> Plain:
         return {"~" + key if _is_reserved(key) else key: pack(item) for key, item in data.items()}
     if isinstance(data, int) and not -(2**63) <= data < 2**64:
         return {_BOX: str(Decimal(data))}
-    return data
+    return float(data) if isinstance(data, float) else data
 
 
 def unpack(data: Plain) -> Plain:

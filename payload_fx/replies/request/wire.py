@@ -48,7 +48,7 @@ class ChangeRequest(Record):
 
     @raising
     def to_json(self) -> dict[str, Plain]:
-        return wire_form(self)
+        return wire_form(self, exact=False)
 
     @classmethod
     def from_json(cls, data: object) -> "Result[ChangeRequest, Problem]":
@@ -58,14 +58,14 @@ class ChangeRequest(Record):
         return f"ChangeRequest({', '.join(self.buckets)})"
 
 
-def wire_form(request: ChangeRequest) -> dict[str, Plain]:
+def wire_form(request: ChangeRequest, *, exact: bool = True) -> dict[str, Plain]:
     """A hand-built request is outside input too, so every operation reads it through this."""
     if not (isinstance(request.buckets, Mapping) and isinstance(request.strays, Mapping)):
         raise Refusal("bad_reply", "a ChangeRequest's `buckets` and `strays` are mappings")
     if not (isinstance(request.notes, tuple) and all(isinstance(note, Note) for note in request.notes)):
         raise Refusal("bad_reply", "a ChangeRequest's `notes` are a tuple of notes")
     said = {} if request.reasoning is None else {"reasoning": request.reasoning}
-    return {**thaw(request.buckets), **thaw(request.strays), **said}
+    return {**thaw(request.buckets, exact=exact), **thaw(request.strays, exact=exact), **said}
 
 
 def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
