@@ -8,17 +8,8 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import (
-    Callable,
-    Hashable,
-    ItemsView,
-    Iterable,
-    Iterator,
-    KeysView,
-    Mapping,
-    Sequence,
-    ValuesView,
-)
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
+from functools import partialmethod
 from itertools import chain
 from typing import TYPE_CHECKING, ClassVar, Generic, Self, SupportsIndex, TypeAlias, TypeVar, cast, overload
 from weakref import ref
@@ -41,7 +32,7 @@ else:
     _Vector = _MapEvolver = _ListEvolver = object
 
 T = TypeVar("T")
-Question = TypeVar("Question", bound=Hashable)
+Question = TypeVar("Question")
 C = TypeVar("C", "JsonMap", "JsonList")
 
 RUN_BITS = 4
@@ -64,7 +55,7 @@ class Container:
     _traits: int
     _digest: str | None
     _texts: object
-    _memo: dict[Hashable, tuple[object] | None]
+    _memo: dict[object, tuple[object] | None]
     _unlike: ref[Container] | None
     _cached_hash: int
 
@@ -328,17 +319,10 @@ class JsonList(Container, _Vector):
     def _ordered(self, other: object, holds: Callable[[Plain, Plain], bool]) -> bool:
         return holds(self.tolist(), list(other) if isinstance(other, PVector) else other)
 
-    def __lt__(self, other: object) -> bool:
-        return self._ordered(other, operator.lt)
-
-    def __le__(self, other: object) -> bool:
-        return self._ordered(other, operator.le)
-
-    def __gt__(self, other: object) -> bool:
-        return self._ordered(other, operator.gt)
-
-    def __ge__(self, other: object) -> bool:
-        return self._ordered(other, operator.ge)
+    __lt__ = partialmethod(_ordered, holds=operator.lt)
+    __le__ = partialmethod(_ordered, holds=operator.le)
+    __gt__ = partialmethod(_ordered, holds=operator.gt)
+    __ge__ = partialmethod(_ordered, holds=operator.ge)
 
     def __hash__(self) -> int:
         if not hasattr(self, "_cached_hash"):
@@ -468,16 +452,13 @@ def with_items(node: JsonList, changes: Mapping[int, Json]) -> JsonList:
 
 def spliced(node: JsonList, start: int, tail: Iterable[Json]) -> JsonList:
     """`node[:start]` and then `tail`."""
-    return _spliced(node, len(range(node._length)[:start]), tuple(tail))
-
-
-def _spliced(node: JsonList, kept: int, tail: tuple[Json, ...]) -> JsonList:
+    kept, tail = len(range(node._length)[:start]), tuple(tail)
     if kept == node._length and not tail:
         return node
     length = kept + len(tail)
     shift = shift_for(length)
     if shift < node._shift:
-        return _spliced(node._runs[0], kept, tail)
+        return spliced(node._runs[0], kept, tail)
     if not shift:
         return make_list(node._items[:kept] + tail)
     step = 1 << shift
@@ -486,8 +467,8 @@ def _spliced(node: JsonList, kept: int, tail: tuple[Json, ...]) -> JsonList:
     runs = list(old[:whole])
     used = step - partial if partial else 0
     if partial:
-        runs.append(_spliced(old[whole], partial, tail[:used]))
-    runs += [make_list(tail[start : start + step]) for start in range(used, len(tail), step)]
+        runs.append(spliced(old[whole], partial, tail[:used]))
+    runs += [make_list(tail[at : at + step]) for at in range(used, len(tail), step)]
     return list_of((), tuple(runs), shift, length)
 
 

@@ -11,7 +11,10 @@ def differing_keys(a: JsonMap, b: JsonMap) -> list[str]:
     if left is right:
         return []
     if type(left) is not dict and (related := related_revisions(left, right)):
-        return _differing_between_revisions(*related)
+        old, new = related
+        changed = [key for key, was, now in old.base.changes(old.overlay, new.overlay) if not equal(was, now)]
+        held = {key for key in changed if key in old}
+        return old.in_order([*held]) + new.in_order([key for key in changed if key not in held])
     left = left.copy() if type(left) is Revision else left
     right = right.copy() if type(right) is Revision else right
     keys = []
@@ -24,15 +27,6 @@ def differing_keys(a: JsonMap, b: JsonMap) -> list[str]:
     if common < len(right):
         keys += [key for key in right if key not in left]
     return keys
-
-
-def _differing_between_revisions(old: Revision[Json], new: Revision[Json]) -> list[str]:
-    held: list[str] = []
-    added: list[str] = []
-    for key, before, after in old.base.changes(old.overlay, new.overlay):
-        if not equal(before, after):
-            (added if before is ABSENT else held).append(key)
-    return old.in_order(held) + new.in_order(added)
 
 
 def differing_indices(a: JsonList, b: JsonList) -> list[int]:

@@ -95,16 +95,15 @@ def _digest_map(node: JsonMap) -> str:
     if type(members) is Base or type(members) is Revision:
         found = _digest_wide(Revision.of(members))
     else:
-        texts: list[_LongText] = []
-        found = _hash("o" + _terms(_keys_then_values(members), texts))
-        node._texts = texts or None
+        found, node._texts = _digest_narrow(members)
     node._digest = found
     return found
 
 
-def _keys_then_values(members: Mapping[str, Json]) -> list[Json]:
+def _digest_narrow(members: Mapping[str, Json]) -> tuple[str, list[_LongText] | None]:
+    texts: list[_LongText] = []
     keys = sorted(members)
-    return [*keys, *map(members.__getitem__, keys)]
+    return _hash("o" + _terms([*keys, *map(members.__getitem__, keys)], texts)), texts or None
 
 
 def _digest_wide(revision: Revision[Json]) -> str:
@@ -137,9 +136,8 @@ def _by_branch(members: Mapping[str, T], level: int) -> dict[int, dict[str, T]]:
 
 def _grow(members: Mapping[str, Json], level: int) -> KeyTrie[Json]:
     if len(members) <= NARROW:
-        texts: list[_LongText] = []
-        found = _hash("o" + _terms(_keys_then_values(members), texts))
-        return KeyTrie(found, len(members), members, (), texts or ())
+        found, texts = _digest_narrow(members)
+        return KeyTrie(found, len(members), members, (), texts)
     branches = [_NO_MEMBERS] * _BRANCHES
     for index, group in _by_branch(members, level).items():
         branches[index] = _grow(group, level + 1)

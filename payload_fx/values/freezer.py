@@ -23,22 +23,17 @@ _SMALL = PLACE * RUN
 
 
 @frozen
-class Unfit:
-    """Left by the text parser, which does not know where it is, in place of a value to refuse."""
-
-    code: ProblemCode
-    message: str
-
-
-@frozen
 class RepeatedKeys:
     """Left by the text parser in place of an object that gives some key twice."""
 
     pairs: list[tuple[str, object]]
 
 
-class _Fault(Exception):
-    """Gathers its place as the walk unwinds, so that a walk that meets no fault tracks none."""
+class Fault(Exception):
+    """Gathers its place as the walk unwinds, so that a walk that meets no fault tracks none.
+
+    The text parser, which does not know where it is, leaves one in place of a value to refuse.
+    """
 
     def __init__(self, code: ProblemCode, message: str) -> None:
         self.code, self.message = code, message
@@ -74,7 +69,7 @@ def freeze(data: object, limits: Limits = DEFAULT_LIMITS, code: ProblemCode = "n
             return data
     try:
         return _Freezer(limits, code).value(data, limits.depth)
-    except _Fault as fault:
+    except Fault as fault:
         raise fault.refusal() from None
     except RecursionError:
         raise Refusal("too_deep", "the data is nested deeper than Python's stack allows") from None
@@ -138,29 +133,29 @@ class _Freezer:
             number, digits = int.__int__(data), self.limits.digits
             # A digit takes over 3 bits. So the power is only worked out for a number of about its size.
             if number.bit_length() > 3 * digits and abs(number) >= 10**digits:
-                raise _Fault("too_large", too_many_digits(digits))
+                raise Fault("too_large", too_many_digits(digits))
             return number
         if not isfinite(data):
-            raise _Fault(self.code, "NaN and infinity are not JSON numbers; use null or a string")
+            raise Fault(self.code, "NaN and infinity are not JSON numbers; use null or a string")
         return float.__float__(data)
 
     def text(self, text: str, what: str) -> str:
         text = str.__str__(text)
         if not (text.isascii() or _is_unicode(text)):
-            raise _Fault(self.code, f"{what} holds a lone surrogate, which is half of a Unicode character")
+            raise Fault(self.code, f"{what} holds a lone surrogate, which is half of a Unicode character")
         return text
 
     def fitting(self, node: JsonMap | JsonList, room: int) -> JsonMap | JsonList:
         self.height, self.size = measure(node)
         self.traits |= node._traits
         if self.height > room:
-            raise _Fault("too_deep", too_deep(self.limits))
+            raise Fault("too_deep", too_deep(self.limits))
         if self.size > self.largest:
             raise self.too_large()
         return node
 
-    def too_large(self) -> _Fault:
-        return _Fault(
+    def too_large(self) -> Fault:
+        return Fault(
             "too_large",
             f"written out, with every shared reference repeated, the data is larger than {self.limits.size:,}"
             " (the `size` limit)",
@@ -171,9 +166,9 @@ class _Freezer:
         if id(data) in self.seen:
             return self.fitting(self.seen[id(data)], room)
         if room <= 0 and isinstance(data, RepeatedKeys):
-            raise _Fault("too_deep", too_deep(self.limits))
-        if isinstance(data, Unfit):
-            raise _Fault(data.code, data.message)
+            raise Fault("too_deep", too_deep(self.limits))
+        if isinstance(data, Fault):
+            raise data
         if type(data) is not dict:
             self.enter(data)
         plain: dict[str, object] | list[object]
@@ -188,11 +183,11 @@ class _Freezer:
             elif isinstance(data, list | tuple | PVector):
                 plain = list(data)
             else:
-                raise _Fault(self.code, f"a value of type {printable(type(data).__name__)} is not JSON")
+                raise Fault(self.code, f"a value of type {printable(type(data).__name__)} is not JSON")
             # An id stands for one object only while that object lives.
             self.alive += data, plain
             node = self.object_(plain, room) if isinstance(plain, dict) else self.list_(plain, room)
-        except _Fault as fault:
+        except Fault as fault:
             if fault.trail:
                 fault.trail[-1] = data, fault.trail[-1][1]
             raise
@@ -203,7 +198,7 @@ class _Freezer:
         members: dict[str, object] = {}
         for key, value in pairs:
             if not isinstance(key, str):
-                raise _Fault(self.code, f"a key must be a string, not {printable(type(key).__name__)}")
+                raise Fault(self.code, f"a key must be a string, not {printable(type(key).__name__)}")
             key = self.text(key, "a key")
             if key not in members:
                 members[key] = value
@@ -211,8 +206,8 @@ class _Freezer:
             try:
                 first = members[key] = self.value(members[key], room - 1)
                 if not equal(first, self.value(value, room - 1)):
-                    raise _Fault(self.code, "the key is given twice with different values; keep one")
-            except _Fault as fault:
+                    raise Fault(self.code, "the key is given twice with different values; keep one")
+            except Fault as fault:
                 fault.trail.append((members, key))
                 raise
         return members
@@ -220,7 +215,7 @@ class _Freezer:
     def enter(self, data: object) -> None:
         """Stop a cycle at once where going round until the depth limit would be slow."""
         if id(data) in self.entered:
-            raise _Fault("not_json", _CYCLE)
+            raise Fault("not_json", _CYCLE)
         self.entered.add(id(data))
 
     # All the time goes into the two loops below, so they check the usual scalars without a call. On lists of
@@ -230,7 +225,7 @@ class _Freezer:
         if id(data) in self.seen:
             return self.fitting(self.seen[id(data)], room)
         if room <= 0:
-            raise _Fault("too_deep", too_deep(self.limits))
+            raise Fault("too_deep", too_deep(self.limits))
         if len(data) > NARROW:
             self.enter(data)
         members = data.copy() if len(data) <= NARROW else Base(data)
@@ -257,7 +252,7 @@ class _Freezer:
                         if kind is list
                         else self.value(item, room - 1)
                     )
-                except _Fault as fault:
+                except Fault as fault:
                     fault.trail.append((data, key))
                     raise
                 size += len(key) + self.size
@@ -281,7 +276,7 @@ class _Freezer:
         if id(data) in self.seen:
             return self.fitting(self.seen[id(data)], room)
         if room <= 0:
-            raise _Fault("too_deep", too_deep(self.limits))
+            raise Fault("too_deep", too_deep(self.limits))
         if len(data) > RUN:
             self.enter(data)
         items: list[Json] = []
@@ -304,7 +299,7 @@ class _Freezer:
                         if kind is list
                         else self.value(item, room - 1)
                     )
-                except _Fault as fault:
+                except Fault as fault:
                     fault.trail.append((data, len(items)))
                     raise
                 size += self.size

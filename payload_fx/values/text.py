@@ -9,7 +9,7 @@ from math import isfinite
 
 from payload_fx.problems import Refusal
 from payload_fx.values.containers import Json, JsonList, JsonMap, unfrozen
-from payload_fx.values.freezer import RepeatedKeys, Unfit, freeze, too_deep, too_many_digits
+from payload_fx.values.freezer import Fault, RepeatedKeys, freeze, too_deep, too_many_digits
 from payload_fx.values.hints import explain, explain_encoding, line_and_column
 from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
 from payload_fx.values.scalars import SHORT_FLOAT, Numeral, read_float
@@ -63,15 +63,15 @@ def _check_nesting(text: str, limits: Limits) -> None:
 def _parser(digits: int) -> json.JSONDecoder:
     short, short_float = min(digits, sys.int_info.str_digits_check_threshold), min(digits, SHORT_FLOAT)
 
-    def integer(literal: str) -> float | Unfit:
+    def integer(literal: str) -> float | Fault:
         if len(literal) <= short:
             return int(literal) if literal != "-0" else read_float(literal)
         if _has_more_digits(literal, digits):
-            return Unfit("too_large", too_many_digits(digits))
+            return Fault("too_large", too_many_digits(digits))
         # `int` has a digit limit of its own, set for the whole process.
         return int(Decimal(literal))
 
-    def real(literal: str) -> float | Unfit:
+    def real(literal: str) -> float | Fault:
         if (
             len(literal) <= short_float
             and literal[-1] != "0"
@@ -79,9 +79,9 @@ def _parser(digits: int) -> json.JSONDecoder:
         ):
             return float(literal)  # Python prints it just so, which spares asking the slow `repr`.
         if _has_more_digits(literal, digits):
-            return Unfit("too_large", too_many_digits(digits))
+            return Fault("too_large", too_many_digits(digits))
         number = read_float(literal)
-        return number if isfinite(number) else Unfit("bad_json", "the number is too large for a 64-bit float")
+        return number if isfinite(number) else Fault("bad_json", "the number is too large for a 64-bit float")
 
     return json.JSONDecoder(object_pairs_hook=_members, parse_int=integer, parse_float=real)
 

@@ -12,6 +12,8 @@ from operator import is_not
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, overload
 from unicodedata import normalize
 
+from attrs import define
+
 from payload_fx.values.scalars import ABSENT, Absent, Plain
 
 T = TypeVar("T")
@@ -90,17 +92,15 @@ class Base(dict[str, V]):
                             yield key, before, after
 
 
+@define(eq=False, repr=False, weakref_slot=False)
 class Revision(Mapping[str, V]):
     """A later version of a wide object."""
 
-    __slots__ = ("base", "length", "next_rank", "overlay", "touched")
-
-    def __init__(self, base: Base[V], overlay: Overlay[V], length: int, next_rank: int, touched: int) -> None:
-        self.base = base
-        self.overlay = overlay
-        self.length = length
-        self.next_rank = next_rank
-        self.touched = touched
+    base: Base[V]
+    overlay: Overlay[V]
+    length: int
+    next_rank: int
+    touched: int
 
     @staticmethod
     def of(members: Base[T] | Revision[T]) -> Revision[T]:

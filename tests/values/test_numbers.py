@@ -144,7 +144,7 @@ def test_a_ledger_keeps_literals_in_payloads_edits_and_blocked_edits():
     reply = '{"updateElements":{"fee":13.50,"note":1.10}}'
     outcome = answer(reply, policy={"read": ["*"], "write": ["fee"]})
     ledger = fx.record(fx.start_ledger(load(TEXT), at=AT).unwrap(), outcome, at=AT).unwrap()
-    reread = fx.load_ledger(fx.dump_ledger(ledger)).unwrap()
+    reread = fx.Ledger.from_json(ledger.to_json()).unwrap()
     assert fx.dumps(reread.payload) == TEXT.replace("12.00", "13.50")
     stored = reread.entries[1].outcome(load(TEXT)).unwrap()
     assert fx.dumps([stored.edits[0].before, stored.blocked[0].edit.after]) == "[12.00,1.10]"
@@ -153,7 +153,7 @@ def test_a_ledger_keeps_literals_in_payloads_edits_and_blocked_edits():
 
 def test_a_ledger_may_start_from_a_bare_number():
     ledger = fx.start_ledger(load("12.00"), at=AT).unwrap()
-    assert fx.dumps(fx.load_ledger(fx.dump_ledger(ledger)).unwrap().payload) == "12.00"
+    assert fx.dumps(fx.Ledger.from_json(ledger.to_json()).unwrap().payload) == "12.00"
 
 
 def test_a_record_is_plain_json_and_reads_literals_back():
