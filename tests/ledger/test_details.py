@@ -213,7 +213,7 @@ def test_what_is_said_of_a_misuse():
         "stale_outcome: the outcome was not made from the ledger's current payload; "
         "pass that payload to `hand_back` as `current`",
         "bad_record: the outcome's edits do not lead to its payload",
-        "not_json: some text of the outcome holds a lone surrogate",
+        "not_json: at reasoning: a string holds a lone surrogate, which is half of a Unicode character",
         "bad_option: entry 0 starts the ledger, and holds no outcome",
         "bad_option: `before` is not the payload that entry 1 found",
         "missing_entry: there is no such entry: they are numbered from 0 to 2",
