@@ -42,6 +42,7 @@ _MOVED = {
     "replies.notes": "replies.intents",
     "testing.changing": "testing.assertions",
     "testing.intent": "testing.assertions",
+    "testing.laws.law": "testing.law",
     "testing.replying": "testing.responses",
     "testing.seeing": "testing.assertions",
     "values.absent": "values.scalars",

@@ -28,15 +28,14 @@ from payload_fx.values import (
     with_members,
 )
 from payload_fx.values.containers import repeated
+from properties import model
 
 law = settings(max_examples=max(300, settings().max_examples), deadline=None)
 
 
 def slow_shown(value, readable, at=()):
     """Every place is asked about, from the root."""
-    is_allowed = any(pattern.covers(at) for pattern in readable if not pattern.excludes) and not any(
-        pattern.covers(at) for pattern in readable if pattern.excludes
-    )
+    is_allowed = model.allowed(readable, at)
     if isinstance(value, JsonMap):
         pairs = list(value.items())
     elif isinstance(value, JsonList):

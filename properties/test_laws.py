@@ -4,8 +4,6 @@ import pytest
 
 from payload_fx.testing import LAWS
 
-pytestmark = pytest.mark.usefixtures("independent_examples")
-
 # A law passes with nothing tested unless its cases reach these.
 EXERCISED = {
     "path round trip": {"quoted", "bare"},

@@ -2,22 +2,18 @@
 
 from collections import Counter
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
 from payload_fx.access.gate import Proposal, judge
-from payload_fx.paths.matcher import compile_patterns
-from payload_fx.paths.patterns import OPERATIONS, parse_pattern
+from payload_fx.paths.matcher import Rules
+from payload_fx.paths.patterns import OPERATIONS, Pattern, parse_pattern
 from payload_fx.testing import patterns, payloads
-from payload_fx.testing.laws.law import plain
-from payload_fx.testing.plain import get, places
+from payload_fx.testing.plain import get, places, plain
 from payload_fx.testing.responses import changed
-from payload_fx.testing.setting import Setting, any_settings
+from payload_fx.testing.strategies import Setting, any_settings
 from properties import model
-
-pytestmark = pytest.mark.usefixtures("independent_examples")
 
 
 def parsed(texts):
@@ -28,10 +24,12 @@ def parsed(texts):
 def test_matcher(data):
     payload = data.draw(payloads())
     rules = parsed(data.draw(st.lists(patterns(payload) | patterns(), min_size=1, max_size=5)))
-    root = compile_patterns(rules)
+    root = Rules(rules).root
     everywhere = [(*at, *beyond) for at, _ in places(payload) for beyond in ((), (0,), ("0",), ("a",))]
     for at in everywhere:
-        assert [rule.covers(at) for rule in rules] == [model.covers(rule, at) for rule in rules]
+        assert [bool(Rules([Pattern(rule.parts)]).root.at(at).allowed) for rule in rules] == [
+            model.covers(rule, at) for rule in rules
+        ]
         for operation in OPERATIONS.values():
             is_allowed = model.allowed(rules, at, operation)
             assert bool(root.at(at).allowed & operation) == is_allowed

@@ -12,6 +12,7 @@ from payload_fx.access.policy import guard_of
 from payload_fx.paths.syntax import parse_path
 from payload_fx.problems import format_path
 from payload_fx.values import DEFAULT_LIMITS
+from properties import model as twin
 
 WRITES = ("add", "update", "delete")
 OPERATIONS = ("read", *WRITES)
@@ -182,7 +183,7 @@ def test_narrowing_loses_nothing(pair):
         fences = [p for p in getattr(narrowed, field).patterns if p.excludes and p not in given_ones]
         for at in PLACES:
             if all(allows(model, operation, at) for model in pair):
-                is_fenced = any(fence.covers(at) for fence in fences) and {"0", "1"} & set(at)
+                is_fenced = any(twin.covers(fence, at) for fence in fences) and {"0", "1"} & set(at)
                 assert getattr(narrowed, field).root.at(at).allowed & bit or is_fenced
 
 

@@ -5,7 +5,6 @@ import pickle
 from typing import get_args
 
 import jsonpatch
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from returns.result import Failure
@@ -34,7 +33,6 @@ def assert_usable(outcome):
     assert all(entry.path in report for entry in (*outcome.edits, *outcome.blocked, *outcome.withheld))
 
 
-@pytest.mark.usefixtures("independent_examples")
 @given(data=st.data(), payload=payloads(), form=st.sampled_from(get_args(fx.Form)))
 def test_any_outcome_is_reported_reviewed_recorded_and_reverted(data, payload, form):
     ledger = fx.start_ledger(payload, at=NOON).unwrap()

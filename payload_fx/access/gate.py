@@ -1,8 +1,7 @@
 """The one gate. Nothing else decides whether an edit may be applied."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
@@ -12,8 +11,7 @@ from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import child, parts_of, value_at
 from payload_fx.paths.matcher import Coverage
-from payload_fx.paths.patterns import ADD, DELETE, UPDATE, Pattern
-from payload_fx.paths.syntax import Wildcard
+from payload_fx.paths.patterns import ADD, DELETE, UPDATE
 from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
@@ -224,33 +222,4 @@ class _Gate:
     def _exclusion(self, at: Location, operations: int) -> str | None:
         if not self._writable.at(at).excluded & operations:
             return None
-        return self._exclusions.deciding(at, operations)
-
-    @cached_property
-    def _exclusions(self) -> "Exclusions":
-        return Exclusions(self._guard.write.patterns)
-
-
-class Exclusions:
-    """Each is filed under its rarest key or index, which every place that it covers must hold."""
-
-    def __init__(self, patterns: Iterable[Pattern]) -> None:
-        exclusions = [pattern for pattern in patterns if pattern.excludes]
-        uses = Counter(name for pattern in exclusions for name in _names(pattern))
-        self._by_name: dict[str | None, list[Pattern]] = {}
-        for pattern in exclusions:
-            rarest = min(_names(pattern), key=uses.__getitem__, default=None)
-            self._by_name.setdefault(rarest, []).append(pattern)
-
-    def deciding(self, at: Location, operations: int) -> str:
-        """The least, so that the order of the patterns does not show in the outcome."""
-        return min(
-            str(pattern)
-            for name in {None, *map(str, at)}
-            for pattern in self._by_name.get(name, ())
-            if pattern.operations & operations and pattern.covers(at)
-        )
-
-
-def _names(pattern: Pattern) -> list[str]:
-    return [str(part) for part in pattern.stem if not isinstance(part, Wildcard)]
+        return self._guard.write.deciding(at, operations, excludes=True)

@@ -1,21 +1,35 @@
 """A policy as users write it or MemberJunction stores it, and the checked form that the gate uses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
-from functools import lru_cache
-from typing import Literal, Self, TypeAlias
+from sys import getsizeof
+from typing import Literal, Self, TypeAlias, TypedDict, Unpack
 
 from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
 from toolz import unique
 
+from payload_fx.cache import Cache
 from payload_fx.edits.identity import USUAL_KEYS
-from payload_fx.paths.matcher import Coverage, compile_patterns
-from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, matches, parse_pattern, patterns_in_json
-from payload_fx.paths.syntax import parse_scope, scope_parts
+from payload_fx.paths.matcher import Rules
+from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, foreign_readings, parse_pattern, parse_rule
+from payload_fx.paths.syntax import Wildcard, parse_scope, scope_parts
 from payload_fx.problems import Location, Problem, Refusal, attempt, quote, require_instance
 from payload_fx.records import Record
-from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Json, JsonMap, Limits, Plain, freeze, thaw
+from payload_fx.values import (
+    DEFAULT_LIMITS,
+    EMPTY_MAP,
+    STORED_LIMITS,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    Plain,
+    freeze,
+    loads,
+    thaw,
+)
 
 _FIELDS = {
     "sub_agent": ("PayloadDownstreamPaths", "PayloadUpstreamPaths"),
@@ -49,17 +63,28 @@ def _require_spelling(names: Iterable[object]) -> None:
 
 
 def _patterns(name: str, stored: object, prefix: tuple[str, ...]) -> list[str]:
-    listed = ["*"] if stored is None else patterns_in_json(stored) if isinstance(stored, str) else stored
+    listed = ["*"] if stored is None else _patterns_in_json(stored) if isinstance(stored, str) else stored
     if not isinstance(listed, Sequence) or not all(isinstance(text, str) for text in listed):
         raise Refusal("bad_policy", f"`{name}` is not a JSON list of paths")
     try:
-        patterns = [parse_pattern(text) for text in listed]
+        patterns = [pattern for text in listed for pattern in parse_rule(text)]
     except Refusal as refusal:
         raise Refusal(refusal.problem.code, f"in `{name}`: {refusal.problem.message}") from None
     if not prefix:
         return list(listed)
     parts = scope_parts(prefix)
-    return [str(evolve(pattern, parts=parts + pattern.parts)) for pattern in patterns]
+    return [str(evolve(pattern, parts=parts + pattern.parts, written=None)) for pattern in patterns]
+
+
+def _patterns_in_json(text: str) -> tuple[str, ...] | None:
+    """The patterns in a JSON list of strings, which is how MemberJunction stores them."""
+    try:
+        value = loads(text)
+    except Refusal:
+        return None
+    if isinstance(value, JsonList) and all(isinstance(item, str) for item in value):
+        return tuple(map(str, value))
+    return None
 
 
 Patterns: TypeAlias = Sequence[str] | str | None
@@ -76,7 +101,7 @@ def _as_patterns(patterns: Patterns) -> tuple[str, ...]:
     if patterns is None:
         return ()
     if isinstance(patterns, str):
-        listed = patterns_in_json(patterns) if patterns.lstrip().startswith("[") else None
+        listed = _patterns_in_json(patterns) if patterns.lstrip().startswith("[") else None
         return (patterns,) if listed is None else listed
     return tuple(patterns) if isinstance(patterns, Sequence) else (patterns,)
 
@@ -94,6 +119,17 @@ def _as_json(data: object) -> Json:
         return _Unusable(f"it has no JSON form ({type(error).__name__})")
 
 
+class PolicyFields(TypedDict, total=False):
+    """The keywords that make a `Policy`."""
+
+    agent: str | None
+    read: Patterns
+    write: Patterns
+    scope: str | None
+    keys: object
+    schema: object
+
+
 @frozen(kw_only=True)
 class Policy(Record):
     """What one agent may read and write. What is not granted is denied.
@@ -109,6 +145,15 @@ class Policy(Record):
     """Maps a list's pattern to the key that tells its items apart."""
     schema: Json = field(default=None, converter=_as_json)
     """A JSON Schema, or a pydantic model, that the content of the scope must keep to."""
+
+    def replace(self, **fields: Unpack[PolicyFields]) -> Self:
+        """A new policy with these fields in place of its own. Like any other, it is checked when it is used.
+
+        >>> reader = Policy(agent="editor", read=["draft"])
+        >>> reader.replace(write=["draft.title"]).to_json()
+        {'agent': 'editor', 'read': ['draft'], 'write': ['draft.title']}
+        """
+        return evolve(self, **fields)
 
     def to_json(self) -> dict[str, Plain]:
         optional = {"scope": self.scope, "keys": self.keys, "schema": self.schema}
@@ -147,14 +192,6 @@ PolicyLike: TypeAlias = Policy | Mapping[str, object] | Json
 
 
 @frozen
-class Rules:
-    """One list of patterns, parsed and compiled."""
-
-    patterns: tuple[Pattern, ...]
-    root: Coverage
-
-
-@frozen
 class Guard:
     """A policy that has been checked."""
 
@@ -162,23 +199,17 @@ class Guard:
     read: Rules
     write: Rules
     scope: tuple[str, ...]
-    keys: tuple[tuple[Pattern, str], ...]
+    keys: tuple[str, ...]
+    keyed: Rules
+    """Two patterns for each of `keys`, since a list is named with or without one last wildcard."""
 
     def identity_keys(self, at: Location) -> tuple[str, ...]:
-        for pattern, key in self.keys:
-            if matches(pattern.parts, at) or matches(pattern.stem, at):
-                return (key,)
-        return USUAL_KEYS
+        matching = self.keys and self.keyed.matching(at)
+        return (self.keys[min(matching) // 2],) if matching else USUAL_KEYS
 
     def grants(self) -> tuple[str, ...]:
         """What the agent may write, relative to its scope. Exclusions are the host's business."""
-        inside = (
-            str(relative)
-            for pattern in self.write.patterns
-            if not pattern.excludes
-            for relative in pattern.inside(self.scope)
-        )
-        return tuple(unique(inside))
+        return tuple(unique(str(part) for _, part in self.write.inside(self.scope) if not part.excludes))
 
 
 def guard_of(policy: object, limits: Limits) -> Guard:
@@ -196,35 +227,55 @@ def guard_of(policy: object, limits: Limits) -> Guard:
         raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema}")
     if not isinstance(policy.schema, JsonMap | bool | None):
         raise Refusal("bad_policy", "`schema` is a JSON Schema object")
+    keys = EMPTY_MAP if policy.keys is None else policy.keys
+    if not isinstance(keys, JsonMap) or (keys and not all(isinstance(key, str) for key in keys.values())):
+        raise Refusal("bad_policy", '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}')
     return Guard(
         policy,
-        _rules(policy.read, limits.segments, reading=True),
-        _rules(policy.write, limits.segments, reading=False),
+        _rules(_read_patterns, policy.read, limits.segments),
+        _rules(parse_rule, policy.write, limits.segments),
         parse_scope(policy.scope, limits),
-        _identity_keys(policy.keys, limits),
+        tuple(map(str, keys.values())) if keys else (),
+        _rules(_list_patterns, tuple(keys), limits.segments) if keys else _NO_RULES,
     )
 
 
-@lru_cache(maxsize=256)
-def _rules(texts: tuple[str, ...], most_parts: int, *, reading: bool) -> Rules:
+_NO_RULES = Rules(())
+_COMPILED: Cache[Rules] = Cache(most_bytes=64 * 2**20)
+
+
+def _rules(parse: Callable[[str, int], list[Pattern]], texts: tuple[str, ...], most_parts: int) -> Rules:
+    if known := _COMPILED.get(key := (parse, texts, most_parts)):
+        return known
     freeze(texts)  # The policy is stored as JSON, which has no lone surrogates.
-    patterns = tuple(parse_pattern(text, most_parts) for text in texts)
-    if reading:
-        patterns = tuple(evolve(pattern, operations=EVERY_OPERATION) for pattern in patterns)
-    return Rules(patterns, compile_patterns(patterns))
+    rules = Rules((pattern for text in texts for pattern in parse(text, most_parts)), _COMPILED.grow)
+    # The text is held again by the parts of each reading.
+    return _COMPILED.keep(key, rules, rules.size + 4 * sum(map(getsizeof, texts)))
 
 
-def _identity_keys(keys: Json, limits: Limits) -> tuple[tuple[Pattern, str], ...]:
-    if keys is None:
-        return ()
-    if not isinstance(keys, JsonMap) or not all(isinstance(key, str) for key in keys.values()):
-        raise Refusal("bad_policy", '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}')
-    parsed = tuple((parse_pattern(text, limits.segments), str(key)) for text, key in keys.items())
-    if any(pattern.excludes or pattern.operations != EVERY_OPERATION for pattern, _ in parsed):
+def _read_patterns(text: str, most_parts: int) -> list[Pattern]:
+    return [evolve(pattern, operations=EVERY_OPERATION) for pattern in parse_rule(text, most_parts)]
+
+
+def _list_patterns(text: str, most_parts: int) -> list[Pattern]:
+    pattern = parse_pattern(text, most_parts)
+    if pattern.excludes or pattern.operations != EVERY_OPERATION:
         raise Refusal("bad_policy", 'a pattern in `keys` names lists, so it has no "!" and no operations')
-    return parsed
+    return [pattern, Pattern((*pattern.parts, Wildcard.ANY))]
 
 
 def as_first_released(policy: Policy) -> Policy:
-    """The policy, spelled so that it means what it meant to the first release."""
-    return policy
+    """The policy, spelled so that it means what it meant to the first release, or itself if it already does.
+
+    That release read an exclusion such as `!/a/b` as one key and nothing else, which now takes quotes.
+    """
+
+    def literal(text: str) -> str:
+        # What does not parse so was refused then, and has had only today's meaning.
+        with suppress(Refusal):
+            if text.lstrip().startswith("!") and foreign_readings(text):
+                return str(parse_pattern(text, STORED_LIMITS.segments))
+        return text
+
+    read, write = tuple(map(literal, policy.read)), tuple(map(literal, policy.write))
+    return policy if (read, write) == (policy.read, policy.write) else policy.replace(read=read, write=write)

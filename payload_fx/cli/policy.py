@@ -1,10 +1,9 @@
 """`payload-fx policy`: questions about policies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, TypeAlias, get_args
 
 import typer
-from attrs import evolve
 
 from payload_fx.access.policy import Policy
 from payload_fx.cli.files import (
@@ -65,10 +64,7 @@ def explain_path(
     sample = None if payload is None else read_json(payload)
     operations = get_args(Operation) if operation is None else (operation,)
     explanations = [unwrap(explain(chosen, path, each, payload=sample)) for each in operations]
-    if as_json:
-        show_json([explanation.to_json() for explanation in explanations])
-    else:
-        show(map(str, explanations))
+    _report(as_json, [explanation.to_json() for explanation in explanations], map(str, explanations))
 
 
 @app.command()
@@ -89,12 +85,8 @@ def check(
         raise BadInput(f"--ignore takes one of {', '.join(get_args(Kind))}")
     found = unwrap(check_policies(read_json(payload), _read_all(policies), max_steps=max_steps))
     issues = [issue for issue in found if issue.kind not in ignored]
-    if as_json:
-        show_json([issue.to_json() for issue in issues])
-    else:
-        show([f"{issue} ({issue.kind})" for issue in issues] or ["No issues."])
-    if issues:
-        raise typer.Exit(FOUND_FAULTS)
+    lines = [f"{issue} ({issue.kind})" for issue in issues] or ["No issues."]
+    _report(as_json, [issue.to_json() for issue in issues], lines, is_fault=bool(issues))
 
 
 @app.command()
@@ -107,10 +99,7 @@ def table(
     """Show who can read and write what."""
     require_one_stdin(payload, *policies)
     access = unwrap(access_table(read_json(payload), _read_all(policies), depth=depth))
-    if as_json:
-        show_json(access.to_json())
-    else:
-        show([str(access)])
+    _report(as_json, access.to_json(), [str(access)])
 
 
 @app.command("narrow")
@@ -146,19 +135,24 @@ def compare(
         for policy, baseline in _paired(read_policies(new), read_policies(old))
         for example in unwrap(widening(policy, baseline, max_steps=max_steps))
     ]
+    lines = [f"{printable(agent or 'The policy')} now {example}" for agent, example in found]
+    data = [{"agent": agent, **example.to_json()} for agent, example in found]
+    _report(as_json, data, lines or ["Nothing is allowed that was not before."], is_fault=bool(found))
+
+
+def _report(as_json: bool, data: object, lines: Iterable[str], *, is_fault: bool = False) -> None:
     if as_json:
-        show_json([{"agent": agent, **example.to_json()} for agent, example in found])
+        show_json(data)
     else:
-        lines = [f"{printable(agent or 'The policy')} now {example}" for agent, example in found]
-        show(lines or ["Nothing is allowed that was not before."])
-    if found:
+        show(lines)
+    if is_fault:
         raise typer.Exit(FOUND_FAULTS)
 
 
 def _read_all(files: Sequence[str]) -> list[Policy]:
     """A lone policy with no agent goes by its file's name."""
     return [
-        evolve(policy, agent=name_file(file)) if policy.agent is None and len(policies) == 1 else policy
+        policy.replace(agent=name_file(file)) if policy.agent is None and len(policies) == 1 else policy
         for file, policies in ((file, read_policies(file)) for file in files)
         for policy in policies
     ]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from attrs import evolve, fields_dict
+from attrs import fields_dict
 
 from payload_fx.access.policy import PAYLOAD_FIELDS, Policy
 from payload_fx.problems import Refusal, quote
@@ -39,7 +39,7 @@ def policies_in(data: bytes, file: str) -> tuple[Policy, ...]:
 
 def pick_policy(policies: Sequence[Policy], agent: str | None) -> Policy:
     if len(policies) == 1 and (agent is None or policies[0].agent is None):
-        return policies[0] if agent is None else unwrap(Policy.from_json(evolve(policies[0], agent=agent)))
+        return policies[0] if agent is None else unwrap(Policy.from_json(policies[0].replace(agent=agent)))
     for policy in policies:
         if policy.agent == agent:
             return policy
@@ -103,7 +103,7 @@ def _policy(entry: Json, name: str | None, label: str) -> Policy:
             raise Refusal("bad_policy", f"`agent` gives another name, {quote(str(policy.agent))}")
     except Refusal as refusal:
         raise Refusal(refusal.problem.code, f"{label}{refusal.problem}") from None
-    return policy if name is None else evolve(policy, agent=name)
+    return policy if name is None else policy.replace(agent=name)
 
 
 def _is_record(entry: Json) -> bool:

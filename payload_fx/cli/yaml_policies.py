@@ -42,6 +42,14 @@ class _Composer(yaml.BaseLoader):
     def fetch_tag(self) -> None:
         raise yaml.MarkedYAMLError(problem=_QUOTE_BANG, problem_mark=self.get_mark())
 
+    def fetch_more_tokens(self) -> None:
+        try:
+            super().fetch_more_tokens()
+        except (OverflowError, ValueError):
+            # PyYAML hands escapes and version numbers to `chr` and `int` unchecked.
+            cause = "this escape or number is out of range"
+            raise yaml.MarkedYAMLError(problem=cause, problem_mark=self.get_mark()) from None
+
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     context, problem = error.context or "", error.problem or ""

@@ -5,11 +5,11 @@ This is the only module that uses jsonschema, which it loads on first use.
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Guard
+from payload_fx.cache import Cache
 from payload_fx.edits.edit import Edit, arrange, follow
 from payload_fx.edits.origin import HandedAt
 from payload_fx.edits.patch import invert
@@ -108,8 +108,15 @@ def _unusable(cause: str) -> Refusal:
     return Refusal("bad_schema", f"the policy's `schema` cannot be used: {cause}")
 
 
-@lru_cache(maxsize=64)
+_VALIDATORS: "Cache[Validator]" = Cache(most_bytes=32 * 2**20)
+
+
 def _validator(text: str) -> "Validator":
+    # Parsed JSON takes up to some thirty times the memory of its text.
+    return _VALIDATORS.get(text) or _VALIDATORS.keep(text, _new_validator(text), 4096 + 32 * len(text))
+
+
+def _new_validator(text: str) -> "Validator":
     from jsonschema import Draft202012Validator, SchemaError
     from jsonschema.validators import validator_for
     from referencing import Registry

@@ -1,13 +1,19 @@
-"""Patterns: sets of places, with the operations that they grant or exclude there."""
+"""Patterns as text: how one is read and printed. `matcher.py` says which places they cover.
 
-from collections.abc import Sequence
+People also write places as JSON Pointers and in JSONPath. To this grammar `/a/b` is one key, and such keys
+exist, so a grant means just that. But an exclusion that hid nothing would fail silently, so it is read in
+every way that it could have been meant.
+"""
+
+import re
+from contextlib import suppress
 from typing import Final, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
-from payload_fx.paths.syntax import Digits, Selector, Wildcard, malformed, read_steps
-from payload_fx.problems import Location, Refusal, Segment, format_segment
-from payload_fx.values import DEFAULT_LIMITS, JsonList, loads
+from payload_fx.paths.syntax import Digits, Selector, Wildcard, malformed, read_steps, scope_parts
+from payload_fx.problems import Refusal, Segment, format_segment, quote
+from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS
 
 # Operations are bits of a plain int, since the matcher combines them at every node of a walk.
 ADD: Final = 1
@@ -18,6 +24,12 @@ OPERATIONS: Final = {"add": ADD, "update": UPDATE, "delete": DELETE}
 
 Part: TypeAlias = Segment | Wildcard
 """A `str` matches that key. An `int` matches that index, or the key with the same digits."""
+Stem: TypeAlias = tuple[Part, ...]
+
+_QUOTED = r"""\[(?:"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')\]"""
+_PLACE = re.compile(rf"\s*+(?:!\s*+)?((?:{_QUOTED}|[^:])*+)")
+_FOREIGN_MARKS = re.compile(rf"{_QUOTED}|\[\*\]|\.\.|/")
+_ROOTS = ("$", "#", "/")
 
 
 @frozen
@@ -25,44 +37,29 @@ class Pattern:
     parts: tuple[Part, ...]
     operations: int = EVERY_OPERATION
     excludes: bool = False
+    written: str | None = field(default=None, eq=False)
+    """The place as the policy has it, if that can be read in several ways and this is one of them."""
 
     @property
-    def stem(self) -> tuple[Part, ...]:
+    def stem(self) -> Stem:
         """The parts that matter for coverage: one wildcard at the very end also covers its container."""
         return self.parts[:-1] if self.parts and isinstance(self.parts[-1], Wildcard) else self.parts
 
     def __str__(self) -> str:
-        place = "".join(map(_format_part, self.parts)).removeprefix(".") or "*"
+        place = self.written or "".join(map(self._format_part, self.parts)).removeprefix(".") or "*"
         names = ",".join(name for name, bit in OPERATIONS.items() if self.operations & bit)
         return "!" * self.excludes + place + ("" if self.operations == EVERY_OPERATION else ":" + names)
 
-    def covers(self, at: Location) -> bool:
-        return matches((*self.stem, Wildcard.DEEP), at)
-
-    def inside(self, at: Location) -> tuple["Pattern", ...]:
-        """The patterns, relative to a place, that cover what this one covers there."""
-        if self.covers(at):
-            return (Pattern((Wildcard.ANY,), self.operations, self.excludes),)
-        positions = _positions(self.stem, at)
-        # What follows a `**` is covered by the pattern that still starts with it.
-        kept = [
-            p for p in sorted(positions) if not (p - 1 in positions and self.stem[p - 1] is Wildcard.DEEP)
-        ]
-        return tuple(Pattern(self.parts[p:], self.operations, self.excludes) for p in kept)
-
-
-def part_matches(part: Part, segment: Segment) -> bool:
-    if isinstance(part, Wildcard):
-        return part is not Wildcard.INDEX or isinstance(segment, int)
-    return part == segment or (isinstance(part, int) and str(part) == segment)
-
-
-def matches(parts: Sequence[Part], at: Location) -> bool:
-    """Whether the parts match this very place."""
-    return len(parts) in _positions(parts, at)
+    def _format_part(self, part: Part) -> str:
+        if isinstance(part, Wildcard):
+            return "[*]" if part is Wildcard.INDEX else f".{part.value}"
+        if self.excludes and isinstance(part, str) and ("/" in part or part == self.parts[0] == "$"):
+            return f"[{quote(part)}]"
+        return format_segment(part)
 
 
 def parse_pattern(written: str, most_parts: int = DEFAULT_LIMITS.segments) -> Pattern:
+    """The pattern in this grammar alone, where `/` and `$` are characters of a key like any other."""
     text = written.strip()
     excludes = text.startswith("!")
     start = len(text) - len(text[1:].lstrip()) if excludes else 0
@@ -81,15 +78,69 @@ def parse_pattern(written: str, most_parts: int = DEFAULT_LIMITS.segments) -> Pa
     return Pattern(tuple(parts), _operations(text, end), excludes)
 
 
-def patterns_in_json(text: str) -> tuple[str, ...] | None:
-    """The patterns in a JSON list of strings, which is how MemberJunction stores them."""
+def parse_rule(text: str, most_parts: int = DEFAULT_LIMITS.segments) -> list[Pattern]:
+    """What an entry of a read or write list stands for: one grant, or every reading of an exclusion."""
     try:
-        value = loads(text)
-    except Refusal:
-        return None
-    if isinstance(value, JsonList) and all(isinstance(item, str) for item in value):
-        return tuple(map(str, value))
-    return None
+        literal = parse_pattern(text, most_parts)
+    except Refusal as refusal:
+        if not (readings := foreign_readings(text, most_parts, is_malformed=True)):
+            raise
+        if not readings[0].excludes:
+            raise Refusal(refusal.problem.code, f"{refusal.problem}; did you mean {readings[0]}?") from None
+        return readings
+    readings = foreign_readings(text) if literal.excludes else []
+    return [evolve(literal, written=readings[0].written), *readings] if readings else [literal]
+
+
+def foreign_readings(
+    text: str, most_parts: int = STORED_LIMITS.segments, *, is_malformed: bool = False
+) -> list[Pattern]:
+    """The places that the text names if it is JSONPath or a JSON Pointer, or has slashes for dots."""
+    if not (found := _PLACE.match(text)):
+        return []
+    place, suffix, readings = found[1].rstrip(), text[found.end() :], []
+    is_pointer = "/" in re.sub(_QUOTED, "", place)
+    # Nobody excludes every operation on the whole payload, and `$`, `#` and `/` are real keys.
+    if not (is_pointer or place == "#" or re.match(r"\$($|[.\[])", place)) or (
+        place in _ROOTS and not suffix
+    ):
+        return []
+    with suppress(Refusal):
+        readings.append(parse_pattern(_respelled(place) + suffix, most_parts))
+    # Any text with a slash is some pointer, so that alone does not excuse a malformed pattern.
+    if (
+        is_pointer
+        and place not in _ROOTS
+        and (readings or not is_malformed)
+        and place.count("/") <= most_parts
+    ):
+        readings.append(Pattern(_pointer_parts(place), _operations(suffix.strip(), 0)))
+    excludes = text.lstrip().startswith("!")
+    return [
+        evolve(p, excludes=excludes, written=place if excludes else None) for p in dict.fromkeys(readings)
+    ]
+
+
+def _respelled(place: str) -> str:
+    """In this grammar. A `[*]` becomes `*`, since in JSONPath it matches an object's members too."""
+
+    def ours(found: re.Match[str]) -> str:
+        if found[0].startswith("['"):
+            return '["' + found[0][2:-2].replace("\\'", "'").replace('"', '\\"') + '"]'
+        return {"[*]": ".*", "..": ".**.", "/": "."}.get(found[0], found[0])
+
+    below_root = re.sub(r"^[$#](?=$|[./\[])|/$", "", place)
+    return _FOREIGN_MARKS.sub(ours, below_root).removeprefix(".") or "*"
+
+
+def _pointer_parts(place: str) -> tuple[Part, ...]:
+    """As in a scope, the first slash is optional and a last one is ignored. A dot is part of a key."""
+    from urllib.parse import unquote  # Few policies need it, and it is slow to load.
+
+    pointer = unquote(place[1:]) if place.startswith("#/") else place
+    keys = pointer.removeprefix("/").removesuffix("/").split("/")
+    parts = scope_parts(tuple(key.replace("~1", "/").replace("~0", "~") for key in keys))
+    return tuple(Wildcard(part) if part in ("*", "**") else part for part in parts)
 
 
 def _operations(text: str, colon: int) -> int:
@@ -104,29 +155,3 @@ def _operations(text: str, colon: int) -> int:
         operations |= bit
         offset += len(name) + 1
     return operations
-
-
-def _format_part(part: Part) -> str:
-    if not isinstance(part, Wildcard):
-        return format_segment(part)
-    return "[*]" if part is Wildcard.INDEX else f".{part.value}"
-
-
-def _positions(parts: Sequence[Part], at: Location) -> set[int]:
-    """How far into the parts a match can be after reading a location."""
-    positions = _past_deep(parts, {0})
-    for segment in at:
-        stepped = {
-            position + (parts[position] is not Wildcard.DEEP)
-            for position in positions
-            if position < len(parts) and part_matches(parts[position], segment)
-        }
-        positions = _past_deep(parts, stepped)
-    return positions
-
-
-def _past_deep(parts: Sequence[Part], positions: set[int]) -> set[int]:
-    for position, part in enumerate(parts):
-        if part is Wildcard.DEEP and position in positions:
-            positions.add(position + 1)
-    return positions

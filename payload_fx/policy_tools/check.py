@@ -8,15 +8,15 @@ from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike
 from payload_fx.exchange.handoff import checked_limits
-from payload_fx.paths.lookup import child, fit, parts_of
-from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, part_matches
-from payload_fx.paths.syntax import Wildcard, format_pointer, scope_parts
-from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, first_excess
-from payload_fx.policy_tools.stems import Neighbours, Stem, stem_of
+from payload_fx.paths.lookup import parts_of
+from payload_fx.paths.matcher import Rules
+from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, foreign_readings
+from payload_fx.paths.syntax import format_pointer, scope_parts
+from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
 from payload_fx.policy_tools.table import READ, Spot, named_guards, survey
 from payload_fx.problems import name_place, printable, quote, total
 from payload_fx.records import Record
-from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, freeze
+from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, freeze
 
 Kind: TypeAlias = Literal[
     "matches_nothing", "outside_scope", "wholly_excluded", "redundant", "write_only", "shared_write"
@@ -47,8 +47,8 @@ def check_policies(
 ) -> tuple[PolicyIssue, ...]:
     """Patterns that do nothing, places that can be written but not read, and places with several writers."""
     guards, budget = named_guards(policies, checked_limits(limits)), Budget(max_steps)
-    frozen_payload = freeze(payload, limits)
-    sample, root = _Sample(frozen_payload), survey(frozen_payload, list(guards.values()))
+    sample = freeze(payload, limits)
+    root = survey(sample, list(guards.values()))
     issues: list[PolicyIssue] = []
     for number, (agent, guard) in enumerate(guards.items()):
         issues += _pattern_issues(agent, guard, sample, budget)
@@ -56,63 +56,57 @@ def check_policies(
     return (*issues, *_shared(tuple(guards), root, ()))
 
 
-class _Sample:
-    """Follows patterns through a payload, and remembers where each beginning led."""
-
-    def __init__(self, payload: Json) -> None:
-        self._reached: dict[Stem, list[Json]] = {(): [payload]}
-
-    def miss(self, stem: Stem) -> str | None:
-        """`None` if the stem matches some place, or else the end of a sentence that says it does not."""
-        for length, part in enumerate(stem):
-            values, start = self._reached[stem[:length]], stem[: length + 1]
-            if start not in self._reached:
-                self._reached[start] = _follow(values, part)
-            if not self._reached[start]:
-                return "matches nothing in the sample" + _hint(values, part)
-        return None
+def _misses(rules: Rules, sample: Json) -> list[str | None]:
+    """For each pattern that matches no place, the end of a sentence that says so."""
+    return [end and "matches nothing in the sample" + _hint(*end) for end in rules.dead_ends(sample)]
 
 
-def _follow(values: list[Json], part: Part) -> list[Json]:
-    if not isinstance(part, Wildcard):
-        fitted = ((value, segment) for value in values if part_matches(part, segment := fit(value, part)))
-        return [found for value, segment in fitted if (found := child(value, segment)) is not ABSENT]
-    if part is not Wildcard.DEEP:
-        return [
-            member for value in values for segment, member in parts_of(value) if part_matches(part, segment)
-        ]
-    reached, pending = {}, list(values)
-    while pending:
-        if id(value := pending.pop()) not in reached:
-            reached[id(value)] = value
-            pending += (member for _, member in parts_of(value))
-    return list(reached.values())
-
-
-def _hint(values: list[Json], part: Part) -> str:
+def _hint(part: Part | None, values: list[Json]) -> str:
     if not isinstance(part, str):
         return ""
     keys = sorted({key for value in values for key, _ in parts_of(value) if isinstance(key, str)})
     by_spelling = {key.casefold(): key for key in keys}
     if nearest := get_close_matches(part.casefold(), by_spelling, n=1):
         return f"; did you mean {quote(by_spelling[nearest[0]])} for {quote(part)}?"
-    if _follow(_follow(values, Wildcard.INDEX), part):
+    items = (item for value in values if isinstance(value, JsonList) for item in value)
+    if any(isinstance(item, JsonMap) and part in item for item in items):
         return f"; did you mean to put [*] before {quote(part)}?"
     return ""
 
 
-def _pattern_issues(agent: str, guard: Guard, sample: _Sample, budget: Budget) -> Iterator[PolicyIssue]:
-    if miss := sample.miss(scope_parts(guard.scope)):
+def _respelling(grant: Pattern, sample: Json) -> str | None:
+    """What to write for a grant that is spelled as a JSON Pointer or in JSONPath, and so names other keys."""
+    if grant.excludes or not (readings := foreign_readings(str(grant))):
+        return None
+    fitting = (p for p, end in zip(readings, Rules(readings).dead_ends(sample), strict=True) if end is None)
+    cause = 'matches nothing in the sample, since "/" and "$" are read as parts of keys'
+    return f"{cause}; write {next(fitting, readings[0])}"
+
+
+def _pattern_issues(agent: str, guard: Guard, sample: Json, budget: Budget) -> Iterator[PolicyIssue]:
+    if miss := _misses(Rules([Pattern(scope_parts(guard.scope))]), sample)[0]:
         yield PolicyIssue(
             "matches_nothing", (agent,), f"the scope {quote(format_pointer(guard.scope))} {miss}"
         )
-    lists = {"read": guard.read.patterns, "write": guard.write.patterns, "keys": [p for p, _ in guard.keys]}
-    for name, patterns in lists.items():
-        idle = {} if name == "keys" else _idle_grants(patterns, guard.scope, budget)
-        for position, pattern in enumerate(patterns):
-            miss = sample.miss(stem_of(pattern))
-            if fault := idle.get(position, ("matches_nothing", miss) if miss else None):
-                yield PolicyIssue(fault[0], (agent,), f"{name} pattern {pattern} {fault[1]}", str(pattern))
+    for name, rules in {
+        "read": guard.read,
+        "write": guard.write,
+        "keys": Rules(guard.keyed.patterns[::2]),
+    }.items():
+        faults = {} if name == "keys" else _idle_grants(rules.patterns, guard.scope, budget)
+        # The readings of one exclusion print alike, and it is enough that one of them matches.
+        misses = list(zip(map(str, rules.patterns), _misses(rules, sample), strict=True))
+        matched, last = (
+            {text for text, miss in misses if not miss},
+            {text: n for n, (text, _) in enumerate(misses)},
+        )
+        for n, (text, miss) in enumerate(misses):
+            if miss and (advice := _respelling(rules.patterns[n], sample)):
+                faults[n] = "matches_nothing", advice
+            elif miss and text not in matched and last[text] == n:
+                faults.setdefault(n, ("matches_nothing", miss))
+            if n in faults:
+                yield PolicyIssue(faults[n][0], (agent,), f"{name} pattern {text} {faults[n][1]}", text)
 
 
 def _idle_grants(
@@ -121,21 +115,17 @@ def _idle_grants(
     """The grants that could all be struck out together, for any payload."""
     idle: dict[int, tuple[Kind, str]] = {}
     neighbours = Neighbours(patterns)
-
-    def exceeds(wide: Sequence[Pattern], bound: Sequence[Pattern]) -> bool:
-        budget.spend(len(wide) + len(bound))
-        return first_excess(Reach.of(wide, scope), Reach.of(bound), budget) is not None
-
     for position, grant in reversed(list(enumerate(patterns))):
         if grant.excludes:
             continue
         near = [patterns[p] for p in neighbours.positions(grant) if p != position and p not in idle]
+        budget.spend(1 + len(near))
         left = [grant, *(pattern for pattern in near if pattern.excludes)]
-        if not exceeds([grant], ()):
+        if not exceeds([grant], (), budget, scope):
             idle[position] = "outside_scope", "lies outside the scope; patterns start at the payload root"
-        elif not exceeds(left, ()):
+        elif not exceeds(left, (), budget, scope):
             idle[position] = "wholly_excluded", "grants nothing, since exclusions cover all of it"
-        elif not exceeds(left, [pattern for pattern in near if not pattern.excludes]):
+        elif not exceeds(left, [pattern for pattern in near if not pattern.excludes], budget, scope):
             idle[position] = "redundant", "adds nothing to the other grants"
     return idle
 

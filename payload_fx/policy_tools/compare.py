@@ -15,6 +15,7 @@ from payload_fx.policy_tools.reach import (
     State,
     barred_on_scope,
     distinct_segments,
+    exceeds,
     explore,
     first_excess,
 )
@@ -82,14 +83,10 @@ class _Writer(NamedTuple):
 
 
 def _excesses(new: Guard, old: Guard, budget: Budget) -> Iterator[tuple[Kind, Location]]:
-    if not keeps_schema(new, old):
-        writes = first_excess(Reach.of(new.write.patterns, new.scope), Reach.of(()), budget)
-        if writes is not None:
-            yield "schema", old.scope
-    read = first_excess(
-        Reach.of(new.read.patterns, new.scope), Reach.of(old.read.patterns, old.scope), budget
-    )
-    if read is not None:
+    if not keeps_schema(new, old) and exceeds(new.write.patterns, (), budget, new.scope):
+        yield "schema", old.scope
+    wide, bound = (Reach.of(guard.read.patterns, guard.scope) for guard in (new, old))
+    if (read := first_excess(wide, bound, budget)) is not None:
         yield "read", read
     for at, state in explore((*_Writer.of(new), *_Writer.of(old)), _may_differ, budget):
         one, other = _Writer(*state[:2]), _Writer(*state[2:])

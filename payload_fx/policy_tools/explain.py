@@ -9,7 +9,7 @@ from payload_fx.access.policy import Guard, PolicyLike, guard_of
 from payload_fx.exchange.commit import require_choice
 from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.lookup import locate
-from payload_fx.paths.matcher import compile_patterns
+from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, OPERATIONS, Pattern
 from payload_fx.paths.syntax import Digits, parse_path, read_steps
 from payload_fx.policy_tools.reach import Reach, barred_on_scope
@@ -70,32 +70,24 @@ def explain(
     require_choice("operation", operation, get_args(Operation))
     at, _ = locate(freeze(payload, limits), _location(path, limits))
     bit = OPERATIONS.get(operation, EVERY_OPERATION)
-    listed = (guard.read if operation == "read" else guard.write).patterns
-    patterns = [pattern for pattern in listed if pattern.operations & bit]
-    reach = Reach(*(coverage.at(at) for coverage in Reach.of(patterns, guard.scope)))
+    rules = guard.read if operation == "read" else guard.write
+    reach = Reach(rules.root.at(at), Reach.of((), guard.scope).scope.at(at))
+    beneath = [pattern for pattern, _ in rules.inside(at) if pattern.operations & bit]
+    grants, exclusions = ([p for p in beneath if p.excludes == excludes] for excludes in (False, True))
 
     def explained(reason: Why, rule: str | None, exceptions: Sequence[Pattern] = ()) -> Explanation:
         return Explanation(format_path(at), operation, reason, rule, tuple(sorted(set(map(str, exceptions)))))
 
-    def decider(excludes: bool) -> str:
-        # The least, as in the gate, so that the order of the patterns does not show.
-        return min(
-            str(pattern) for pattern in patterns if pattern.excludes == excludes and pattern.covers(at)
-        )
-
     if not reach.scope.possible:
         return explained("outside_scope", None)
     if reach.rules.excluded & bit:
-        return explained("excluded", decider(True))
-    beneath = [pattern for pattern in patterns if pattern.inside(at)]
+        return explained("excluded", rules.deciding(at, bit, excludes=True))
     if operation != "read" and len(at) == len(guard.scope) and reach.allowed & bit & barred_on_scope(at):
-        return explained("is_scope", None, [p for p in beneath if not p.excludes])
+        return explained("is_scope", None, grants)
     if reach.allowed & bit:
         holding = _holding(guard, at) if operation in ("add", "delete") else []
-        return explained("granted", decider(False), [*(p for p in beneath if p.excludes), *holding])
-    if reach.scope.allowed:
-        return explained("not_granted", None, [pattern for pattern in beneath if not pattern.excludes])
-    return explained("outside_scope", None)
+        return explained("granted", rules.deciding(at, bit, excludes=False), [*exclusions, *holding])
+    return explained("not_granted", None, grants) if reach.scope.allowed else explained("outside_scope", None)
 
 
 def _location(path: object, limits: Limits) -> Location:
@@ -113,6 +105,5 @@ def _holding(guard: Guard, at: Location) -> list[Pattern]:
     return [
         pattern
         for pattern in (*guard.write.patterns, *guard.read.patterns)
-        if pattern.excludes
-        and max(compile_patterns([pattern]).at(at[:-1]).excluded_indices(), default=-1) >= index
+        if pattern.excludes and max(Rules([pattern]).root.at(at[:-1]).excluded_indices(), default=-1) >= index
     ]

@@ -1,24 +1,33 @@
-"""The policy of a delegate, cut down to what its parent may do."""
+"""The policy of a delegate, cut down to what its parent may do.
+
+The result is an ordinary policy, so what two grants have in common must itself be written as patterns. That
+is worked out on their stems, part by part.
+"""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TypeAlias
+
+from attrs import frozen
 
 from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
 from payload_fx.exchange.handoff import checked_limits
-from payload_fx.paths.patterns import OPERATIONS, Pattern
-from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, first_excess
+from payload_fx.paths.patterns import OPERATIONS, Part, Pattern, Stem
+from payload_fx.paths.syntax import Wildcard
+from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
 from payload_fx.policy_tools.schemas import joint_schema
-from payload_fx.policy_tools.stems import (
-    Common,
-    Neighbours,
-    OnlyIndex,
-    Stem,
-    common,
-    pattern_of,
-    plainly_holds,
-    stem_of,
-)
 from payload_fx.problems import Refusal, total
 from payload_fx.values import DEFAULT_LIMITS, Json, JsonMap, Limits
+
+
+@frozen
+class _OnlyIndex:
+    """What `[*]` and `[3]` have in common. No pattern says it, since `[3]` matches the key "3" too."""
+
+    index: int
+
+
+_Common: TypeAlias = tuple[Part | _OnlyIndex, ...]
 
 
 @total
@@ -44,16 +53,16 @@ def narrow(
 
 def _both(own: Sequence[Pattern], parents: Sequence[Pattern], budget: Budget) -> list[str]:
     sides = [Neighbours(p for p in patterns if not p.excludes) for patterns in (own, parents)]
-    shared: dict[Common, int] = {}
+    shared: dict[_Common, int] = {}
     for grant in (pattern for pattern in own if not pattern.excludes):
         for other in sides[1].of(grant):
             budget.spend()
             if operations := grant.operations & other.operations:
-                for stem in common(stem_of(grant), stem_of(other), budget):
+                for stem in _common(_stem_of(grant), _stem_of(other), budget):
                     shared[stem] = shared.get(stem, 0) | operations
-    grants = [pattern_of(_loosened(stem), operations) for stem, operations in shared.items()]
+    grants = [_pattern_of(_loosened(stem), operations) for stem, operations in shared.items()]
     fences = [
-        pattern_of(stem, stray, excludes=True)
+        _pattern_of(stem, stray, excludes=True)
         for exact, operations in shared.items()
         for stem in _stray_keys(exact)
         if (stray := _not_granted(stem, operations, sides, budget))
@@ -64,25 +73,21 @@ def _both(own: Sequence[Pattern], parents: Sequence[Pattern], budget: Budget) ->
     return list(dict.fromkeys(map(str, [*_without_repeats(grants, budget), *exclusions, *fences])))
 
 
-def _loosened(stem: Common) -> Stem:
-    return tuple(part.index if isinstance(part, OnlyIndex) else part for part in stem)
+def _loosened(stem: _Common) -> Stem:
+    return tuple(part.index if isinstance(part, _OnlyIndex) else part for part in stem)
 
 
-def _stray_keys(stem: Common) -> Iterator[Stem]:
+def _stray_keys(stem: _Common) -> Iterator[Stem]:
     """What writing `[3]` lets in beyond the index: the key "3"."""
     loose = _loosened(stem)
     for position, part in enumerate(stem):
-        if isinstance(part, OnlyIndex):
+        if isinstance(part, _OnlyIndex):
             yield (*loose[:position], str(part.index), *loose[position + 1 :])
 
 
 def _not_granted(stem: Stem, operations: int, sides: Sequence[Neighbours], budget: Budget) -> int:
-    def exceeds(pattern: Pattern) -> bool:
-        return any(
-            first_excess(Reach.of([pattern]), Reach.of(s.of(pattern)), budget) is not None for s in sides
-        )
-
-    return sum(bit for bit in OPERATIONS.values() if bit & operations and exceeds(pattern_of(stem, bit)))
+    grants = [_pattern_of(stem, bit) for bit in OPERATIONS.values() if bit & operations]
+    return sum(g.operations for g in grants if any(exceeds([g], side.of(g), budget) for side in sides))
 
 
 def _without_repeats(grants: Sequence[Pattern], budget: Budget) -> list[Pattern]:
@@ -90,7 +95,8 @@ def _without_repeats(grants: Sequence[Pattern], budget: Budget) -> list[Pattern]
     for position, grant in reversed(list(kept.items())):
         others = (kept[p] for p in neighbours.positions(grant) if p != position and p in kept)
         if any(
-            plainly_holds(stem_of(other), stem_of(grant), budget) and not grant.operations & ~other.operations
+            _plainly_holds(_stem_of(other), _stem_of(grant), budget)
+            and not grant.operations & ~other.operations
             for other in others
         ):
             del kept[position]
@@ -104,3 +110,72 @@ def _joint_keys(child: Guard, parent: Guard) -> dict[str, Json] | None:
         if isinstance(keys, JsonMap):
             joint |= {pattern: key for pattern, key in keys.items() if pattern not in joint}
     return joint or None
+
+
+def _stem_of(pattern: Pattern) -> Stem:
+    stem = pattern.stem
+    while stem and stem[-1] is Wildcard.DEEP:
+        stem = stem[:-1]
+    return stem
+
+
+def _pattern_of(stem: Stem, operations: int, *, excludes: bool = False) -> Pattern:
+    """A pattern loses one last wildcard, so a stem that ends in one is given another."""
+    spare = (Wildcard.ANY,) if not stem or isinstance(stem[-1], Wildcard) else ()
+    return Pattern(stem + spare, operations, excludes)
+
+
+def _plainly_holds(outer: Stem, inner: Stem, budget: Budget) -> bool:
+    """True only if `outer` covers all that `inner` does. It misses odd cases: `*.**.a` holds `**.*.a`."""
+
+    @cache
+    def holds(i: int, j: int) -> bool:
+        budget.spend()
+        if i == len(outer) or j == len(inner):
+            return i == len(outer)
+        if outer[i] is Wildcard.DEEP:
+            return holds(i + 1, j) or holds(i, j + 1)
+        return (
+            inner[j] is not Wildcard.DEEP
+            and _common_part(outer[i], inner[j]) == inner[j]
+            and holds(i + 1, j + 1)
+        )
+
+    return holds(0, 0)
+
+
+def _common(one: Stem, other: Stem, budget: Budget) -> tuple[_Common, ...]:
+    """Stems that together cover exactly the places that both of these cover."""
+
+    @cache
+    def rest(i: int, j: int) -> tuple[_Common, ...]:
+        if i == len(one) or j == len(other):
+            return (one[i:] + other[j:],)
+        head: Part | _OnlyIndex | None
+        if one[i] is Wildcard.DEEP and other[j] is Wildcard.DEEP:
+            skipped: tuple[_Common, ...] = ()
+            head, tails = Wildcard.DEEP, rest(i + 1, j) + rest(i, j + 1)
+        elif one[i] is Wildcard.DEEP:
+            skipped, head, tails = rest(i + 1, j), other[j], rest(i, j + 1)
+        elif other[j] is Wildcard.DEEP:
+            skipped, head, tails = rest(i, j + 1), one[i], rest(i + 1, j)
+        else:
+            skipped, head = (), _common_part(one[i], other[j])
+            tails = () if head is None else rest(i + 1, j + 1)
+        budget.spend(1 + len(skipped) + len(tails))
+        return (
+            skipped if head is None else tuple(dict.fromkeys((*skipped, *((head, *tail) for tail in tails))))
+        )
+
+    if _plainly_holds(one, other, budget):
+        return (other,)
+    return (one,) if _plainly_holds(other, one, budget) else rest(0, 0)
+
+
+def _common_part(one: Part, other: Part) -> Part | _OnlyIndex | None:
+    for wide, slim in ((one, other), (other, one)):
+        if wide is Wildcard.ANY or wide == slim or (isinstance(wide, int) and str(wide) == slim):
+            return slim
+        if wide is Wildcard.INDEX and isinstance(slim, int):
+            return _OnlyIndex(slim)
+    return None

@@ -10,8 +10,8 @@ if find_spec("hypothesis") is None:
 
 from payload_fx.testing.assertions import IntentBroken, assert_never_changes, assert_never_sees
 from payload_fx.testing.feedback import FakeClock, ScriptedDecider, StallingDecider
+from payload_fx.testing.law import Law
 from payload_fx.testing.laws import LAWS, check_laws
-from payload_fx.testing.laws.law import Law
 from payload_fx.testing.responses import replies
 from payload_fx.testing.strategies import paths, patterns, payloads, policies
 

@@ -1,10 +1,14 @@
-"""The assertions that an agent never sees a value and that no reply changes one."""
+"""The assertions that an agent never sees a value and that no reply changes one.
+
+Payloads and replies are aimed at the pattern, since a random search seldom hits the one place that leaks.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from copy import deepcopy
 from functools import partial
+from itertools import islice
 from typing import TypeAlias
 
 from attrs import evolve
@@ -13,34 +17,28 @@ from hypothesis import strategies as st
 from hypothesis.errors import NoSuchExample
 from returns.result import Result
 
-from payload_fx.access.policy import Policy, PolicyLike
-from payload_fx.api import diff, hand_off
-from payload_fx.exchange.handoff import Handoff
-from payload_fx.outcome.outcome import Outcome
-from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern
-from payload_fx.problems import Location, format_path, name_place, printable
-from payload_fx.replies.forms import Form
-from payload_fx.testing.laws.law import plain, searching
-from payload_fx.testing.plain import get, is_container, places, put, same, same_node, starts_with
-from payload_fx.testing.responses import replies_in
-from payload_fx.testing.setting import Setting
-from payload_fx.testing.strategies import as_plain
-from payload_fx.testing.wishes import (
-    BUCKETS,
-    FORMS,
-    Wish,
-    planted,
-    shared_places,
-    spell,
-    spelled_places,
-    target_of,
-    unlike,
-    wishes_at,
-    with_entry,
+from payload_fx import Form, Handoff, Outcome, Policy, PolicyLike, diff, hand_off
+from payload_fx.paths.matcher import Rules
+from payload_fx.paths.patterns import (
+    ADD,
+    DELETE,
+    EVERY_OPERATION,
+    UPDATE,
+    Pattern,
+    foreign_readings,
+    parse_pattern,
 )
+from payload_fx.paths.syntax import Wildcard
+from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
+from payload_fx.problems import Location, Refusal, format_path, name_place, printable, raising
+from payload_fx.testing.law import searching
+from payload_fx.testing.plain import get, is_container, places, plain, put, same, same_node, starts_with
+from payload_fx.testing.responses import BUCKETS, FORMS, Wish, replies_in, spell, with_entry
+from payload_fx.testing.strategies import Setting, as_plain
 from payload_fx.values import ABSENT, Plain, thaw
 
-OPEN = Policy(read=["*"], write=["*"])
+_OPEN = Policy(read=["*"], write=["*"])
+_LARGEST_INDEX = 20_000
 
 
 class IntentBroken(AssertionError):
@@ -56,33 +54,90 @@ class IntentBroken(AssertionError):
         return str(self.args[0])
 
 
-def name_of(at: Location) -> str:
-    return name_place(format_path(at))
+@raising
+def _target(text: str) -> Pattern:
+    if not isinstance(text, str):
+        raise ValueError('the pattern is text, such as "**.ssn"')
+    if (target := parse_pattern(text)).excludes:
+        raise ValueError('the pattern names what is protected, so it has no "!"')
+    return target
 
 
-def samples(
-    setting: Setting, target: Pattern, rules: Sequence[Pattern] | None, sample_only: bool
+def _samples(
+    setting: Setting, target: Pattern, rules: Rules | None, sample_only: bool
 ) -> Iterator[tuple[Plain, list[Location]]]:
     """Payloads, each with the places to aim at. `rules` is `None` for a function, which is opaque."""
-    sample = setting.payload
+    sample, covered = setting.payload, Rules([target]).root
     # Scalars first, since they make the plainest counterexamples.
-    present = [at for at, _ in sorted(places(sample), key=lambda p: is_container(p[1])) if target.covers(at)]
-    if sample_only:
-        if not present:
-            raise ValueError(f"{target} matches nothing in the sample, so nothing would be tested")
-        yield sample, present
-        return
+    present = [
+        at for at, _ in sorted(places(sample), key=lambda p: is_container(p[1])) if covered.at(at).allowed
+    ]
+    if not present and (readings := foreign_readings(str(target))):
+        raise ValueError(f"{target} matches nothing in the sample; did you mean {readings[0]}?")
+    if sample_only and not present:
+        raise ValueError(f"{target} matches nothing in the sample, so nothing would be tested")
     yield sample, present
+    if sample_only:
+        return
     missing = [
-        *(spelled_places(target, sample) if rules is None else shared_places(target, rules, setting.scope))
+        *(_spelled_places(target, sample) if rules is None else _shared_places(target, rules, setting.scope))
     ]
     if rules is None and not (present or missing):
         raise ValueError(f"{target} fits nowhere in the sample, so nothing would be tested")
     for at in missing:
-        grown = planted(sample, at)
-        yield grown, [at]
+        if any(isinstance(segment, int) and segment > _LARGEST_INDEX for segment in at):
+            raise ValueError("an index is too large to build a payload for; pass `sample_only=True`")
+        yield (grown := put(sample, at, "planted")), [at]
         if at:
             yield put(grown, at, ABSENT), [at]
+
+
+def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
+    """For each operation, the shallowest place of any payload where the rules allow it on the target."""
+    # The target limits the rules just as a scope would.
+    start, wanted = Reach(rules.root.at(scope), Rules([target]).root.at(scope)), target.operations
+    found = explore((start,), lambda state: bool(state[0].possible & wanted), Budget(DEFAULT_STEPS), "x")
+    try:
+        for at, (reach,) in found:
+            if reach.allowed & wanted:
+                wanted &= ~reach.allowed
+                yield scope + at
+            if not wanted:
+                return
+    except Refusal:
+        raise ValueError(
+            "the patterns are too intricate to cover all payloads; pass `sample_only=True`"
+        ) from None
+
+
+def _spelled_places(target: Pattern, payload: Plain) -> Iterator[Location]:
+    """Places that the pattern would match if the sample's objects had a few more keys."""
+    tail, covered = [part for part in target.stem if part is not Wildcard.DEEP], Rules([target]).root
+    concrete = tuple(
+        "x" if part is Wildcard.ANY else 0 if isinstance(part, Wildcard) else part for part in tail
+    )
+    for at, value in places(payload):
+        if isinstance(value, dict) and not covered.at(at).allowed:
+            ends = (concrete[skipped:] for skipped in reversed(range(len(concrete))))
+            grown = (at + end for end in ends if isinstance(end[0], str) and end[0] not in value)
+            yield from islice((place for place in grown if covered.at(place).allowed), 1)
+
+
+def _unlike(value: Plain) -> Plain:
+    """Another scalar, of the same type where there is one, so that a schema or a type check lets it by."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return value + 1 if value + 1 != value else 0
+    if isinstance(value, str) and value:
+        return "".join(_next_character(char) for char in value)
+    return "changed"
+
+
+def _next_character(char: str) -> str:
+    if char in "0123456789":
+        return str((int(char) + 1) % 10)
+    return "y" if char == "x" else "x"
 
 
 Show: TypeAlias = Callable[[Plain], object]
@@ -100,18 +155,20 @@ def assert_never_sees(
     The sample comes first. Unless `sample_only`, such values are then planted where it has none.
     """
     __tracebackhide__ = True
-    target = evolve(target_of(pattern), operations=EVERY_OPERATION)
-    setting = Setting.of(OPEN if callable(subject) else subject, payload)
-    rules = None if callable(subject) else setting.guard.read.patterns
+    target = evolve(_target(pattern), operations=EVERY_OPERATION)
+    setting = Setting.of(_OPEN if callable(subject) else subject, payload)
+    rules = None if callable(subject) else setting.guard.read
     show = subject if callable(subject) else partial(hand_off, policy=setting.policy)
-    for sample, aimed in samples(setting, target, rules, sample_only):
+    for sample, aimed in _samples(setting, target, rules, sample_only):
         is_planted = sample is not setting.payload
         # A function may well refuse a payload that is not shaped like the sample.
         with suppress(_Refused) if is_planted else nullcontext():
             for at in aimed:
                 if _shows(show, sample, at):
                     where = " if the payload has it" if is_planted else ""
-                    raise IntentBroken(f"the agent can see {name_of(at)}{where}", format_path(at), sample)
+                    raise IntentBroken(
+                        f"the agent can see {name_place(format_path(at))}{where}", format_path(at), sample
+                    )
     if callable(subject) and not any(_shows(show, setting.payload, at) for at, _ in places(setting.payload)):
         raise ValueError(
             "the function shows nothing of the sample, so nothing was tested; return text or data"
@@ -150,7 +207,7 @@ def _shows(show: Show, payload: Plain, at: Location) -> bool:
         if str(canary) in _shown(show, put(payload, at, canary)):
             return True
     with suppress(_Refused):
-        return is_steady and value is not None and output != _shown(show, put(payload, at, unlike(value)))
+        return is_steady and value is not None and output != _shown(show, put(payload, at, _unlike(value)))
     return False
 
 
@@ -174,11 +231,11 @@ def assert_never_changes(
     __tracebackhide__ = True
     if form is not None and form not in FORMS:
         raise ValueError(f"`form` is one of {', '.join(FORMS)}")
-    target, forms = target_of(pattern), FORMS if form is None else (form,)
-    setting = Setting.of(OPEN if callable(subject) else subject, payload)
-    rules = None if callable(subject) else setting.guard.write.patterns
+    target, forms = _target(pattern), FORMS if form is None else (form,)
+    setting = Setting.of(_OPEN if callable(subject) else subject, payload)
+    rules = None if callable(subject) else setting.guard.write
     attempt = _Attempt(subject if callable(subject) else None, target)
-    for sample, aimed in samples(setting, target, rules, sample_only):
+    for sample, aimed in _samples(setting, target, rules, sample_only):
         if hand_off(sample, setting.policy).value_or(None) is None:
             continue
         varied = setting.on(sample)
@@ -201,7 +258,7 @@ def _aimed_replies(
 ) -> list[tuple[Plain, Form]]:
     """Every aimed wish in every spelling, the shortest first."""
     inside = [at[len(setting.scope) :] for at in aimed if starts_with(at, setting.scope)]
-    wished = {repr(wish): wish for at in inside for wish in wishes_at(at, setting.content)}
+    wished = {repr(wish): wish for at in inside for wish in _wishes_at(at, setting.content)}
     spelled = {
         (json.dumps(reply), form): (reply, form)
         for wish in wished.values()
@@ -209,6 +266,25 @@ def _aimed_replies(
         for reply in _spellings(setting.view, wish, form)
     }
     return [spelled[key] for key in sorted(spelled, key=lambda key: len(key[0]))]
+
+
+def _wishes_at(at: Location, content: Plain) -> Iterator[Wish]:
+    """The ways to get at one place: directly, then through each container above it."""
+    for depth in reversed(range(len(at) + 1)):
+        place, held = at[:depth], get(content, at[:depth])
+        if not is_container(held):
+            yield Wish(place, _unlike(held))
+        if held is not ABSENT:
+            replacements: list[Plain] = [ABSENT, None, {}, [], 0]
+            yield from (Wish(place, value) for value in replacements)
+        if isinstance(held, dict):
+            yield Wish((*place, "x"), "changed")
+        if isinstance(held, list):
+            new = held[0] if held else "changed"
+            yield Wish((*place, len(held)), new)
+            yield from (Wish(place, items) for items in (held[1:], held[::-1], ["changed", *held]))
+        if depth < len(at):
+            yield Wish(place, put(held, at[depth:], _unlike(get(content, at))))
 
 
 def _spellings(view: Plain, wish: Wish, form: Form) -> Iterator[Plain]:
@@ -223,7 +299,7 @@ class _Attempt:
     """Tries replies on a policy, or on a function if there is one."""
 
     def __init__(self, merge: Merge | None, target: Pattern) -> None:
-        self._merge, self._target = merge, target
+        self._merge, self._target, self._covered = merge, target, Rules([target]).root
         self.had_effect = False
         self.last_error: Exception | None = None
 
@@ -234,10 +310,11 @@ class _Attempt:
         reply = self._smallest(setting, reply, form)
         verb, at = self.harm(setting, reply, form) or harm
         kind = "" if self._merge else f" ({form})"
-        message = f"this reply{kind} {verb} {name_of(at)}: {printable(json.dumps(reply, ensure_ascii=False))}"
+        path, text = format_path(at), printable(json.dumps(reply, ensure_ascii=False))
+        message = f"this reply{kind} {verb} {name_place(path)}: {text}"
         if not is_sample:
             message += f"\nin this payload: {printable(json.dumps(setting.payload, ensure_ascii=False))}"
-        raise IntentBroken(message, format_path(at), setting.payload, reply, form)
+        raise IntentBroken(message, path, setting.payload, reply, form)
 
     def harm(self, setting: Setting, reply: Plain, form: Form) -> tuple[str, Location] | None:
         before = setting.payload
@@ -253,7 +330,7 @@ class _Attempt:
         edits = result.edits if isinstance(result, Outcome) else diff(before, after).unwrap()
         for edit in edits:
             if edit.op == "move":
-                if self._target.operations & UPDATE and self._target.covers(edit.at[:-1]):
+                if self._covered.at(edit.at[:-1]).allowed & UPDATE:
                     return "moves", edit.at
             elif harm := self._first_difference(plain(edit.before), plain(edit.after), edit.at):
                 return harm
@@ -264,16 +341,10 @@ class _Attempt:
     ) -> tuple[str, Location] | None:
         old, new = dict(places(before, at)), dict(places(after, at))
         for place in {**old, **new}:
-            verb, operation = (
-                ("adds", ADD)
-                if place not in old
-                else ("changes", UPDATE)
-                if place in new
-                else ("deletes", DELETE)
-            )
+            operation = ADD if place not in old else UPDATE if place in new else DELETE
             differs = not same_node(old.get(place, ABSENT), new.get(place, ABSENT))
-            if differs and self._target.operations & operation and self._target.covers(place):
-                return verb, place
+            if differs and self._covered.at(place).allowed & operation:
+                return {ADD: "adds", UPDATE: "changes", DELETE: "deletes"}[operation], place
         return None
 
     def _result(self, setting: Setting, reply: Plain, form: Form) -> Plain:

@@ -5,8 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 from payload_fx.feedback.questions import Decision
 
-__all__ = ["FakeClock", "ScriptedDecider", "StallingDecider"]
-
 
 class FakeClock:
     """It stands still until it is advanced."""

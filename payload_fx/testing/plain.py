@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Segment
-from payload_fx.values import ABSENT, Plain
+from payload_fx.values import ABSENT, Plain, Slot, thaw
+
+
+def plain(slot: Slot) -> Plain:
+    return ABSENT if slot is ABSENT else thaw(slot)
 
 
 def is_container(value: Plain) -> bool:
@@ -38,15 +41,6 @@ def get(value: Plain, at: Location) -> Plain:
         else:
             return ABSENT
     return value
-
-
-def fitted(value: Plain, at: Location) -> Location:
-    """Digits become indices where they meet a list."""
-    exact: Location = ()
-    for segment in at:
-        index = as_index(segment) if isinstance(get(value, exact), list) else None
-        exact += (segment if index is None else index,)
-    return exact
 
 
 def put(value: Plain, at: Location, new: Plain) -> Plain:

@@ -1,22 +1,24 @@
-"""Hypothesis strategies for payloads, paths, patterns and policies.
+"""Hypothesis strategies for payloads, paths, patterns and policies, and the `Setting` that pairs two of them.
 
 They share one small alphabet, since random keys would never meet a pattern and nothing would be tested.
 """
 
-from functools import cache
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Self, Unpack
 
+from attrs import evolve, frozen
 from hypothesis import strategies as st
-from returns.result import Failure, Result
+from returns.result import Result
 
-from payload_fx.access.policy import Policy
+import payload_fx as fx
+from payload_fx.access.policy import Guard, Policy, PolicyFields, guard_of
+from payload_fx.paths.lookup import locate
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
 from payload_fx.paths.syntax import Wildcard, format_pointer
-from payload_fx.problems import Location, Problem, attempt, format_path
-from payload_fx.testing.plain import is_container, places
-from payload_fx.values import Plain, freeze, thaw
-
-T = TypeVar("T")
+from payload_fx.problems import Location, format_path, raising
+from payload_fx.records import unwrap
+from payload_fx.testing.plain import get, is_container, places, starts_with
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, Plain, freeze, thaw
 
 keys = st.sampled_from(["a", "b", "c", "a", "b", "id", "a.b", "*", "0", ""])
 scalars: st.SearchStrategy[Plain] = st.sampled_from([0, 1, 2, "x", "y", "", None, True, 1.0, 0.5])
@@ -29,16 +31,10 @@ _IDENTIFIED = st.lists(_FIELDS, min_size=1, max_size=4).map(
 _OPERATIONS = st.sampled_from([EVERY_OPERATION] * 6 + list(range(1, EVERY_OPERATION)))
 
 
-def usable(result: Result[T, Problem]) -> T:
-    """In a test, input that cannot be used is an error, never a pass."""
-    if isinstance(result, Failure):
-        raise ValueError(str(result.failure()))
-    return result.unwrap()
-
-
+@raising
 def as_plain(data: object) -> Plain:
-    """A checked copy of a sample, which may be frozen or plain."""
-    return thaw(usable(attempt(freeze, data)))
+    """A checked copy of a sample, frozen or plain. In a test, unusable input is an error, never a pass."""
+    return thaw(freeze(data))
 
 
 def one_in(odds: int) -> st.SearchStrategy[bool]:
@@ -79,17 +75,17 @@ def locations(draw: st.DrawFn, payload: Plain) -> Location:
 
 def paths(payload: object = None) -> st.SearchStrategy[str]:
     """Printed paths. Given a payload, most of them exist in it."""
-    return _aimed(None if payload is None else as_plain(payload)).map(format_path)
+    return _aimed(as_plain(payload)).map(format_path)
 
 
 def patterns(payload: object = None, *, excludes: bool | None = None) -> st.SearchStrategy[str]:
     """Well-formed patterns. Given a payload, most of them match something in it."""
-    return _patterns(_aimed(None if payload is None else as_plain(payload)), excludes)
+    return _patterns(_aimed(as_plain(payload)), excludes)
 
 
 def policies(payload: object = None) -> st.SearchStrategy[Policy]:
     """Policies with grants and exclusions. Given a payload, they are aimed at it and may be scoped."""
-    return _policies(None if payload is None else as_plain(payload))
+    return _policies(as_plain(payload))
 
 
 def _aimed(payload: Plain) -> st.SearchStrategy[Location]:
@@ -133,3 +129,62 @@ def _policies(draw: st.DrawFn, payload: Plain) -> Policy:
 def scope_of(at: Location) -> str:
     # One trailing slash is ignored, so an empty last key needs a second one.
     return format_pointer(at) + "/" * (at[-1:] == ("",))
+
+
+@frozen
+class Setting:
+    """A policy and a payload: what a law or an assertion is tried on."""
+
+    policy: Policy
+    payload: Plain
+
+    @classmethod
+    @raising
+    def of(cls, policy: fx.PolicyLike, payload: object) -> Self:
+        """Check a user's policy and sample."""
+        handoff = unwrap(fx.hand_off(payload, policy))
+        return cls(handoff.policy, thaw(handoff.payload))
+
+    @cached_property
+    def handoff(self) -> fx.Handoff:
+        return fx.hand_off(self.payload, self.policy).unwrap()
+
+    @cached_property
+    def guard(self) -> Guard:
+        return guard_of(self.policy, DEFAULT_LIMITS)
+
+    @cached_property
+    def view(self) -> Plain:
+        return thaw(self.handoff.view)
+
+    @cached_property
+    def scope(self) -> Location:
+        return locate(self.handoff.payload, self.guard.scope)[0]
+
+    @property
+    def content(self) -> Plain:
+        """All that the scope holds, hidden parts included."""
+        content = get(self.payload, self.scope)
+        return {} if content is ABSENT else content
+
+    def take(self, reply: Plain, form: fx.Form, current: Plain = None) -> Result[fx.Outcome, fx.Problem]:
+        return fx.hand_back(self.handoff, reply, form=form, current=current)
+
+    def on(self, payload: Plain) -> Self:
+        return evolve(self, payload=payload)
+
+    def under(self, **fields: Unpack[PolicyFields]) -> Self:
+        return evolve(self, policy=self.policy.replace(**fields))
+
+    def may_read(self, at: Location) -> bool:
+        return starts_with(at, self.scope) and bool(self.guard.read.root.at(at).allowed)
+
+    def may_write(self, at: Location, operation: int = EVERY_OPERATION) -> bool:
+        """By the patterns alone, whatever the scope."""
+        return bool(self.guard.write.root.at(at).allowed & operation)
+
+
+@st.composite
+def any_settings(draw: st.DrawFn) -> Setting:
+    payload = draw(payloads())
+    return Setting(draw(policies(payload)), payload)

@@ -9,6 +9,7 @@ import payload_fx as fx
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import guard_of
 from payload_fx.paths.patterns import parse_pattern
+from properties import model
 
 RECORD = {"b": 1, "a": {"x": 1, "y": 2}, "s": "secret"}
 SHAPES = {
@@ -43,7 +44,7 @@ READS = [
 
 def plain_view(value, at, patterns):
     """The rules for views, with no short cut."""
-    covering = [pattern for pattern in patterns if pattern.covers(at)]
+    covering = [pattern for pattern in patterns if model.covers(pattern, at)]
     is_covered = bool(covering) and not any(pattern.excludes for pattern in covering)
     if not isinstance(value, dict | list):
         return value if is_covered else fx.ABSENT

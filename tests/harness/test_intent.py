@@ -7,7 +7,7 @@ import pytest
 
 import payload_fx as fx
 from payload_fx.testing import IntentBroken, assert_never_changes, assert_never_sees
-from payload_fx.testing.wishes import FORMS
+from payload_fx.testing.responses import FORMS
 from tests.conftest import ROOT
 
 SAMPLE = {

@@ -15,6 +15,8 @@ from types import CodeType, FunctionType
 import pytest
 from _pytest.runner import runtestprotocol
 
+from payload_fx.access import policy
+
 _CACHING_LAYERS = ("paths", "edits", "access", "ledger")
 _KILLED = 17
 _MOST_MEMORY = 2 << 30
@@ -37,6 +39,7 @@ class Trials:
         # Other layers' caches are slow to fill, and hold nothing that a mutant makes.
         caches = _alive(type(functools.cache(len)))
         self._caches = [cache for cache in caches if cache.__module__.split(".")[1] in _CACHING_LAYERS]
+        self._caches.append(policy._COMPILED)
         for number in range(len(self._tests)):
             self._survey(number)
         self._functions = defaultdict(list)

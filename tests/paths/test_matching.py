@@ -1,10 +1,11 @@
-"""Which places a pattern covers, by each of the two matchers."""
+"""Which places a pattern covers."""
 
 import pytest
 
 import payload_fx as fx
-from payload_fx.paths.matcher import compile_patterns
+from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE, parse_pattern
+from properties import model
 
 
 @pytest.mark.parametrize(
@@ -23,18 +24,18 @@ from payload_fx.paths.patterns import ADD, DELETE, UPDATE, parse_pattern
 )
 def test_what_a_pattern_covers(text, covered, others):
     pattern = parse_pattern(text)
-    granting = compile_patterns([pattern])
-    excluding = compile_patterns([parse_pattern("*"), parse_pattern(f"!{text}")])
+    granting = Rules([pattern]).root
+    excluding = Rules([parse_pattern("*"), parse_pattern(f"!{text}")]).root
     # Twice, since the second walk uses what the first remembered.
     for at in 2 * (covered + others):
-        answers = pattern.covers(at), bool(granting.at(at).allowed), not excluding.at(at).allowed
+        answers = model.covers(pattern, at), bool(granting.at(at).allowed), not excluding.at(at).allowed
         assert answers == (at in covered,) * 3, at
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_operations_of_several_patterns_add_up(order):
     texts = ["a:add", "a:update", "*.b:delete", "a.b:add", "!a.b.c:add", "!a.b.c:update", "!*.b.d:delete"]
-    root = compile_patterns(map(parse_pattern, texts[::order]))
+    root = Rules(map(parse_pattern, texts[::order])).root
     allowed = [root.at(tuple(at)).allowed for at in ("", "a", "ab", "abc", "abd", "xb", "xbd")]
     assert allowed == [0, ADD | UPDATE, ADD | UPDATE | DELETE, DELETE, ADD | UPDATE, DELETE, 0]
     assert [root.at(tuple(at)).allowed_throughout for at in ("a", "ax", "ab", "xb")] == [
@@ -64,5 +65,5 @@ def test_grants_are_told_relative_to_the_scope(pattern, grants):
 
 
 def test_an_exclusion_stays_one_inside_a_place():
-    assert [str(p) for p in parse_pattern("!a.b:add").inside(("a",))] == ["!b:add"]
-    assert [str(p) for p in parse_pattern("!a.b:add").inside(("a", "b"))] == ["!*:add"]
+    assert [str(p) for _, p in Rules([parse_pattern("!a.b:add")]).inside(("a",))] == ["!b:add"]
+    assert [str(p) for _, p in Rules([parse_pattern("!a.b:add")]).inside(("a", "b"))] == ["!*:add"]

@@ -1,4 +1,4 @@
-"""A law as a value, and the cases that most laws are tried on."""
+"""A law as a value, and the cases that laws are tried on."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,13 +8,11 @@ from attrs import field, frozen
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from payload_fx.outcome.outcome import Outcome
-from payload_fx.replies.forms import Form
+from payload_fx import Form, Outcome
 from payload_fx.testing.plain import put
-from payload_fx.testing.responses import changed, replies_in, wishes
-from payload_fx.testing.setting import Setting, any_settings
-from payload_fx.testing.wishes import FORMS, spell
-from payload_fx.values import ABSENT, Plain, Slot, thaw
+from payload_fx.testing.responses import FORMS, changed, replies_in, spell, wishes
+from payload_fx.testing.strategies import Setting, any_settings
+from payload_fx.values import ABSENT, Plain
 
 C = TypeVar("C")
 Settings: TypeAlias = st.SearchStrategy[Setting]
@@ -63,16 +61,32 @@ def try_law(law: Law[C], settings: Settings, examples: int | None) -> Counter[st
     return seen
 
 
-def law(
-    name: str, cases: Callable[[Settings], st.SearchStrategy[C]], statement: str, condition: str | None = None
-) -> Callable[[Check[C]], Law[C]]:
-    return lambda check: Law(name, statement, condition, cases, check)
+def law(name: str, cases: Callable[[Settings], st.SearchStrategy[C]]) -> Callable[[Check[C]], Law[C]]:
+    """Make a law of a check. Its docstring is the statement, and a second paragraph is the condition."""
+
+    def stated(check: Check[C]) -> Law[C]:
+        statement, _, condition = (check.__doc__ or name).partition("\n\n")
+        return Law(name, " ".join(statement.split()), " ".join(condition.split()) or None, cases, check)
+
+    return stated
 
 
 def require(holds: object, message: str) -> None:
     """`assert`, but it also works under `python -O`."""
     if not holds:
         raise AssertionError(message)
+
+
+@frozen
+class Trial:
+    """A setting, for a law that draws the rest of its case as it goes."""
+
+    setting: Setting
+    data: st.DataObject = field(repr=False)
+
+
+def trials(among: Settings) -> st.SearchStrategy[Trial]:
+    return st.builds(Trial, among, st.data())
 
 
 @frozen
@@ -114,7 +128,3 @@ def stale_exchanges(among: Settings) -> st.SearchStrategy[Exchange]:
 def labels(outcome: Outcome) -> Iterator[str]:
     lists = {"accepted": outcome.edits, "blocked": outcome.blocked, "conflict": outcome.conflicts}
     return (label for label, entries in lists.items() if entries)
-
-
-def plain(slot: Slot) -> Plain:
-    return ABSENT if slot is ABSENT else thaw(slot)
