@@ -171,6 +171,16 @@ def plain(value):
     return fx.thaw(value.payload if isinstance(value, fx.Outcome) else value)
 
 
+@pytest.mark.parametrize("key", ["__proto__", "constructor", "prototype"])
+def test_the_keys_that_javascript_treats_specially_are_ordinary(key):
+    request = {"newElements": {key: {"x": 1}, "a": {key: 1}}}
+    outcome = fx.apply_agent_change_request({"a": {}}, request).unwrap()
+    assert (plain(outcome), outcome.notes) == ({"a": {key: 1}, key: {"x": 1}}, ())
+    assert plain(fx.extract_downstream_payload(outcome.payload, [key]).unwrap()) == {key: {"x": 1}}
+    guarded = fx.apply_agent_change_request({"a": {}}, request, allowed_paths=["*", f"!**.{key}"]).unwrap()
+    assert plain(guarded) == {"a": {}}
+
+
 def test_every_documented_difference_is_read():
     assert len(ROWS) == len(re.findall(rf"^\| ({'|'.join(CALLS)}) \|", PAGE, re.MULTILINE)) > 0
 
