@@ -17,7 +17,7 @@ from payload_fx.feedback.keywords.deeds import is_own_work, reports_deed
 from payload_fx.feedback.keywords.denials import find_meant, promises_to_keep
 from payload_fx.feedback.keywords.mentions import Mention, Place, find_mentions
 from payload_fx.feedback.keywords.vocabulary import AUXILIARIES, BULK, ENGLISH, EVERYDAY, GENERAL, NOT_ENGLISH
-from payload_fx.feedback.keywords.words import Clause, clauses, stems
+from payload_fx.feedback.keywords.words import Clause, clauses, remembering_words, stems
 from payload_fx.feedback.questions import Decision, Question
 
 # These rank the evidence. They are not calibrated probabilities.
@@ -34,6 +34,7 @@ _ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
 _FILLER = frozenset(stems(" ".join([*ENGLISH, *AUXILIARIES, *GENERAL, "yes do did change edit in as"])))
 
 
+@remembering_words()
 def by_keywords(decision: Decision) -> Answer:
     """Judge by English keywords, with no model or network. What they cannot read is left unanswered."""
     reasoning = "\n".join(text for text in (decision.reasoning, decision.request_reasoning) if text)

@@ -1,7 +1,8 @@
 """Text as clauses of word stems."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -110,17 +111,31 @@ class Phrases:
         for phrase in phrases.split(","):
             head, _, tail = map(stems, phrase.partition("_"))
             self._by_first.setdefault(head[0], []).append((head, tail))
-        self.spans = lru_cache(maxsize=256)(self._spans)
-        """Where each match starts, and where its first part ends. The rules ask this of one clause often."""
 
-    def _spans(self, words: tuple[str, ...]) -> Sequence[tuple[int, int]]:
-        return [
-            (start, end)
-            for start, word in enumerate(words)
-            for head, tail in self._by_first.get(word, ())
-            if words[start : (end := start + len(head))] == head
-            and any(words[end + gap : end + gap + len(tail)] == tail for gap in range(5))
-        ]
+    def spans(self, words: tuple[str, ...]) -> Sequence[tuple[int, int]]:
+        """Where each match starts, and where its first part ends. The rules ask this of one clause often."""
+        return _spans(self, words)
 
     def occur_in(self, words: tuple[str, ...]) -> bool:
         return bool(self.spans(words))
+
+
+@lru_cache(maxsize=4096)
+def _spans(phrases: Phrases, words: tuple[str, ...]) -> Sequence[tuple[int, int]]:
+    return [
+        (start, end)
+        for start, word in enumerate(words)
+        for head, tail in phrases._by_first.get(word, ())
+        if words[start : (end := start + len(head))] == head
+        and any(words[end + gap : end + gap + len(tail)] == tail for gap in range(5))
+    ]
+
+
+@contextmanager
+def remembering_words() -> Iterator[None]:
+    """The caches hold an agent's words and a payload's keys, so they last for one decision only."""
+    try:
+        yield
+    finally:
+        stem.cache_clear()
+        _spans.cache_clear()
