@@ -93,6 +93,30 @@ def test_a_hidden_null_is_not_like_other_hidden_scalars():
     assert [bool(outcome.blocked) for outcome in outcomes] == [False, True]
 
 
+def test_removing_a_container_tells_whether_it_holds_a_protected_key():
+    rules = ["*", "!o.secret"]
+    outcomes = [take({"o": o}, {"o": 0}, "partial", read=rules, write=rules) for o in ({}, {"secret": 1})]
+    assert [outcome.complete for outcome in outcomes] == [True, False]
+
+
+def test_a_review_of_an_overwritten_container_tells_whether_it_held_anything():
+    outcomes = [take({"o": held}, {"o": 0}, "partial", read=["o", "!o.h"]) for held in ({}, {"h": "x" * 999})]
+    assert [outcome.requires_feedback for outcome in outcomes] == [False, True]
+
+
+def test_a_late_edit_in_a_list_tells_whether_its_item_has_a_hidden_id():
+    def cause(hidden):
+        handed, current = ([{**hidden, "a": a}] for a in (0, 5))
+        return take(handed, [{"a": 1}], "whole", current=current, read=["[*].a"]).conflicts[0].cause
+
+    assert [cause({"id": 1}), cause({})] == ["changed", "not_found"]
+
+
+def test_a_blind_write_tells_whether_the_key_is_there():
+    outcomes = [take(held, {"a": 2}, "partial", read=[], write=["a:add"]) for held in ({}, {"a": 1})]
+    assert [outcome.complete for outcome in outcomes] == [True, False]
+
+
 def test_the_next_view_lacks_an_unreadable_write():
     assert next_view({"a": 1}, {"a": 1, "b": 2}, ["a"]) == {"a": 1}
 

@@ -19,7 +19,7 @@ EXERCISED = {
     "integrity": {"accepted", "blocked", "conflict"},
     "operations": {"add", "update", "delete", "blocked"},
     "accounting": {"accepted", "blocked", "conflict"},
-    "secrecy": {"accepted", "blocked"},
+    "secrecy": {"accepted", "blocked", "conflict", "withheld", "value", "key", "list", "shape"},
     "view": {"whole", "narrowed"},
     "get, put": {"fresh", "stale"},
     "put, get": {"accepted"},

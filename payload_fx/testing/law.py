@@ -126,5 +126,5 @@ def stale_exchanges(among: Settings) -> st.SearchStrategy[Exchange]:
 
 
 def labels(outcome: Outcome) -> Iterator[str]:
-    lists = {"accepted": outcome.edits, "blocked": outcome.blocked, "conflict": outcome.conflicts}
-    return (label for label, entries in lists.items() if entries)
+    stopped = {"blocked": outcome.blocked, "conflict": outcome.conflicts, "withheld": outcome.withheld}
+    return (label for label, entries in {"accepted": outcome.edits, **stopped}.items() if entries)

@@ -373,6 +373,9 @@ def _require_carried(fresh: Outcome, outcome: Outcome) -> None:
 
 # Views: no hidden value gets out, and none is lost.
 
+# The payloads are small, so the analyzer must be touchy for a review to have anything to reject.
+_TOUCHY = fx.Thresholds(long_text=1, substantial_text=0, large_key=1, list_loss=0, key_loss=0)
+
 
 def _hidden(setting: Setting) -> list[Location]:
     return [
@@ -391,35 +394,88 @@ def _secretive(draw: st.DrawFn, among: Settings) -> Setting:
     return setting.under(read=[*setting.policy.read, f"!**.{format_path((key,))}"])
 
 
+def _is_secret(setting: Setting, at: Location, value: Plain) -> bool:
+    return not starts_with(setting.scope, at) and not any(setting.may_read(p) for p, _ in places(value, at))
+
+
 @st.composite
-def _swaps(draw: st.DrawFn, among: Settings) -> tuple[Exchange, list[tuple[Location, Plain]]]:
-    case = draw(exchanges(_secretive(among)))
-    hidden = _hidden(case.setting)
-    chosen = draw(st.lists(st.sampled_from(hidden), min_size=1, max_size=4, unique=True)) if hidden else []
-    others = (scalars | st.sampled_from([*leaves(case.reply).values(), "other"])).filter(
-        lambda v: v is not None
+def _variations(draw: st.DrawFn, case: Exchange) -> list[Wish]:
+    """Other content for hidden places: another scalar or shape, a key more or less, another length."""
+    payload, drawn = case.setting.payload, []
+    spare = [(*at, draw(keys)) for at, value in places(payload) if isinstance(value, dict)]
+    hidden = [at for at in (*dict(places(payload)), *spare) if _is_secret(case.setting, at, get(payload, at))]
+    guesses = scalars | st.sampled_from([*leaves(case.reply).values(), "other"])
+    for at in draw(st.lists(st.sampled_from(hidden), min_size=1, max_size=4)) if hidden else []:
+        old = get(payload, at)
+        near: list[Plain] = (
+            [old[1:], [*old, 0]] if isinstance(old, list) else [ABSENT if isinstance(at[-1], str) else {}]
+        )
+        drawn += [Wish(at, draw(others)) for others in (guesses, st.sampled_from(near), values(2))]
+    return [wish for wish in drawn if _is_secret(case.setting, *wish)]
+
+
+def _outcomes(case: Exchange, setting: Setting, rival: Wish) -> list[Result[Outcome, Problem]]:
+    """The reply taken at once, then with every finding rejected, and then late, after a rival's write."""
+    fresh = fx.hand_back(setting.handoff, case.reply, form=case.form, analysis=_TOUCHY)
+    settled = fresh.bind(
+        lambda o: fx.review_from_answers(o, [0] * len(o.findings)).bind(partial(fx.settle, o))
     )
-    return case, [(at, draw(others)) for at in chosen]
+    return [fresh, settled, setting.take(case.reply, case.form, put(setting.payload, *rival))]
 
 
-def _told(case: Exchange, setting: Setting) -> str:
-    result = setting.take(case.reply, case.form)
+def _told(result: Result[Outcome, Problem]) -> str:
     return result.unwrap().receipt if isinstance(result, Success) else str(result.failure())
 
 
-@law("secrecy", _swaps)
-def SECRECY(drawn: tuple[Exchange, list[tuple[Location, Plain]]]) -> Iterator[str]:
-    """Changing one hidden non-null scalar to another changes neither the view nor the receipt."""
-    case, swaps = drawn
-    told = _told(case, case.setting)
-    for at, value in swaps:
-        twin = case.setting.on(put(case.setting.payload, at, value))
-        require(repr(twin.view) == repr(case.setting.view), f"the view depends on {format_path(at)}")
-        require(
-            _told(case, twin) == told, f"{format_path(at)} changes the receipt:\n{told}\n{_told(case, twin)}"
+def _aims(result: Result[Outcome, Problem]) -> list[Location]:
+    return result.map(lambda o: [e.at for e in (*o.edits, *(b.edit for b in o.blocked))]).value_or([])
+
+
+def _disturbs(setting: Setting, aim: Location, at: Location) -> bool:
+    """Whether an edit is to what holds a hidden place, or in a partly shown list that does."""
+    lists = (at[:n] for n, segment in enumerate(at) if isinstance(segment, int) and starts_with(aim, at[:n]))
+    return starts_with(at[:-1], aim) or not all(
+        _is_secret(setting, p, get(setting.payload, p)) for p in lists
+    )
+
+
+@law("secrecy", lambda among: trials(_secretive(among)))
+def SECRECY(trial: Trial) -> Iterator[str]:
+    """Hidden values, keys, shapes and list lengths change neither the view nor the receipt, also after a
+    review or a conflict.
+
+    None for the view, or for the first receipt when one non-null scalar takes another's place. Otherwise the
+    reply does not remove, move or overwrite what holds the hidden place, or edit a partly shown list that
+    holds it. For keys, shapes and lengths, the agent also has no write grant at the place or inside it.
+    """
+    setting, draw = trial.setting, trial.data.draw
+    case = draw(exchanges(st.just(setting)))
+    aims = [at for at in _aims(setting.take(case.reply, case.form)) if at] or [("rival",)]
+    rival = Wish(draw(st.sampled_from(aims)), draw(st.sampled_from(["rival", ABSENT])))
+    results = _outcomes(case, setting, rival)
+    for at, new in draw(_variations(case)):
+        old, twin = get(setting.payload, at), setting.on(put(setting.payload, at, new))
+        require(repr(twin.view) == repr(setting.view), f"the view depends on {format_path(at)}")
+        others = _outcomes(case, twin, rival)
+        is_swap = all(isinstance(value, str | int | float) for value in (old, new))
+        is_clear = not any(_disturbs(setting, aim, at) for aim in _aims(results[0]) + _aims(others[0]))
+        if not is_swap and (not is_clear or setting.guard.write.root.at(at).possible):
+            continue
+        for result, other in zip(results if is_clear else results[:1], others, strict=False):
+            require(
+                _told(result) == _told(other),
+                f"{format_path(at)} changes it:\n{_told(result)}\n{_told(other)}",
+            )
+            yield from result.map(labels).value_or(())
+        yield (
+            "value"
+            if is_swap
+            else "key"
+            if ABSENT in (old, new)
+            else "list"
+            if isinstance(old, list)
+            else "shape"
         )
-    if swaps and (outcome := case.outcome()):
-        yield from labels(outcome)
 
 
 @law("view", lambda among: among)
@@ -566,21 +622,6 @@ def PUT_PUT(trial: Trial) -> Iterator[str]:
         yield "accepted"
 
 
-@st.composite
-def _rivals(draw: st.DrawFn, among: Settings) -> tuple[Exchange, Exchange]:
-    setting = draw(among)
-    if draw(st.booleans()):
-        # Two blocked replies commute with nothing tested.
-        setting = setting.under(read=["*"], write=["*"])
-    first = draw(wishes(setting.view, setting.content))
-    second = Wish(first.at, "rival") if draw(one_in(4)) else draw(wishes(setting.view, setting.content))
-    one, other = draw(st.sampled_from(FORMS)), draw(st.sampled_from(FORMS))
-    return (
-        Exchange(setting, spell(one, setting.view, [first]), one),
-        Exchange(setting, spell(other, setting.view, [second]), other),
-    )
-
-
 def _arrives(edit: Edit) -> bool:
     return edit.op == "move" or (edit.op == "add" and edit.is_on_item)
 
@@ -622,14 +663,22 @@ def _after(case: Exchange, earlier: Outcome) -> Outcome:
     return case.setting.take(case.reply, case.form, earlier.payload).unwrap()
 
 
-@law("commuting", _rivals)
-def COMMUTING(pair: tuple[Exchange, Exchange]) -> Iterator[str]:
+@law("commuting", trials)
+def COMMUTING(trial: Trial) -> Iterator[str]:
     """Replies to different places give one result in either order. Different writes to one place conflict.
 
     Neither makes the root `null`, which as `current` means that nothing moved on. At most one of them adds or
     moves items in any one list. Where both touch a list, none of its old items has or gets an equal twin, and
     an item that cannot be found again, or that has shifted out of a grant, is reported instead.
     """
+    setting, draw = trial.setting, trial.data.draw
+    if draw(st.booleans()):
+        # Two blocked replies commute with nothing tested.
+        setting = setting.under(read=["*"], write=["*"])
+    first = draw(wishes(setting.view, setting.content))
+    second = Wish(first.at, "rival") if draw(one_in(4)) else draw(wishes(setting.view, setting.content))
+    wished = [(wish, draw(st.sampled_from(FORMS))) for wish in (first, second)]
+    pair = [Exchange(setting, spell(form, setting.view, [wish]), form) for wish, form in wished]
     one, other = (case.outcome() for case in pair)
     if not (one and other and one.edits and other.edits):
         return

@@ -11,6 +11,7 @@ import payload_fx as fx
 from payload_fx.access import disclosure, gate
 from payload_fx.edits.align import from_pairs
 from payload_fx.exchange import hand_back
+from payload_fx.outcome import receipt
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
 from payload_fx.replies import compare
@@ -82,6 +83,20 @@ def test_a_law_fails_when_the_library_is_broken(monkeypatch, name, owner, part, 
     with pytest.raises(AssertionError) as caught:
         check_laws(PAYLOAD, POLICY, laws=[name], examples=3000)
     assert f'The law "{name}" is broken' in caught.value.__notes__[-1]
+
+
+@pytest.mark.parametrize(
+    ("write", "owner", "part", "fault"),
+    [
+        ("a", receipt, "why_blocked", lambda blocked: f"you may not {blocked.op} this"),
+        ("*", disclosure.Disclosure, "hides", lambda *_: False),
+    ],
+    ids=["whether a hidden key exists", "what a review or a rival found at a hidden place"],
+)
+def test_secrecy_fails_when_a_receipt_tells(monkeypatch, write, owner, part, fault):
+    monkeypatch.setattr(owner, part, fault)
+    with pytest.raises(AssertionError, match="changes it"):
+        check_laws({"a": 1, "h": "some text"}, {"read": "a", "write": write}, laws="secrecy", examples=3000)
 
 
 @settings(seeded, max_examples=30)

@@ -133,6 +133,7 @@ def test_a_function_that_changes_the_payload_in_place_is_caught():
         (assert_never_sees, {}, "!a", {}, "has no"),
         (assert_never_sees, {}, ["a"], {}, "is text"),
         (assert_never_sees, {}, "usr.ssn", {"sample_only": True}, "matches nothing"),
+        (assert_never_sees, {"read": ["user"]}, "/user/ssn", {}, "did you mean user.ssn"),
         (assert_never_sees, lambda payload: None, "user", {}, "shows nothing"),
         (assert_never_sees, lambda payload: payload["typo"], "user", {}, "raised KeyError"),
         (assert_never_changes, {}, "a", {"form": "patch"}, "is one of"),
