@@ -1,9 +1,27 @@
 """Matching, views and the gate as the rules state them: on plain data, with no cache and no shortcut."""
 
 from payload_fx import ABSENT
-from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE
+from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.testing.plain import get, is_container, parts, places
+
+
+def parsed(texts):
+    """A list of patterns. An exclusion that is a plain JSON Pointer or JSONPath also names what it spells."""
+    patterns = [parse_pattern(text) for text in texts]
+    for text, pattern in zip(texts, list(patterns), strict=True):
+        first, *rest = pattern.parts
+        if not pattern.excludes or text.startswith("!["):
+            continue
+        if first == "$" and rest:
+            spelled = [Wildcard.ANY if part is Wildcard.INDEX else part for part in rest]
+        elif isinstance(first, str) and "/" in first and not rest:
+            keys = first.removeprefix("#").removeprefix("/").split("/")
+            spelled = [int(key) if key.isdigit() else key for key in keys]
+        else:
+            continue
+        patterns.append(Pattern(tuple(spelled), pattern.operations, excludes=True))
+    return patterns
 
 
 def matches(pattern, at):

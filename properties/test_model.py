@@ -8,16 +8,14 @@ from hypothesis import strategies as st
 import payload_fx as fx
 from payload_fx.access.gate import Proposal, judge
 from payload_fx.paths.matcher import Rules
-from payload_fx.paths.patterns import OPERATIONS, Pattern, parse_pattern
+from payload_fx.paths.patterns import OPERATIONS, Pattern
+from payload_fx.problems import format_path
 from payload_fx.testing import patterns, payloads
 from payload_fx.testing.plain import get, places, plain
 from payload_fx.testing.responses import changed
 from payload_fx.testing.strategies import Setting, any_settings
 from properties import model
-
-
-def parsed(texts):
-    return [parse_pattern(text) for text in texts]
+from properties.model import parsed
 
 
 @given(st.data())
@@ -65,6 +63,29 @@ def test_gate():
 
     agrees()
     assert {"add", "update", "delete", "not_granted", "excluded"} <= seen.keys()
+
+
+@given(st.data())
+def test_exclusions_in_other_spellings(data):
+    """The view, the gate and the policy tools all read them as the model does."""
+    where = st.sampled_from(["/a/b", "a/b", "#/a/b", "$.a.b", "$.l[*].b", "/l/1/b", "l/0", '["/a/b"]', "$.a"])
+    rule = st.tuples(st.sampled_from("!!! "), where, st.sampled_from(["", "", ":add", ":update"]))
+    rules = ["*", *(text.strip() for text in data.draw(st.lists(rule.map("".join), min_size=1, max_size=3)))]
+    payload = {"a": {"b": 1, "c": 2}, "/a/b": 3, "a/b": 4, "$": {"a": {"b": 5}}, "l": [{"b": 6}, {"b": 7}]}
+    setting, patterns = Setting(fx.Policy(read=rules, write=rules), payload), parsed(rules)
+    assert setting.view == model.view(patterns, payload)
+    edits = fx.diff(payload, data.draw(changed(payload))).unwrap()
+    accepted, _ = judge(setting.handoff.payload, setting.guard, [Proposal(edit) for edit in edits])
+    assert described(accepted) == model.gate(payload, patterns, patterns, described(edits))
+    for at, _ in places(payload):
+        explained = fx.explain(setting.policy, format_path(at), "update").unwrap()
+        assert explained.allowed == model.allowed(patterns, at, OPERATIONS["update"])
+    spelled_out = setting.policy.replace(read=[*map(str, patterns)], write=[*map(str, patterns)])
+    narrowed = fx.narrow({"read": "*", "write": "*"}, setting.policy).unwrap()
+    for other in (spelled_out, narrowed):
+        assert (
+            fx.widening(other, setting.policy).unwrap() == fx.widening(setting.policy, other).unwrap() == ()
+        )
 
 
 @given(st.data())

@@ -127,7 +127,9 @@ def _respelled(place: str) -> str:
     def ours(found: re.Match[str]) -> str:
         if found[0].startswith("['"):
             return '["' + found[0][2:-2].replace("\\'", "'").replace('"', '\\"') + '"]'
-        return {"[*]": ".*", "..": ".**.", "/": "."}.get(found[0], found[0])
+        return {"[*]": ".*", "..": ".**.", "/": "/" if place[:2] in ("$.", "$[") else "."}.get(
+            found[0], found[0]
+        )
 
     below_root = re.sub(r"^[$#](?=$|[./\[])|/$", "", place)
     return _FOREIGN_MARKS.sub(ours, below_root).removeprefix(".") or "*"

@@ -1,9 +1,12 @@
 """Reading a policy, from its JSON or from a MemberJunction record."""
 
+import doctest
+
 import pytest
 from attrs import evolve
 
 import payload_fx as fx
+from payload_fx.access import policy as policy_module
 
 KEYS = '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}'
 KEYS_PATTERN = 'a pattern in `keys` names lists, so it has no "!" and no operations'
@@ -66,6 +69,22 @@ def test_limits_on_a_policy():
     assert too_many == fx.Problem("too_large", "the policy has more than 2 patterns")
     for data in ({"read": "a.b.c"}, {"write": "a.b.c"}, {"keys": {"a.b.c": "id"}}):
         assert read(**data).failure().code == "too_deep"
+
+
+def test_replace_gives_a_new_policy_and_reads_its_fields_as_the_constructor_does():
+    policy = fx.Policy(agent="a", read=["r"], scope="/s", schema={"type": "object"})
+    changed = policy.replace(write="w", scope=None, keys={"l": "k"})
+    assert changed == fx.Policy(
+        agent="a", read=["r"], write=["w"], keys={"l": "k"}, schema={"type": "object"}
+    )
+    assert (policy.write, policy.replace()) == ((), policy)
+    with pytest.raises(TypeError, match="writes"):
+        policy.replace(writes=["w"])
+
+
+def test_the_examples_in_docstrings():
+    failed, tried = doctest.testmod(policy_module)
+    assert tried and not failed
 
 
 def test_a_policy_as_json():

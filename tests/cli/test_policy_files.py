@@ -77,6 +77,9 @@ def test_one_file_holds_several_agents(view, name, text):
         ("read: [a]\n---\nread: [b]", "line 2", "second document"),
         ("schema: &a {not: *a}", "line 1", "alias stands inside"),
         ("read: [a\x1b]", "line 1, column 9", "control character"),
+        ('read: ["\\UFFFFFFFF"]', "line 1, column 11", "out of range"),
+        ('read: ["\\U00110000"]', "line 1, column 11", "out of range"),
+        pytest.param(f"%YAML 1.{'1' * 5000}\n---\nread: []", "line 1", "out of range", id="a long version"),
         ("# nothing\n", "line 1", "empty"),
     ],
 )

@@ -138,6 +138,12 @@ def test_a_ledger_with_a_misread_reply_verifies_and_continues(name):
     assert_continues(fx.Ledger.from_json(MISREAD[name]).unwrap())
 
 
+@pytest.mark.parametrize("name", [name for name in MISREAD if name.startswith("idle_exclusion")])
+def test_a_step_that_an_exclusion_now_stops_is_reported_as_checked_by_its_grants(name):
+    head = fx.verify(MISREAD[name], rejudge=True).unwrap()
+    assert head.by_grants == (() if name.endswith("real-slash-key") else (head.length - 1,))
+
+
 @each_misread
 def test_a_ledger_file_with_a_misread_reply_verifies(name, tmp_path):
     head = LedgerFile(file_of(MISREAD[name], tmp_path)).verify(rejudge=True).unwrap()
