@@ -1,6 +1,7 @@
 """The laws that `payload_fx.testing` offers to users, on generated policies and payloads."""
 
 import pytest
+from hypothesis import settings
 
 from payload_fx.testing import LAWS
 
@@ -31,4 +32,6 @@ EXERCISED = {
 
 @pytest.mark.parametrize("name", LAWS)
 def test_law(name):
-    assert EXERCISED[name] <= LAWS[name].run().keys()
+    # Few cases have both hidden content and a finding for a review to reject.
+    examples = max(500, settings().max_examples) if name == "secrecy" else None
+    assert EXERCISED[name] <= LAWS[name].run(examples=examples).keys()
