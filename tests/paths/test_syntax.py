@@ -56,7 +56,7 @@ def test_a_selector():
         (".a", 1, "expected a key"),
         ("a[0]b", 5, 'expected "." or "["'),
         ("a[x]", 2, BRACKET),
-        ('a["\\x"]', 2, "the text in these brackets is not valid JSON"),
+        ('a["\\x"]', 2, 'the text in these brackets is not valid JSON, as in ["key"] or [id="a7"]'),
         ("a. b", 3, SPACE),
         ("a .b", 1, SPACE),
         ("a.b*c*", 4, STAR),
