@@ -25,16 +25,15 @@ _NAMES_BY_MODULE = {
     "effects.recording": "recorded rerun",
     "feedback.answers": "Answer DecisionResult",
     "feedback.questions": "Decision Question describe_change generate_questions",
-    "feedback.review": "query_agent review",
-    "feedback.settle": "settle",
-    "feedback.verdicts": """
-        Feedback Review build_unintended_changes_message process_feedback review_from_answers
+    "feedback.review": """
+        Feedback Review build_unintended_changes_message process_feedback query_agent review
+        review_from_answers
     """,
+    "feedback.settle": "settle",
     "ledger.blame": "Change blame history",
     "ledger.entry": "Entry Head",
-    "ledger.ledger": "Ledger next_entry record start_ledger",
+    "ledger.ledger": "Ledger next_entry payload_at record start_ledger verify",
     "ledger.revert": "revert",
-    "ledger.verify": "payload_at verify",
     "memberjunction": """
         apply_agent_change_request apply_payload_scope apply_sub_agent_change_request
         auto_correct_stray_keys deep_merge extract_downstream_payload merge_upstream_payload
@@ -82,20 +81,20 @@ if TYPE_CHECKING:
     from payload_fx.exchange.handoff import Handoff
     from payload_fx.feedback.answers import Answer, DecisionResult
     from payload_fx.feedback.questions import Decision, Question, describe_change, generate_questions
-    from payload_fx.feedback.review import query_agent, review
-    from payload_fx.feedback.settle import settle
-    from payload_fx.feedback.verdicts import (
+    from payload_fx.feedback.review import (
         Feedback,
         Review,
         build_unintended_changes_message,
         process_feedback,
+        query_agent,
+        review,
         review_from_answers,
     )
+    from payload_fx.feedback.settle import settle
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head
-    from payload_fx.ledger.ledger import Ledger, next_entry, record, start_ledger
+    from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
     from payload_fx.ledger.revert import revert
-    from payload_fx.ledger.verify import payload_at, verify
     from payload_fx.memberjunction import (
         apply_agent_change_request,
         apply_payload_scope,

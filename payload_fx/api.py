@@ -16,21 +16,13 @@ from payload_fx.edits.patch import as_json_patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import Fold, take_reply
-from payload_fx.exchange.handoff import Handoff, checked_limits, lend
+from payload_fx.exchange.handoff import Handoff, lend
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Refusal, raising, total
+from payload_fx.problems import Refusal, expect, prefixed, raising, total
 from payload_fx.records import read_record
 from payload_fx.replies.forms import Form
-from payload_fx.values import (
-    ABSENT,
-    DEFAULT_LIMITS,
-    STORED_LIMITS,
-    Json,
-    Limits,
-    Plain,
-    Slot,
-)
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Plain, Slot
 
 
 @total
@@ -53,14 +45,7 @@ def hand_back(
     ignore_stray_keys: bool = False,
 ) -> Outcome:
     """Let in what the policy allows of a reply. With `current`, carry it onto the payload as it is now."""
-    options = Options(
-        form=form,
-        on_conflict=on_conflict,
-        strict=strict,
-        atomic=atomic,
-        analysis=analysis,
-        ignore_stray_keys=ignore_stray_keys,
-    )
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
     return take_reply(handoff, reply, options, ABSENT if current is None else current)
 
 
@@ -82,37 +67,26 @@ def hand_back_all(
     """
     if not isinstance(replies, Iterable) or isinstance(replies, Result):
         raise Refusal("bad_option", "`replies` is a list of (handoff, reply) pairs")
-    options = Options(
-        form=form,
-        on_conflict=on_conflict,
-        strict=strict,
-        atomic=atomic,
-        analysis=analysis,
-        ignore_stray_keys=ignore_stray_keys,
-    )
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
     fold = Fold(current)
     for number, entry in enumerate(replies, start=1):
         if not isinstance(entry, tuple | list) or len(entry) not in (2, 3):
             raise Refusal("bad_option", f"reply {number} is not a (handoff, reply) pair")
-        try:
+        with prefixed(f"reply {number}: "):
             fold.take(entry[0], entry[1], evolve(options, form=entry[2]) if len(entry) == 3 else options)
-        except Refusal as refusal:
-            raise Refusal.of(
-                evolve(refusal.problem, message=f"reply {number}: {refusal.problem.message}")
-            ) from None
     return tuple(fold.outcomes)
 
 
 @total
 def freeze(data: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """Plain data as a persistent value. A frozen value passes through."""
-    return values.freeze(data, checked_limits(limits))
+    return values.freeze(data, expect(Limits, "limits", limits))
 
 
 @total
 def loads(text: str | bytes, *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """JSON text as a persistent value."""
-    return values.loads(text, checked_limits(limits))
+    return values.loads(text, expect(Limits, "limits", limits))
 
 
 @raising
@@ -130,19 +104,19 @@ def dumps(value: object, *, indent: int | None = None) -> str:
 @total
 def digest(payload: object, *, limits: Limits = DEFAULT_LIMITS) -> str:
     """A SHA-256 Merkle hash, in hex. Two values have one digest exactly when they are equal."""
-    return values.digest(values.freeze(payload, checked_limits(limits)))
+    return values.digest(values.freeze(payload, expect(Limits, "limits", limits)))
 
 
 @total
 def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Edit, ...]:
     """The edits that lead from one value to another."""
-    return diffing.diff(values.freeze(before, checked_limits(limits)), values.freeze(after, limits))
+    return diffing.diff(values.freeze(before, expect(Limits, "limits", limits)), values.freeze(after, limits))
 
 
 @total
 def patch(payload: object, edits: Iterable[Edit | object], *, limits: Limits = DEFAULT_LIMITS) -> Json:
     """Apply edits, or their JSON, all or none. No policy is asked: this is for the host."""
-    frozen = values.freeze(payload, checked_limits(limits))
+    frozen = values.freeze(payload, expect(Limits, "limits", limits))
     return values.freeze(patching.patch(frozen, checked_edits(edits)), limits)
 
 

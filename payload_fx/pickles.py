@@ -8,60 +8,51 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-# Only modules whose classes or functions a user could get hold of are listed.
-_MOVED = {
-    "analysis": "outcome",
-    "analysis.findings": "outcome.findings",
-    "feedback.effects": "program feedback.questions",
-    "feedback.follow_up": "feedback.verdicts",
-    "feedback.handlers": "effects.handlers",
-    "feedback.programs": "feedback.review",
-    "feedback.recording": "effects.recording",
-    "feedback.settling": "feedback.settle",
-    "guidance": "prompts",
-    "guidance.export": "api",
-    "guidance.prompts": "prompts",
-    "guidance.tools": "prompts",
-    "integrations._judging": "integrations._judge",
-    "integrations.langgraph._packing": "integrations.langgraph._state",
-    "ledger.audit": "ledger.verify",
-    "ledger.provenance": "ledger.blame",
-    "ledger.undo": "ledger.revert",
-    "ledger.writing": "ledger.entry",
-    "operations": "api",
-    "operations.exchange": "api",
-    "operations.manager": "memberjunction",
-    "operations.pipelines": "api",
-    "operations.values": "api",
-    "outcome.refused": "outcome.records",
-    "outcome.verdict": "outcome.records",
-    "policy_tools.checking": "policy_tools.check",
-    "policy_tools.comparing": "policy_tools.compare",
-    "policy_tools.explaining": "policy_tools.explain",
-    "policy_tools.narrowing": "policy_tools.narrow",
-    "replies.notes": "replies.intents",
-    "testing.changing": "testing.assertions",
-    "testing.intent": "testing.assertions",
-    "testing.laws.law": "testing.law",
-    "testing.replying": "testing.responses",
-    "testing.seeing": "testing.assertions",
-    "values.absent": "values.scalars",
-    "values.evolvers": "values.containers",
-    "values.lists": "values.containers",
-    "values.maps": "values.containers",
+# For each module, the old ones whose names it now holds. Only those that a user could pickle from are listed.
+_MOVED_TO = {
+    "api": "guidance.export operations operations.exchange operations.pipelines operations.values",
+    "effects.handlers": "feedback.handlers",
+    "effects.recording": "feedback.recording",
+    "feedback.questions": "feedback.effects",
+    "feedback.review": "feedback.follow_up feedback.programs feedback.verdicts",
+    "feedback.settle": "feedback.settling",
+    "integrations._judge": "integrations._judging",
+    "integrations.langgraph._state": "integrations.langgraph._packing",
+    "ledger.blame": "ledger.provenance",
+    "ledger.entry": "ledger.writing",
+    "ledger.ledger": "ledger.audit",
+    "ledger.revert": "ledger.undo",
+    "memberjunction": "operations.manager",
+    "outcome": "analysis",
+    "outcome.findings": "analysis.findings",
+    "outcome.records": "outcome.refused outcome.verdict",
+    "policy_tools.check": "policy_tools.checking",
+    "policy_tools.compare": "policy_tools.comparing",
+    "policy_tools.explain": "policy_tools.explaining",
+    "policy_tools.narrow": "policy_tools.narrowing",
+    "program": "feedback.effects",
+    "prompts": "guidance guidance.prompts guidance.tools",
+    "replies.intents": "replies.notes",
+    "store.ledger_file": "store.transaction",
+    "testing.assertions": "testing.changing testing.intent testing.seeing",
+    "testing.law": "testing.laws.law",
+    "testing.responses": "testing.replying",
+    "values.containers": "values.evolvers values.lists values.maps",
+    "values.scalars": "values.absent",
 }
 
 
 class _OldModule(ModuleType):
     def __getattr__(self, name: str) -> object:
         # Tools that go through `sys.modules` ask for `__file__` and the like, and must not load anything.
-        for home in () if name.startswith("__") else _MOVED[self.__name__.partition(".")[2]].split():
+        homes = (home for home, olds in _MOVED_TO.items() if self.__name__.partition(".")[2] in olds.split())
+        for home in () if name.startswith("__") else homes:
             if hasattr(module := import_module(f"payload_fx.{home}"), name):
                 return getattr(module, name)
         raise AttributeError(name)
 
 
 def answer_for_old_modules() -> None:
-    for old in _MOVED:
+    for old in " ".join(_MOVED_TO.values()).split():
         module = sys.modules[f"payload_fx.{old}"] = _OldModule(f"payload_fx.{old}")
         module.__path__ = []

@@ -6,13 +6,14 @@ layer, because any refusal may have to name a place.
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from inspect import signature
 from types import GenericAlias
 from typing import Literal, ParamSpec, TypeAlias, TypeVar, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 from returns.result import Failure, Result, Success
 
 Segment: TypeAlias = str | int
@@ -198,13 +199,26 @@ def raising(function: Callable[P, T]) -> Callable[P, T]:
     return operation
 
 
-def require_instance(name: str, value: object, kind: type) -> None:
-    """The usual mistake is to pass the `Result` that holds the value."""
-    if not isinstance(value, kind):
-        hint = "; take it out of its Result" if isinstance(value, Result) else ""
-        raise Refusal(
-            "bad_option", f"`{name}` must be of type {kind.__name__}, not {type(value).__name__}{hint}"
-        )
+def expect(kind: type[T], name: str, value: object) -> T:
+    """An argument of the right type. The usual mistake is to pass the `Result` that holds it."""
+    if isinstance(value, kind):
+        return value
+    hint = "; take it out of its Result" if isinstance(value, Result) else ""
+    raise Refusal("bad_option", f"`{name}` must be of type {kind.__name__}, not {type(value).__name__}{hint}")
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise Refusal("bad_option", f"`{name}` is one of {', '.join(choices)}")
+
+
+@contextmanager
+def prefixed(words: str) -> Iterator[None]:
+    """Say in which part of the input any refusal inside arose."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal.of(evolve(refusal.problem, message=words + refusal.problem.message)) from None
 
 
 def _read_problem(data: object) -> Problem:

@@ -6,13 +6,9 @@ Like a receipt, the text names grants but never exclusions.
 from typing import get_args
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
-from payload_fx.exchange.commit import require_choice
-from payload_fx.exchange.handoff import checked_limits
-from payload_fx.problems import total
+from payload_fx.problems import require_choice, total
 from payload_fx.replies.forms import Form
 from payload_fx.values import DEFAULT_LIMITS, Limits, Plain
-
-_MOST_GRANTS = 100
 
 _FORMS: dict[Form, str] = {
     "request": """\
@@ -60,22 +56,20 @@ _IN_FULL = 'Write each value in full. Never stand in for content with "..." or "
 def instructions(policy: PolicyLike, form: Form = "request", *, limits: Limits = DEFAULT_LIMITS) -> str:
     """How to reply in a form, and what may be written, in paths relative to the policy's scope."""
     require_choice("form", form, get_args(Form))
-    guard = guard_of(policy, checked_limits(limits))
+    guard = guard_of(policy, limits)
     return "\n".join([_FORMS[form], _IN_FULL, *_permissions(guard)])
 
 
 def _permissions(guard: Guard) -> list[str]:
-    grants = guard.grants()
-    if not grants:
-        return ["You may write nothing."]
-    listed = "; ".join(grants[:_MOST_GRANTS])
-    rest = f"; and {len(grants) - _MOST_GRANTS} more" if len(grants) > _MOST_GRANTS else ""
+    listed = guard.what_may_be_written()
+    if not (grants := listed.partition(":")[2]):
+        return [listed]
     legend = ["Each of these covers all that is beneath it."]
-    if "*" in listed:
-        legend.append("* is any key or index" + (", and ** is any depth." if "**" in listed else "."))
-    if ":" in listed:
+    if "*" in grants:
+        legend.append("* is any key or index" + (", and ** is any depth." if "**" in grants else "."))
+    if ":" in grants:
         legend.append('A suffix such as ":add" allows only those kinds of change.')
-    return [f"You may write: {listed}{rest}", " ".join([*legend, "Other changes are blocked."])]
+    return [listed, " ".join([*legend, "Other changes are blocked."])]
 
 
 _BUCKETS = {

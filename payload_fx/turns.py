@@ -13,15 +13,14 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.handoff import Handoff
 from payload_fx.feedback.questions import Question, generate_questions
-from payload_fx.feedback.review import review
+from payload_fx.feedback.review import OnUnanswered, Review, check_request, review, review_from_answers
 from payload_fx.feedback.settle import settle
-from payload_fx.feedback.verdicts import OnUnanswered, Review, check_request, review_from_answers
 from payload_fx.ledger.chain import require_key
 from payload_fx.ledger.format1 import Key, secret_of
-from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, hand_back_at_head
+from payload_fx.ledger.ledger import Ledger, extend, hand_back_at_head
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal
+from payload_fx.problems import Problem, Refusal, expect
 from payload_fx.program import Program, Runnable, Steps, as_program, now, value_of
 from payload_fx.records import unwrap
 from payload_fx.replies.forms import Form
@@ -70,18 +69,11 @@ def turn(
     >>> fx.thaw(ledger.payload), outcome.complete
     ({'status': 'open'}, True)
     """
-    options = Options(
-        form=form,
-        on_conflict=on_conflict,
-        strict=strict,
-        atomic=atomic,
-        analysis=analysis,
-        ignore_stray_keys=ignore_stray_keys,
-    )
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
     if not (callable(check) or check is None) or not (callable(reviewer) or isinstance(reviewer, bool)):
         raise Refusal("bad_option", "`check` is a function or None, and `reviewer` a function or a boolean")
     # Nobody should be asked about a reply that could not be recorded.
-    require_key(checked_ledger(ledger).entries[-1], secret_of(key))
+    require_key(expect(Ledger, "ledger", ledger).entries[-1], secret_of(key))
     outcome = hand_back_at_head(ledger, handoff, reply, options)
     check_request(outcome, on_unanswered)
     if outcome.requires_feedback and reviewer:

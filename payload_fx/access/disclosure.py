@@ -7,6 +7,8 @@ the name from here, and asks here whether the place may be spoken of at all.
 from functools import cached_property
 from typing import NamedTuple
 
+from attrs import define
+
 from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.identity import IdentityKeys, usual_keys
@@ -18,7 +20,8 @@ from payload_fx.problems import Location, Refusal, Segment, format_path
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot
 
 
-class Seen(NamedTuple):
+@define(weakref_slot=False)
+class Seen:
     """One place as the agent knows it. It rests on the view and the policy, never on hidden content."""
 
     at: Location
@@ -35,9 +38,8 @@ class Seen(NamedTuple):
             return Seen(at, value, readable, False, self.identity_keys)
         if value is ABSENT:
             # A list keeps its length in a view and a scalar has no parts, so those hide nothing further.
-            return Seen(
-                at, value, readable, self.blind or isinstance(self.value, JsonMap), self.identity_keys
-            )
+            blind = self.blind or isinstance(self.value, JsonMap)
+            return Seen(at, value, readable, blind, self.identity_keys)
         is_placeholder = isinstance(value, JsonMap) and not value
         return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder, self.identity_keys)
 
@@ -65,9 +67,8 @@ class Disclosure:
         """What the agent knows of its scope."""
         readable = self.guard.read.root.at(self.scope)
         value = shown(self.content, readable)
-        return Seen(
-            self.scope, value, readable, value is ABSENT and not readable.allowed, self.guard.identity_keys
-        )
+        blind = value is ABSENT and not readable.allowed
+        return Seen(self.scope, value, readable, blind, self.guard.identity_keys)
 
     @property
     def view(self) -> Json:

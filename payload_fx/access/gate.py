@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
@@ -91,10 +92,12 @@ def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: i
 class _Gate:
     def __init__(self, payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> None:
         self._payload, self._guard, self._writable = payload, guard, guard.write.root
-        self._added = Counter(
-            edit.at[:-1] for edit, _, _ in proposals if edit.op == "add" and edit.is_on_item
-        )
+        self._proposals = proposals
         self._last_fixed: dict[tuple[Location, int], int] = {}
+
+    @cached_property
+    def _added(self) -> Counter[Location]:
+        return Counter(edit.at[:-1] for edit, _, _ in self._proposals if edit.op == "add" and edit.is_on_item)
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit

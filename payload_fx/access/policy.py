@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from sys import getsizeof
-from typing import Literal, Self, TypeAlias, TypedDict, Unpack
+from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
@@ -15,21 +15,10 @@ from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, foreign_readings, parse_pattern, parse_rule
 from payload_fx.paths.syntax import Wildcard, parse_scope, scope_parts
-from payload_fx.problems import Location, Problem, Refusal, attempt, quote, require_instance
+from payload_fx.problems import MOST_LINES, Location, Problem, Refusal, attempt, expect, prefixed, quote
 from payload_fx.records import Record
-from payload_fx.values import (
-    DEFAULT_LIMITS,
-    EMPTY_MAP,
-    STORED_LIMITS,
-    Json,
-    JsonList,
-    JsonMap,
-    Limits,
-    Plain,
-    freeze,
-    loads,
-    thaw,
-)
+from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Limits, Plain, freeze, loads, thaw
+from payload_fx.values.containers import EMPTY_MAP, Json, JsonList, JsonMap
 
 _FIELDS = {
     "sub_agent": ("PayloadDownstreamPaths", "PayloadUpstreamPaths"),
@@ -66,10 +55,8 @@ def _patterns(name: str, stored: object, prefix: tuple[str, ...]) -> list[str]:
     listed = ["*"] if stored is None else _patterns_in_json(stored) if isinstance(stored, str) else stored
     if not isinstance(listed, Sequence) or not all(isinstance(text, str) for text in listed):
         raise Refusal("bad_policy", f"`{name}` is not a JSON list of paths")
-    try:
+    with prefixed(f"in `{name}`: "):
         patterns = [pattern for text in listed for pattern in parse_rule(text)]
-    except Refusal as refusal:
-        raise Refusal(refusal.problem.code, f"in `{name}`: {refusal.problem.message}") from None
     if not prefix:
         return list(listed)
     parts = scope_parts(prefix)
@@ -162,8 +149,7 @@ class Policy(Record):
 
     @classmethod
     def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> "Result[Policy, Problem]":
-        checked = attempt(require_instance, "limits", limits, Limits)
-        return checked.bind(lambda _: attempt(guard_of, data, limits)).map(lambda guard: guard.policy)
+        return attempt(lambda: guard_of(data, limits).policy)
 
     @classmethod
     def from_memberjunction(
@@ -191,8 +177,7 @@ PolicyLike: TypeAlias = Policy | Mapping[str, object] | Json
 """A `Policy` or its JSON."""
 
 
-@frozen
-class Guard:
+class Guard(NamedTuple):
     """A policy that has been checked."""
 
     policy: Policy
@@ -207,17 +192,22 @@ class Guard:
         matching = self.keys and self.keyed.matching(at)
         return (self.keys[min(matching) // 2],) if matching else USUAL_KEYS
 
-    def grants(self) -> tuple[str, ...]:
-        """What the agent may write, relative to its scope. Exclusions are the host's business."""
-        return tuple(unique(str(part) for _, part in self.write.inside(self.scope) if not part.excludes))
+    def what_may_be_written(self) -> str:
+        """For the agent: its grants, relative to its scope. Exclusions are the host's business."""
+        grants = [*unique(str(part) for _, part in self.write.inside(self.scope) if not part.excludes)]
+        rest = [f"and {len(grants) - MOST_LINES} more"] if len(grants) > MOST_LINES else []
+        return (
+            f"You may write: {'; '.join(grants[:MOST_LINES] + rest)}" if grants else "You may write nothing."
+        )
 
 
 def guard_of(policy: object, limits: Limits) -> Guard:
     """Check a `Policy` or its JSON."""
-    policy = Policy._from_fields(policy)
+    policy, limits = Policy._from_fields(policy), expect(Limits, "limits", limits)
     if not isinstance(policy.agent, str | None):
         raise Refusal("bad_policy", "`agent` is a name, as text")
-    freeze(policy.agent)
+    if policy.agent:
+        freeze(policy.agent)
     if len(policy.read) + len(policy.write) > limits.patterns:
         raise Refusal("too_large", f"the policy has more than {limits.patterns} patterns")
     for name, patterns in (("read", policy.read), ("write", policy.write)):

@@ -9,18 +9,17 @@ from collections.abc import Iterable
 from operator import is_
 
 from payload_fx.paths.matcher import Coverage
-from payload_fx.values import (
-    ABSENT,
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot
+from payload_fx.values.containers import (
     EMPTY_MAP,
-    Json,
-    JsonList,
-    JsonMap,
-    Slot,
+    list_of,
     make_list,
     make_map,
+    map_of,
+    remembered,
+    repeated,
     with_items,
 )
-from payload_fx.values.containers import list_of, map_of, remembered, repeated
 from payload_fx.values.wide import Base, Revision
 
 _WORTH_REMEMBERING = 4096

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from payload_fx.cli import apply, log, payloads, policy
+from payload_fx.cli import log, payloads, policy
 from payload_fx.cli.output import BAD_INPUT, BadInput, complain
 from payload_fx.problems import Refusal
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(payloads.view)
-app.command()(apply.apply)
+app.command()(payloads.apply)
 app.command()(payloads.diff)
 app.add_typer(log.app, name="log")
 app.add_typer(policy.app, name="policy")

@@ -11,17 +11,8 @@ import typer
 from returns.result import Failure
 from rich.text import Text
 
+from payload_fx.cli import ledgers
 from payload_fx.cli.files import OnConflictOption, require_apart, save
-from payload_fx.cli.ledgers import (
-    assurances,
-    ledger_to_extend,
-    ledger_to_read,
-    require_readable,
-    what,
-    when,
-    who,
-    with_outcomes,
-)
 from payload_fx.cli.output import (
     FOUND_FAULTS,
     STANDARD_STREAM,
@@ -62,15 +53,15 @@ _INDENT = "    "
 def verify_ledger(file: LedgerArgument, head: HeadOption = None, rejudge: RejudgeOption = False) -> None:
     """Check the chain and replay it. Exit 1 on any fault."""
     kept, by_grants = _read_head(head), []
-    with ledger_to_read(file) as ledger, _progress() as progress:
+    with ledgers.ledger_to_read(file) as ledger, _progress() as progress:
         for last in ledger.replay(head=kept, rejudge=rejudge, progress=progress):
             if (step := last.value_or(None)) and step.by_grants:
                 by_grants.append(step.entry.number)
     if isinstance(last, Failure):
-        require_readable(last.failure(), file)
+        ledgers.require_readable(last.failure(), file)
         show([_failed(file, last.failure())])
         raise typer.Exit(FOUND_FAULTS)
-    shown = assurances(
+    shown = ledgers.assurances(
         last.unwrap().entry, has_head=kept is not None, is_rejudged=rejudge, by_grants=by_grants
     )
     show([Text.assemble(f"{name_file(file)}: ", ("verified", "bold green")), *shown])
@@ -83,8 +74,8 @@ def show_entries(
 ) -> None:
     """Print each entry: who, when, why, and what came of it."""
     length = 0
-    with ledger_to_read(file) as ledger, about(file):
-        for found in with_outcomes(ledger.replay()):
+    with ledgers.ledger_to_read(file) as ledger, about(file):
+        for found in ledgers.with_outcomes(ledger.replay()):
             if isinstance(found, Problem):
                 if found.code != "torn_line":
                     raise Refusal.of(found)
@@ -94,7 +85,7 @@ def show_entries(
             length += 1
             if at in (None, entry.number):
                 topics = sections(outcome, with_values=True) if outcome else {}
-                show([*_heading(entry, what(entry, outcome)), *section_lines(topics, _INDENT)])
+                show([*_heading(entry, ledgers.what(entry, outcome)), *section_lines(topics, _INDENT)])
             if at == entry.number:
                 return
         if at is not None:
@@ -110,7 +101,7 @@ def blame_path(
     every: Annotated[bool, typer.Option("--history", help="Every change of it, oldest first.")] = False,
 ) -> None:
     """Tell who last changed a place, when and why."""
-    with ledger_to_read(file) as opened, _progress() as progress:
+    with ledgers.ledger_to_read(file) as opened, _progress() as progress:
         ledger = checked(opened.read(progress=progress), file)
     changes = checked(history(ledger, path), file) if every else [checked(blame(ledger, path), file)]
     for change in changes:
@@ -125,7 +116,7 @@ def replay_ledger(
     at: Annotated[int | None, typer.Option("--at", metavar="N", help="As this entry left it.")] = None,
 ) -> None:
     """Print the payload that the ledger leads to."""
-    with ledger_to_read(file) as ledger:
+    with ledgers.ledger_to_read(file) as ledger:
         show_json(checked(ledger.payload(at), file))
 
 
@@ -142,7 +133,7 @@ def revert_entry(
     on_conflict: OnConflictOption = "keep",
 ) -> None:
     """Take back one entry, as a new entry. Later changes stay."""
-    with ledger_to_extend(file) as ledger:
+    with ledgers.ledger_to_extend(file) as ledger:
         reverted = ledger.revert(number, agent=agent, reasoning=reason, on_conflict=on_conflict)
     entry, outcome = checked(reverted, file)
     show([*outcome_lines(outcome), recorded_line(entry, file)])
@@ -171,14 +162,14 @@ def write_report(
         output = file if file == STANDARD_STREAM else f"{file}.html"
     require_apart(output, file, "the ledger")
     kept = _read_head(head)
-    with ledger_to_read(file) as ledger, _progress() as progress:
-        steps = with_outcomes(ledger.replay(head=kept, rejudge=rejudge, progress=progress))
+    with ledgers.ledger_to_read(file) as ledger, _progress() as progress:
+        steps = ledgers.with_outcomes(ledger.replay(head=kept, rejudge=rejudge, progress=progress))
         name = name_file(Path(file).name)
         page = build_page(
             name, steps, with_values=not no_values, has_head=kept is not None, is_rejudged=rejudge
         )
     if page.fault:
-        require_readable(page.fault, file)
+        ledgers.require_readable(page.fault, file)
     if output == STANDARD_STREAM:
         show_document(render_page(page))
     else:
@@ -199,7 +190,9 @@ def _failed(file: str, fault: Problem) -> Text:
 
 def _heading(entry: Entry, deed: str) -> Iterator[Text]:
     number = (f"{entry.number:<3}", "bold yellow")
-    yield Text.assemble(number, " ", (when(entry), "dim"), "  ", (who(entry), "bold"), "  ", deed)
+    yield Text.assemble(
+        number, " ", (ledgers.when(entry), "dim"), "  ", (ledgers.who(entry), "bold"), "  ", deed
+    )
     if entry.reasoning:
         yield Text(f"{_INDENT}Reasoning: {printable(entry.reasoning)}", style="italic")
 

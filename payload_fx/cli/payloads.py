@@ -1,38 +1,63 @@
-"""`view` and `diff`."""
+"""The commands on payload files: `view`, `diff`, and `apply` with its review."""
 
+import os
+import re
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from attrs import evolve
 
 from payload_fx import api
 from payload_fx.api import hand_off
-from payload_fx.cli.files import (
-    AgentOption,
-    PolicyOption,
-    ReadOption,
-    ScopeOption,
-    WriteOption,
-    read_json,
-    read_policy,
-    require_one_stdin,
+from payload_fx.cli import files
+from payload_fx.cli.ledgers import ledger_key, ledger_to_extend
+from payload_fx.cli.output import (
+    FOUND_FAULTS,
+    STANDARD_STREAM,
+    BadInput,
+    about,
+    aligned,
+    checked,
+    complain,
+    json_text,
+    name_file,
+    outcome_lines,
+    recorded_line,
+    show,
+    show_json,
 )
-from payload_fx.cli.output import aligned, checked, show, show_json
+from payload_fx.deciders import by_keywords, by_llm, by_person
+from payload_fx.effects.handlers import Decider, Handler, run
+from payload_fx.feedback.review import OnUnanswered, Review, review
+from payload_fx.ledger.entry import Entry, Step
+from payload_fx.ledger.ledger import Ledger, start_ledger
+from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import edit_line
-from payload_fx.records import exact_json
+from payload_fx.problems import quote
+from payload_fx.program import Program
+from payload_fx.records import exact_json, unwrap
+from payload_fx.replies.forms import Form
+from payload_fx.store.disk import locked
+from payload_fx.turns import Reviewer, Turn, asking_once, turn
+from payload_fx.values import Json, digest, dumps
 
 
 def view(
     payload: Annotated[str, typer.Argument(metavar="PAYLOAD", help="The payload, as JSON.")],
-    policy: PolicyOption = None,
-    agent: AgentOption = None,
-    read: ReadOption = None,
-    write: WriteOption = None,
-    scope: ScopeOption = None,
+    policy: files.PolicyOption = None,
+    agent: files.AgentOption = None,
+    read: files.ReadOption = None,
+    write: files.WriteOption = None,
+    scope: files.ScopeOption = None,
 ) -> None:
     """Print what an agent would be shown."""
-    require_one_stdin(payload, policy)
-    rules = read_policy(policy, agent, read, write, scope)
-    show_json(checked(hand_off(read_json(payload), rules), payload).view)
+    files.require_one_stdin(payload, policy)
+    rules = files.read_policy(policy, agent, read, write, scope)
+    show_json(checked(hand_off(files.read_json(payload), rules), payload).view)
 
 
 def diff(
@@ -43,9 +68,192 @@ def diff(
     ] = False,
 ) -> None:
     """Print the edits that lead from one JSON document to another."""
-    require_one_stdin(before, after)
-    edits = checked(api.diff(read_json(before), read_json(after)), after)
+    files.require_one_stdin(before, after)
+    edits = checked(api.diff(files.read_json(before), files.read_json(after)), after)
     if as_json:
         show_json([exact_json(edit) for edit in edits])
     else:
         show(aligned([edit_line(edit, with_values=True) for edit in edits]) if edits else ["No differences."])
+
+
+_PATIENCE_SECONDS = 60
+
+
+def apply(
+    payload: Annotated[
+        str, typer.Argument(metavar="PAYLOAD", help="The payload that the agent's view was of.")
+    ],
+    reply: Annotated[str, typer.Argument(metavar="REPLY", help="Its reply: JSON, bare or in a code fence.")],
+    policy: files.PolicyOption = None,
+    agent: files.AgentOption = None,
+    read: files.ReadOption = None,
+    write: files.WriteOption = None,
+    scope: files.ScopeOption = None,
+    form: Annotated[Form, typer.Option("--form", help="The reply's form.")] = "request",
+    strict: Annotated[bool, typer.Option("--strict", help="Refuse a reply that gets any note.")] = False,
+    atomic: Annotated[bool, typer.Option("--atomic", help="Land all of a reply, or none of it.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the outcome as JSON, not the report.")
+    ] = False,
+    output: Annotated[
+        str | None, typer.Option("--output", metavar="FILE", help="Write the new payload. It may be PAYLOAD.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if anything was blocked, flagged or in conflict.")
+    ] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="Ask whether each flagged change was meant.")
+    ] = False,
+    decider: Annotated[
+        str | None,
+        typer.Option(
+            "--decider",
+            metavar="WHO",
+            help="Who reviews: keywords (default), person, PROVIDER:MODEL or MODEL@URL.",
+        ),
+    ] = None,
+    withhold: Annotated[
+        bool, typer.Option("--withhold", help="Review, and take back what was not meant.")
+    ] = False,
+    on_unanswered: Annotated[
+        OnUnanswered, typer.Option("--on-unanswered", help="What --withhold does when there is no answer.")
+    ] = "accept",
+    ledger: Annotated[
+        str | None,
+        typer.Option("--ledger", metavar="FILE", help="Apply to this ledger's head, and record it."),
+    ] = None,
+    on_conflict: files.OnConflictOption = "keep",
+) -> None:
+    """Let in what the policy allows of a reply, and report on it."""
+    files.require_one_stdin(payload, reply, policy)
+    if decider == PERSON and STANDARD_STREAM in (payload, reply, policy):
+        raise BadInput("--decider person answers on standard input, so no file can be `-`")
+    if as_json and output == STANDARD_STREAM:
+        raise BadInput(
+            "--json and --output - both want standard output; the outcome's JSON holds the payload"
+        )
+    if on_unanswered == "reject" and not withhold:
+        raise BadInput("--on-unanswered reject takes changes back, so it needs --withhold")
+    files.require_apart(output, ledger, "the ledger")
+    files.require_apart(output, policy, "the policy")
+    is_reviewed = review or withhold or decider is not None
+    reviewer = is_reviewed and reviewer_for(decider, on_unanswered, withholds=withhold)
+    handler = Handler(decide=decider_named(decider))
+    rules = files.read_policy(policy, agent, read, write, scope)
+    handoff = checked(hand_off(files.read_json(payload), rules), payload)
+    sent, key = files.read_bytes(reply), None if ledger is None else ledger_key()
+
+    def take(onto: Ledger) -> Turn:
+        program = turn(
+            onto, handoff, sent, form=form, on_conflict=on_conflict, strict=strict, atomic=atomic,
+            reviewer=reviewer, key=key,
+        )  # fmt: skip
+        return checked(run(program, handler), reply)
+
+    file = None if output == STANDARD_STREAM else output
+    if ledger is None:
+        outcome, last_lines = _onto_file(payload, handoff.payload, take, file), []
+    else:
+        entry, outcome = _onto_ledger(ledger, payload, handoff.payload, take, file, is_slow=is_reviewed)
+        last_lines = [recorded_line(entry, ledger)]
+    if as_json:
+        show_json(exact_json(outcome))
+    else:
+        show([*outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
+    if output == STANDARD_STREAM:
+        show_json(outcome.payload)
+    if check and (outcome.blocked or outcome.findings or outcome.conflicts):
+        raise typer.Exit(FOUND_FAULTS)
+
+
+def _onto_file(start_file: str, start: Json, take: Callable[[Ledger], Turn], output: str | None) -> Outcome:
+    def onto(payload: Json) -> Outcome:
+        return take(checked(start_ledger(payload, at=datetime.now(UTC)), start_file)).outcome
+
+    outcome = onto(start)
+    if files.is_same_file(output, start_file) and os.path.isfile(start_file):
+        # Another command may have replaced the file meanwhile. The reply is then a late one, and merges.
+        with about(start_file), locked(Path(os.path.realpath(start_file)), _PATIENCE_SECONDS, tidy=True):
+            if dumps(current := files.read_json(start_file)) != dumps(start):
+                outcome = onto(current)
+            files.save(str(output), json_text(outcome.payload))
+    elif output is not None:
+        files.save(output, json_text(outcome.payload))
+    return outcome
+
+
+def _onto_ledger(
+    file: str,
+    start_file: str,
+    start: Json,
+    take: Callable[[Ledger], Turn],
+    output: str | None,
+    *,
+    is_slow: bool,
+) -> tuple[Entry, Outcome]:
+    with ledger_to_extend(file) as ledger, about(file):
+        if is_slow:
+            # Other writers should not wait for a model or a person. The reviewer keeps the answers.
+            with ledger.transaction(start=start) as opened:
+                recent = unwrap(opened)._recent(start)
+            take(recent)
+        # The output is written under the lock too, so that it never falls behind a later entry's.
+        with ledger.transaction(start=start) as opened:
+            transaction, entry = unwrap(opened), None
+            recent = transaction._recent(start)
+            is_foreign = recent.entries[0].after != digest(start)
+            foreign = f"{name_file(start_file)}: no entry of {name_file(file)} left this payload"
+            if is_foreign and files.is_same_file(output, start_file):
+                raise BadInput(f"{foreign}, so --output would lose what the ledger lacks; write it elsewhere")
+            extended, outcome = take(recent)
+            try:
+                with nullcontext() if output is None else files.staged(output) as write:
+                    with about(file):
+                        entry = transaction._append(Step(extended.entries[-1], extended.payload))
+                    if write is not None:
+                        write(json_text(outcome.payload))
+            except BadInput as error:
+                if entry is None:
+                    raise
+                raise BadInput(
+                    f"{error}; the reply was recorded all the same, as entry {entry.number}"
+                ) from None
+    if is_foreign:
+        complain(f"{foreign}; the ledger took the reply's changes, and none of the other differences")
+    return entry, outcome
+
+
+PERSON = "person"
+API_KEY_VARIABLE = "PAYLOAD_FX_API_KEY"
+
+_SERVED_MODEL = re.compile(r"(.+?)@(https?://.+)", re.IGNORECASE)
+
+
+def reviewer_for(decider: str | None, on_unanswered: OnUnanswered, *, withholds: bool) -> Reviewer:
+    """When nothing is withheld, each verdict says that its change stays."""
+
+    def ask(outcome: Outcome) -> Program[Review]:
+        if decider != PERSON:
+            return review(outcome, on_unanswered=on_unanswered)
+        return review(outcome, on_unanswered=on_unanswered, timeout=None, max_questions=len(outcome.findings))
+
+    def accepted(reviewed: Review) -> Review:
+        return evolve(reviewed, verdicts=tuple(evolve(v, accepted=True) for v in reviewed.verdicts))
+
+    once = asking_once(ask)
+    return once if withholds else lambda outcome: once(outcome).map(accepted)
+
+
+def decider_named(name: str | None) -> Decider:
+    if name is None or name == "keywords":
+        return by_keywords
+    if name == PERSON:
+        return by_person()
+    try:
+        if served := _SERVED_MODEL.fullmatch(name):
+            return by_llm(served[1], base_url=served[2], api_key=os.environ.get(API_KEY_VARIABLE) or None)
+        if ":" in name and "://" not in name:
+            return by_llm(name)
+    except (ImportError, ValueError) as error:
+        raise BadInput(f"--decider: {error}") from None
+    raise BadInput(f"--decider: {quote(name)} is none of keywords, person, PROVIDER:MODEL and MODEL@URL")

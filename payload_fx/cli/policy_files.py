@@ -9,7 +9,7 @@ from pathlib import PurePath
 from attrs import fields_dict
 
 from payload_fx.access.policy import PAYLOAD_FIELDS, Policy
-from payload_fx.problems import Refusal, quote
+from payload_fx.problems import Refusal, prefixed, quote
 from payload_fx.records import unwrap
 from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, loads
 from payload_fx.values.hints import line_and_column
@@ -97,12 +97,10 @@ def _is_keyed_by_agent(document: JsonMap) -> bool:
 
 
 def _policy(entry: Json, name: str | None, label: str) -> Policy:
-    try:
+    with prefixed(label):
         policy = unwrap(Policy.from_memberjunction(entry) if _is_record(entry) else Policy.from_json(entry))
         if name is not None and policy.agent not in (None, name):
             raise Refusal("bad_policy", f"`agent` gives another name, {quote(str(policy.agent))}")
-    except Refusal as refusal:
-        raise Refusal(refusal.problem.code, f"{label}{refusal.problem}") from None
     return policy if name is None else policy.replace(agent=name)
 
 

@@ -7,19 +7,8 @@ from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, change, moved_
 from payload_fx.paths.lookup import child
 from payload_fx.paths.syntax import format_pointer
 from payload_fx.problems import Location, Refusal, Segment
-from payload_fx.values import (
-    ABSENT,
-    Json,
-    JsonList,
-    JsonMap,
-    Plain,
-    Slot,
-    equal,
-    spliced,
-    thaw,
-    with_items,
-    with_members,
-)
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, equal, thaw
+from payload_fx.values.containers import spliced, with_items, with_members
 
 
 def patch(payload: Json, edits: Iterable[Edit]) -> Json:

@@ -16,17 +16,8 @@ from payload_fx.edits.identity import IdentityKeys, find_identity, identity_of
 from payload_fx.edits.lcs import longest_in_order
 from payload_fx.paths.lookup import child
 from payload_fx.problems import Location, Segment
-from payload_fx.values import (
-    ABSENT,
-    EMPTY_LIST,
-    Json,
-    JsonList,
-    JsonMap,
-    Slot,
-    differing_indices,
-    equal,
-    token,
-)
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_indices, equal, token
+from payload_fx.values.containers import EMPTY_LIST
 
 
 class Trail:

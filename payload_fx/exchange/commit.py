@@ -8,7 +8,7 @@ options, the limits and the schema.
 from collections.abc import Collection, Sequence
 from typing import get_args
 
-from attrs import astuple, define, evolve, field, frozen
+from attrs import astuple, define, evolve, field
 from toolz import concat, unique
 
 from payload_fx.access.disclosure import Disclosure
@@ -23,7 +23,7 @@ from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
 from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
-from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path
+from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path, require_choice
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, freeze
@@ -31,7 +31,7 @@ from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, freeze
 _FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
 
 
-@frozen(kw_only=True)
+@define
 class Options:
     form: Form = "request"
     on_conflict: OnConflict = "keep"
@@ -51,12 +51,7 @@ def _are_numbers(thresholds: object) -> bool:
     return isinstance(thresholds, Thresholds) and all(isinstance(n, int | float) for n in astuple(thresholds))
 
 
-def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise Refusal("bad_option", f"`{name}` is one of {', '.join(choices)}")
-
-
-@define(kw_only=True)
+@define
 class Submission:
     """A change that has been through the gate: what may land on `before`, and what has been stopped."""
 
@@ -79,10 +74,9 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
     """`reviewed` are the findings about these very edits, if a review has ruled on them."""
     handed, before, options = submission.handed, submission.before, submission.options
     accepted, blocked = _without_stranded(submission)
-    _enforce(submission, blocked)
-    rejected = {
-        position for finding, verdict in reviewed if not verdict.accepted for position in finding.edits
-    }
+    if options.atomic or options.strict or options.on_conflict == "fail":
+        _enforce(submission, blocked)
+    rejected = {n for finding, verdict in reviewed if not verdict.accepted for n in finding.edits}
     withheld = _withheld_with(rejected, accepted, atomic=options.atomic)
     kept = [entry for position, entry in enumerate(accepted) if position not in withheld]
     # Edits name positions in `before`, so any subset of them still means the same list items.
@@ -95,12 +89,13 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
     else:
         findings = analyze(before, kept, handed, options.analysis)
     is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
-    return Outcome(
+    conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in withheld])
+    outcome = Outcome(
         payload=payload,
         edits=edits,
         origins=() if is_plain else tuple(origin for _, origin in kept),
         blocked=tuple(blocked),
-        conflicts=_not_overwritten(submission.conflicts, [accepted[position] for position in withheld]),
+        conflicts=tuple(conflicts),
         withheld=tuple(_withheld(accepted[n], handed, follows=n not in rejected) for n in sorted(withheld)),
         notes=tuple(submission.notes),
         findings=findings,
@@ -116,6 +111,8 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
         atomic=bool(options.atomic),
         limits=submission.limits,
     )
+    object.__setattr__(outcome, "_is_committed", True)
+    return outcome
 
 
 def resubmitted(outcome: Outcome) -> Submission:
@@ -124,15 +121,13 @@ def resubmitted(outcome: Outcome) -> Submission:
     origins = outcome.origins or [Origin(HandedAt(edit.at)) for edit in outcome.edits]
     if len(origins) != len(outcome.edits):
         raise Refusal("bad_record", "the outcome's `origins` are not those of its edits")
+    options = Options(
+        outcome.form, outcome.on_conflict, atomic=outcome.atomic, ignore_stray_keys=outcome.ignore_stray_keys
+    )
     return Submission(
         handed=Disclosure(outcome.before if outcome.handed is ABSENT else outcome.handed, guard),
         before=outcome.before,
-        options=Options(
-            form=outcome.form,
-            on_conflict=outcome.on_conflict,
-            atomic=outcome.atomic,
-            ignore_stray_keys=outcome.ignore_stray_keys,
-        ),
+        options=options,
         limits=outcome.limits,
         reply=outcome.reply,
         reasoning=outcome.reasoning,
@@ -148,6 +143,8 @@ def resubmitted(outcome: Outcome) -> Submission:
 def _without_stranded(submission: Submission) -> tuple[list[Accepted], list[Blocked]]:
     """A value that is moved leaves its old place only if it reaches the new one."""
     accepted, name = submission.accepted, submission.handed.name
+    if not submission.broken:
+        return accepted, submission.blocked
     stranded = falling_with([origin for _, origin in accepted], submission.broken)
     held = [
         Blocked(accepted[n].edit, "move_incomplete", None, *name(accepted[n].origin.at))
@@ -196,7 +193,7 @@ def _renumbered(findings: Sequence[Finding], length: int, withheld: Collection[i
     return tuple(evolve(f, edits=tuple(numbers[old] for old in f.edits if old in numbers)) for f in findings)
 
 
-def _not_overwritten(conflicts: Sequence[Conflict], withheld: Sequence[Accepted]) -> tuple[Conflict, ...]:
+def _not_overwritten(submission: Submission, withheld: Sequence[Accepted]) -> list[Conflict]:
     """An edit that was forced over someone else's change and then withheld has overwritten nothing."""
 
     def aim(edit: Edit, at: Location) -> tuple[Location, bool]:
@@ -204,7 +201,8 @@ def _not_overwritten(conflicts: Sequence[Conflict], withheld: Sequence[Accepted]
         return at, edit.op == "move"
 
     gone = {aim(edit, origin.at) for edit, origin in withheld if not (edit.op == "add" and edit.is_on_item)}
-    return tuple(evolve(c, overwritten=False) if aim(c.edit, c.edit.at) in gone else c for c in conflicts)
+    conflicts = submission.conflicts
+    return [evolve(c, overwritten=False) if aim(c.edit, c.edit.at) in gone else c for c in conflicts]
 
 
 def _require_fitting(payload: Json, limits: Limits) -> None:

@@ -13,19 +13,19 @@ from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
-from payload_fx.exchange.handoff import Handoff, checked_handoff, disclosure_of, writable_payload
+from payload_fx.exchange.handoff import Handoff, disclosure_of, writable_payload
 from payload_fx.exchange.late import carry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Blocked
 from payload_fx.paths.lookup import value_at
-from payload_fx.problems import Location, Refusal
-from payload_fx.replies.compare import Proposer
+from payload_fx.problems import Location, Refusal, expect
 from payload_fx.replies.forms import read_reply
 from payload_fx.replies.intents import Note, Reading
 from payload_fx.replies.request.wire import ChangeRequest, wire_form
-from payload_fx.replies.resolve import resolve
+from payload_fx.replies.resolve import Proposer, resolve
 from payload_fx.replies.unwrap import receive
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, freeze, height, token
+from payload_fx.values.measures import may_be_rounded
 
 _OF_NEW_PLACES = ("parent_created", "update_on_missing")
 
@@ -42,7 +42,7 @@ def take_reply(
     handoff: object, reply: object, options: Options, current: object = ABSENT, trail: Trail | None = None
 ) -> Outcome:
     """`current` is the payload as it is now, and `trail` the edits that led to it, if they are known."""
-    handoff = checked_handoff(handoff)
+    handoff = expect(Handoff, "handoff", handoff)
     now = handoff.payload if current is ABSENT else freeze(current, handoff.limits)
     sent = wire_form(reply) if isinstance(reply, ChangeRequest) else reply
     return land(handoff, read(handoff, receive(sent, handoff.limits), options), options, now, trail)
@@ -58,7 +58,7 @@ class Fold:
         """For each payload that was handed off, the way from it through the first so many outcomes."""
 
     def take(self, handoff: object, reply: object, options: Options) -> None:
-        handoff = checked_handoff(handoff)
+        handoff = expect(Handoff, "handoff", handoff)
         if not self.outcomes:
             self._start = writable_payload(self._start, handoff.limits)
         current = self.outcomes[-1].payload if self.outcomes else self._start
@@ -111,14 +111,9 @@ def land(
     handoff: Handoff, asked: Asked, options: Options, current: Json, trail: Trail | None = None
 ) -> Outcome:
     handed, (reply, reading, resolved) = disclosure_of(handoff), asked
-    submission = Submission(
-        handed=handed,
-        before=current,
-        options=options,
-        limits=handoff.limits,
-        reply=reply,
-        reasoning=reading.reasoning,
-    )
+    submission = Submission(handed, current, options, handoff.limits, reply, reading.reasoning)
+    # Numbers can also come as text, and an operation insists on the one that it names.
+    is_plain_data = options.form == "request" and not reading.notes
     groups = Groups(reading.transfers)
     passed = _gated(submission, resolved.proposals, groups)
     for note in resolved.notes:
@@ -126,7 +121,7 @@ def land(
     submission.notes += [
         *reading.notes,
         *(note for note in resolved.notes if handed.may_note(note.at)),
-        *inexact_notes(reading.intent, handed),
+        *(inexact_notes(reading.intent, handed) if may_be_rounded(reply) or not is_plain_data else ()),
         *lookalike_notes((proposal.edit for proposal in passed), handed),
     ]
     edits = [Handed(proposal.edit) for proposal in passed if not proposal.idle]

@@ -46,7 +46,7 @@ class Handoff:
 
 
 def lend(payload: object, policy: object, limits: Limits) -> Handoff:
-    guard = guard_of(policy, checked_limits(limits))
+    guard = guard_of(policy, limits)
     disclosure = Disclosure(writable_payload(payload, limits), guard)
     disclosure.require_room()
     return Handoff(disclosure.payload, guard.policy, limits, disclosure)
@@ -59,18 +59,6 @@ def disclosure_of(handoff: Handoff) -> Disclosure:
 def writable_payload(payload: object, limits: Limits) -> Json:
     """Where there is no payload yet, writing starts from an empty object."""
     return EMPTY_MAP if payload is None else freeze(payload, limits)
-
-
-def checked_handoff(handoff: object) -> Handoff:
-    if not isinstance(handoff, Handoff):
-        raise Refusal("bad_option", "`handoff` is the Handoff that `hand_off` gave, taken out of its Result")
-    return handoff
-
-
-def checked_limits(limits: object) -> Limits:
-    if not isinstance(limits, Limits):
-        raise Refusal("bad_option", "`limits` is a Limits")
-    return limits
 
 
 def _restore(data: object) -> Handoff:

@@ -28,14 +28,8 @@ def undo(
     reasoning: str | None = None,
 ) -> Outcome:
     """A revert is a late reply: the inverse of some edits, written for the payload that they `made`."""
-    submission = Submission(
-        handed=Disclosure(made, guard),
-        before=current,
-        options=options,
-        limits=STORED_LIMITS,
-        reasoning=reasoning,
-        is_revert=True,
-    )
+    handed = Disclosure(made, guard)
+    submission = Submission(handed, current, options, STORED_LIMITS, reasoning=reasoning, is_revert=True)
     versions = Versions.of(made, current, guard.identity_keys, trail)
     carry(submission, versions, [*map(Handed, invert(edits))], Groups())
     return commit(submission)

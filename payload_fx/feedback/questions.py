@@ -6,7 +6,7 @@ from attrs import evolve, field, frozen
 
 from payload_fx.outcome.findings import Finding, Signal
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import clip, name_place, printable, quote, raising, require_instance
+from payload_fx.problems import clip, expect, name_place, printable, quote, raising
 from payload_fx.records import Record
 
 _MOST_KEYS = 10
@@ -77,7 +77,7 @@ class Decision(Record):
 @raising
 def generate_questions(outcome: Outcome) -> tuple[Question, ...]:
     """One question for each finding, in order, with the ids `change_1`, `change_2` and so on."""
-    require_instance("outcome", outcome, Outcome)
+    expect(Outcome, "outcome", outcome)
     return tuple(_question(number, finding) for number, finding in enumerate(outcome.findings, start=1))
 
 
@@ -98,7 +98,7 @@ def _question(number: int, finding: Finding) -> Question:
 @raising
 def describe_change(finding: Finding) -> str:
     """One line: what was seen, where, and the first removed keys."""
-    require_instance("finding", finding, Finding)
+    expect(Finding, "finding", finding)
     place = name_place(finding.agent_path)
     if finding.touches_hidden:
         return f"Content was removed or replaced at {place}, which the agent could not read in full"

@@ -1,9 +1,9 @@
 """Takes back the edits that a review rejected."""
 
 from payload_fx.exchange.commit import commit, resubmitted
-from payload_fx.feedback.verdicts import Review, outcome_digest
-from payload_fx.outcome.outcome import Outcome, checked_outcome
-from payload_fx.problems import Refusal, total
+from payload_fx.feedback.review import Review, outcome_digest
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Refusal, expect, total
 
 
 @total
@@ -29,9 +29,7 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
 
 
 def _require_match(outcome: Outcome, review: object) -> None:
-    checked_outcome(outcome)
-    if not isinstance(review, Review):
-        raise Refusal("bad_option", "`review` is the Review that `run` gave, taken out of its Result")
+    outcome, review = expect(Outcome, "outcome", outcome), expect(Review, "review", review)
     places = [finding.at for finding in outcome.findings]
     if review.outcome_digest != outcome_digest(outcome) or [v.at for v in review.verdicts] != places:
         raise Refusal("wrong_review", "the review is of another outcome")

@@ -6,10 +6,10 @@ from attrs import frozen
 
 from payload_fx.edits.edit import Edit, EditTree, Placed, Shift, arrange, moved_from
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.ledger import Ledger, checked_ledger
+from payload_fx.ledger.ledger import Ledger
 from payload_fx.paths.lookup import locate
 from payload_fx.paths.syntax import parse_path
-from payload_fx.problems import Location, Refusal, Segment, format_path, total
+from payload_fx.problems import Location, Refusal, Segment, expect, format_path, total
 from payload_fx.values import ABSENT, STORED_LIMITS, equal
 
 
@@ -39,7 +39,7 @@ def history(ledger: Ledger, path: str) -> tuple[Change, ...]:
 def _changes(ledger: Ledger, path: object) -> Iterator[Change]:
     if not isinstance(path, str):
         raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
-    asked, _ = locate(checked_ledger(ledger).payload, parse_path(path, most=STORED_LIMITS.depth))
+    asked, _ = locate(expect(Ledger, "ledger", ledger).payload, parse_path(path, most=STORED_LIMITS.depth))
     is_known = False
     for change in _latest_first(ledger, asked):
         is_known = True

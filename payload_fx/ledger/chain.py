@@ -7,26 +7,19 @@ from attrs import evolve
 from payload_fx.edits.patch import patch
 from payload_fx.edits.trail import Trail
 from payload_fx.exchange.handoff import writable_payload
+from payload_fx.ledger import format1
 from payload_fx.ledger.entry import Entry, Head, Step, read_entry
-from payload_fx.ledger.format1 import (
-    id_of,
-    is_signed_by,
-    seal,
-    secret_of,
-    without_null_root,
-    write_change,
-    write_reply,
-    write_time,
-)
 from payload_fx.ledger.rejudge import Rejudge
-from payload_fx.outcome.outcome import Outcome, checked_outcome
-from payload_fx.problems import Refusal
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Refusal, expect
 from payload_fx.values import EMPTY_MAP, STORED_LIMITS, digest, equal
 
 
 def first_step(payload: object, at: object, key: object) -> Step:
     start = writable_payload(payload, STORED_LIMITS)
-    return Step(_link(None, "start", None, digest(start), {"payload": start}, at, secret_of(key)), start)
+    return Step(
+        _link(None, "start", None, digest(start), {"payload": start}, at, format1.secret_of(key)), start
+    )
 
 
 def next_step(
@@ -40,7 +33,7 @@ def next_step(
     entry, payload = entry_after(last.entry, outcome, at, key, reverts, trail)
     # An equal payload can differ in key order, and the ledger's must be the one that a replay gives.
     if outcome.before is not last.payload:
-        payload = patch(last.payload, without_null_root(outcome.edits))
+        payload = patch(last.payload, format1.without_null_root(outcome.edits))
     return Step(entry, payload)
 
 
@@ -52,28 +45,30 @@ def entry_after(
     reverts: int | None = None,
     trail: Trail | None = None,
 ) -> Step:
-    outcome = checked_outcome(outcome)
-    secret = secret_of(key)
+    outcome = expect(Outcome, "outcome", outcome)
+    secret = format1.secret_of(key)
     require_key(last, secret)
     if digest(outcome.before) != last.after:
         cause = "the outcome was not made from the ledger's current payload"
         raise Refusal("stale_outcome", f"{cause}; pass that payload to `hand_back` as `current`")
     # An entry that does not replay would spoil the ledger for good.
-    if not equal(patch(outcome.before, outcome.edits), outcome.payload):
+    if not outcome._is_committed and not equal(patch(outcome.before, outcome.edits), outcome.payload):
         raise Refusal("bad_record", "the outcome's edits do not lead to its payload")
     if outcome.payload is None:
-        outcome = evolve(outcome, payload=EMPTY_MAP, edits=without_null_root(outcome.edits))
+        outcome = evolve(outcome, payload=EMPTY_MAP, edits=format1.without_null_root(outcome.edits))
     kind, source = (
-        ("reply", write_reply(outcome, trail)) if reverts is None else ("revert", {"reverts": reverts})
+        ("reply", format1.write_reply(outcome, trail))
+        if reverts is None
+        else ("revert", {"reverts": reverts})
     )
     entry = _link(
-        last, kind, outcome.agent, digest(outcome.payload), source | write_change(outcome), at, secret
+        last, kind, outcome.agent, digest(outcome.payload), source | format1.write_change(outcome), at, secret
     )
     return Step(entry, outcome.payload)
 
 
 def require_key(entry: Entry, secret: bytes | None) -> None:
-    if id_of(secret) == entry.key_id:
+    if format1.id_of(secret) == entry.key_id:
         return
     if secret is None:
         raise Refusal("wrong_key", "the ledger is signed, so adding to it takes its key")
@@ -91,11 +86,11 @@ def _link(
     at: object,
     secret: bytes | None,
 ) -> Entry:
-    number, key_id = (0, id_of(secret)) if last is None else (last.number + 1, last.key_id)
+    number, key_id = (0, format1.id_of(secret)) if last is None else (last.number + 1, last.key_id)
     fields = {
         "number": number,
         "kind": kind,
-        "time": write_time(at),
+        "time": format1.write_time(at),
         "agent": agent,
         **content,
         "before": last and last.after,
@@ -103,7 +98,7 @@ def _link(
         "previous": last and last.hash,
         "key_id": key_id,
     }
-    line, line_hash = seal(fields, secret)
+    line, line_hash = format1.seal(fields, secret)
     return Entry(line, number, line_hash, after, key_id)
 
 
@@ -165,7 +160,7 @@ def _check_link(last: Entry | None, entry: Entry, secret: bytes | None) -> None:
         raise Refusal("bad_mac", "it is not signed as the entries before it are")
     if secret is not None:
         require_key(entry, secret)
-        if not is_signed_by(entry.line, secret):
+        if not format1.is_signed_by(entry.line, secret):
             raise Refusal("bad_mac", "its HMAC is wrong, so it was written without the key")
     if entry.before != before:
         raise Refusal("bad_replay", "it was made from another payload than the entry before it left")

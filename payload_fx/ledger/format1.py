@@ -4,8 +4,10 @@ A line is written once and never again, so nothing here depends on how a later r
 """
 
 import hmac
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from typing import TypeAlias, get_args
@@ -20,17 +22,8 @@ from payload_fx.edits.trail import Trail, Versions
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, Segment
 from payload_fx.records import Record, exact_json, unwrap
-from payload_fx.values import (
-    ABSENT,
-    EMPTY_MAP,
-    STORED_LIMITS,
-    Json,
-    JsonList,
-    JsonMap,
-    Slot,
-    dumps,
-    loads,
-)
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Plain, dumps, freeze, height, loads, thaw
+from payload_fx.values.containers import EMPTY_MAP, Json, JsonList, JsonMap, Slot
 from payload_fx.values.scalars import Numeral
 
 Key: TypeAlias = bytes | str | None
@@ -124,9 +117,27 @@ def _foreign(line: str) -> Refusal:
     return Refusal("bad_entry", cause)
 
 
+def _holds_numeral(fields: Mapping[str, object]) -> bool:
+    return Numeral in map(type, fields.values())
+
+
+def _simple(value: object) -> Plain:
+    if isinstance(value, JsonMap | JsonList) and height(value) <= DEFAULT_LIMITS.depth and not value._traits:
+        return thaw(value)
+    raise ValueError("it is deep, or holds a number with a literal of its own")
+
+
+_encode_simple = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_simple
+).encode
+
+
 def _as_text(fields: Mapping[str, object]) -> str:
-    # What could not be read back must not be written.
-    text = dumps(fields, digits=STORED_LIMITS.digits)
+    """`dumps` keeps literals, and refuses what could not be read back. Most entries need neither."""
+    text = None
+    with suppress(ValueError):
+        text = None if _holds_numeral(fields) else _encode_simple(fields).encode().decode()
+    text = text or dumps(fields, digits=STORED_LIMITS.digits)
     return text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -242,21 +253,17 @@ def read_edits(fields: JsonMap, name: str) -> tuple[Edit, ...]:
 
 
 def _write_records(records: tuple[Record, ...]) -> object:
-    return records and [exact_json(record) for record in records]
+    return records and freeze([exact_json(record) for record in records], STORED_LIMITS)
 
 
-def _write_edits(edits: Iterable[Edit]) -> list[dict[str, object]]:
-    written = []
+def _write_edits(edits: Iterable[Edit]) -> list[object]:
+    written: list[object] = []
     for edit in edits:
         # A list of segments, so that a verifier needs no path parser.
-        fields: dict[str, object] = {"op": edit.op, "at": edit.at}
-        if edit.before is not ABSENT:
-            fields["before"] = edit.before
-        if edit.after is not ABSENT:
-            fields["after"] = edit.after
-        if edit.to is not None:
-            fields["to"] = edit.to
-        written.append(fields)
+        fields = {"op": edit.op, "at": edit.at, "before": edit.before, "after": edit.after}
+        fields = {name: value for name, value in fields.items() if value is not ABSENT}
+        fields |= {} if edit.to is None else {"to": edit.to}
+        written.append(freeze(fields, STORED_LIMITS) if _holds_numeral(fields) else fields)
     return written
 
 

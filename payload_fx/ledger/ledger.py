@@ -1,10 +1,10 @@
-"""The ledger as a persistent value."""
+"""The ledger as a persistent value: starting it, adding to it, checking it, and looking back through it."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from pyrsistent import PVector, pvector
 from returns.result import Result
 
@@ -12,12 +12,12 @@ from payload_fx.edits.patch import patch
 from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import take_reply
-from payload_fx.exchange.handoff import checked_handoff
+from payload_fx.exchange.handoff import Handoff
 from payload_fx.ledger.chain import checked_steps, entry_after, first_step, next_step
-from payload_fx.ledger.entry import Entry, Head, Step, read_entry, trail_of
-from payload_fx.ledger.format1 import Key, after_in
-from payload_fx.outcome.outcome import Outcome, checked_outcome
-from payload_fx.problems import Problem, Refusal, attempt, total
+from payload_fx.ledger.entry import Entry, Head, Step, read_entry, read_head, trail_of
+from payload_fx.ledger.format1 import Key, after_in, secret_of
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.problems import Problem, Refusal, attempt, expect, total
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, digest
 
 
@@ -54,7 +54,7 @@ def start_ledger(payload: object, *, at: datetime | str, key: Key = None) -> Led
 @total
 def record(ledger: Ledger, outcome: Outcome, *, at: datetime | str, key: Key = None) -> Ledger:
     """The ledger with one more entry. The outcome must have been made from its current payload."""
-    return extend(checked_ledger(ledger), outcome, at, key)
+    return extend(expect(Ledger, "ledger", ledger), outcome, at, key)
 
 
 @total
@@ -65,12 +65,12 @@ def next_entry(last: object, outcome: Outcome, *, at: datetime | str, key: Key =
 
 def hand_back_at_head(ledger: Ledger, handoff: object, reply: object, options: Options) -> Outcome:
     """Judge a reply against the ledger's payload, following the entries since its hand-off."""
-    trail = _trail_since(ledger, checked_handoff(handoff).payload)
+    trail = _trail_since(ledger, expect(Handoff, "handoff", handoff).payload)
     return take_reply(handoff, reply, options, ledger.payload, trail)
 
 
 def extend(ledger: Ledger, outcome: Outcome, at: object, key: object, reverts: int | None = None) -> Ledger:
-    trail = _trail_since(ledger, checked_outcome(outcome).handed)
+    trail = _trail_since(ledger, expect(Outcome, "outcome", outcome).handed)
     entry, payload = next_step(Step(ledger.entries[-1], ledger.payload), outcome, at, key, reverts, trail)
     return Ledger(ledger.entries.append(entry), payload)
 
@@ -101,12 +101,6 @@ def steps_of(ledger: Ledger) -> Iterator[Step]:
         yield Step(entry, payload)
 
 
-def checked_ledger(ledger: object) -> Ledger:
-    if not isinstance(ledger, Ledger):
-        raise Refusal("bad_option", "`ledger` is a Ledger, taken out of its Result")
-    return ledger
-
-
 def lines_in(data: object) -> Iterable[object]:
     lines = data.get("entries") if isinstance(data, dict | JsonMap) else data
     if isinstance(lines, str | bytes | Result) or not isinstance(lines, Iterable | JsonList):
@@ -129,3 +123,47 @@ def recent(lines: Iterable[str | bytes], payload: Json, handed: Iterable[Json]) 
         while kept[0][0] < min(last_left.values(), default=position):
             kept.popleft()
     return Ledger(pvector(read_entry(line) for _, line in kept), payload)
+
+
+@total
+def verify(
+    ledger: Ledger | Iterable[object],
+    *,
+    head: Head | str | None = None,
+    key: Key = None,
+    rejudge: bool = False,
+) -> Head:
+    """Check every hash and link, and replay every edit. A failure's message starts with the first bad entry.
+
+    It takes a `Ledger`, its JSON, or any stream of entries. `head` may be an earlier one.
+    With `rejudge`, the head's `by_grants` lists the entries that could be checked only against their grants.
+    """
+    lines = ledger.entries if isinstance(ledger, Ledger) else lines_in(ledger)
+    kept = None if head is None else read_head(head)
+    last, found = verified(checked_steps(lines, secret=secret_of(key), rejudge=rejudge, head=kept))
+    if isinstance(ledger, Ledger) and digest(ledger.payload) != last.after:
+        raise Refusal("bad_replay", f"entry {last.number}: it does not lead to the ledger's `payload`")
+    return found
+
+
+@total
+def payload_at(ledger: Ledger, number: int) -> Json:
+    """The payload as an entry left it. Entry 0 is the start."""
+    return step_numbered(steps_of(expect(Ledger, "ledger", ledger)), number).payload
+
+
+def step_numbered(steps: Iterable[Step], number: object) -> Step:
+    length = 0
+    for step in steps:
+        if type(number) is int and step.entry.number == number:
+            return step
+        length += 1
+    raise no_such_entry(length)
+
+
+def verified(steps: Iterable[Step]) -> tuple[Entry, Head]:
+    """Go through checked steps, of which there is at least one. Gives the last entry and its head."""
+    by_grants = []
+    for step in steps:
+        by_grants += [step.entry.number] if step.by_grants else []
+    return step.entry, evolve(step.entry.head, by_grants=tuple(by_grants))

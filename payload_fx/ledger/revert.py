@@ -12,9 +12,9 @@ from payload_fx.exchange.commit import Options
 from payload_fx.exchange.late import undo
 from payload_fx.ledger.entry import Step
 from payload_fx.ledger.format1 import Key, read_policy
-from payload_fx.ledger.ledger import Ledger, checked_ledger, extend, no_such_entry, steps_of
+from payload_fx.ledger.ledger import Ledger, extend, no_such_entry, steps_of
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Refusal, total
+from payload_fx.problems import Refusal, expect, total
 from payload_fx.values import STORED_LIMITS, Json
 
 
@@ -34,7 +34,9 @@ def revert(
 
     Without a `policy`, the revert may write anything.
     """
-    outcome = undoing(steps_of(checked_ledger(ledger)), number, agent, reasoning, policy, on_conflict)
+    outcome = undoing(
+        steps_of(expect(Ledger, "ledger", ledger)), number, agent, reasoning, policy, on_conflict
+    )
     return extend(ledger, outcome, at, key, reverts=number), outcome
 
 

@@ -14,33 +14,24 @@ from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity
 from payload_fx.edits.origin import Accepted, HandedAt, Origin
-from payload_fx.outcome.findings import (
-    Finding,
-    Kind,
-    Severity,
-    Signal,
-    Thresholds,
-    gains_cut_mark,
-    gains_elision,
-    is_placeholder,
-)
+from payload_fx.outcome import findings
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, equal, kind_of
 
-_KINDS: dict[Signal, Kind] = {
+_KINDS: dict[findings.Signal, findings.Kind] = {
     "text_shortened": "content_truncation",
     "keys_removed": "key_removal",
     "large_key_removed": "key_removal",
     "type_changed": "type_change",
     "identity_overwritten": "unintended_overwrite",
 }
-_RANKS: dict[Severity, int] = {"medium": 1, "high": 2, "critical": 3}
+_RANKS: dict[findings.Severity, int] = {"medium": 1, "high": 2, "critical": 3}
 
 
 class _Sign(NamedTuple):
-    signal: Signal
-    severity: Severity
+    signal: findings.Signal
+    severity: findings.Severity
     message: str
     sizes: tuple[int | None, int | None] = (None, None)
     removed_keys: tuple[str, ...] = ()
@@ -55,8 +46,8 @@ class _Suspect(NamedTuple):
 
 
 def analyze(
-    before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: Thresholds
-) -> tuple[Finding, ...]:
+    before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: findings.Thresholds
+) -> tuple[findings.Finding, ...]:
     """One place gets one finding: its most severe, and of those the first."""
     edits, guard = [edit for edit, _ in accepted], handed.guard
     worst: dict[Location, _Suspect] = {}
@@ -75,10 +66,10 @@ def _shown(payload: Json, at: Location, guard: Guard) -> Slot:
     return shown(value_at(payload, at), guard.read.root.at(at))
 
 
-def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> Finding:
+def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> findings.Finding:
     at, sign, edits, before, after = suspect
     agent_path, blind = handed.name(HandedAt(origin.at[: len(at)]))
-    return Finding(
+    return findings.Finding(
         kind=_KINDS.get(sign.signal, "pattern_anomaly"),
         severity=sign.severity,
         at=at,
@@ -95,7 +86,9 @@ def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosur
     )
 
 
-def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> Iterator[_Suspect]:
+def _in_values(
+    payload: Json, edits: Sequence[Edit], guard: Guard, limits: findings.Thresholds
+) -> Iterator[_Suspect]:
     identities: dict[tuple[Location, bool], str | None] = {}
 
     def is_hidden(at: Location) -> bool:
@@ -134,13 +127,13 @@ def _edits_inside(places: Iterable[Location], edits: Sequence[Edit]) -> dict[Loc
     return inside
 
 
-def _value_signs(edit: Edit, limits: Thresholds) -> Iterator[_Sign]:
+def _value_signs(edit: Edit, limits: findings.Thresholds) -> Iterator[_Sign]:
     before, after = edit.before, edit.after
     if after is ABSENT:
         return
     if isinstance(before, str) and isinstance(after, str):
         yield from _text_signs(before, after, limits)
-    elif any(gains_elision("", text) for text in _texts(after)):
+    elif any(findings.gains_elision("", text) for text in _texts(after)):
         yield _Sign("text_elided", "high", "New content says that a part of it was left out")
     if before is ABSENT:
         return
@@ -151,25 +144,27 @@ def _value_signs(edit: Edit, limits: Thresholds) -> Iterator[_Sign]:
         yield _Sign("type_changed", "high", message, (_size(before), _size(after)))
 
 
-def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
+def _text_signs(before: str, after: str, limits: findings.Thresholds) -> Iterator[_Sign]:
     old, new = sizes = len(before), len(after)
     span = f"(from {old} to {new} characters)"
     if old >= limits.long_text:
         if _loses(old, new, limits.text_loss):
-            severity: Severity = "critical" if _loses(old, new, limits.critical_text_loss) else "high"
+            severity: findings.Severity = (
+                "critical" if _loses(old, new, limits.critical_text_loss) else "high"
+            )
             yield _Sign("text_shortened", severity, f"Content reduced by {_loss(old, new)} {span}", sizes)
-        if gains_cut_mark(before, after):
+        if findings.gains_cut_mark(before, after):
             yield _Sign("text_cut_off", "medium", f"Content now looks cut off {span}", sizes)
-    if gains_elision(before, after):
+    if findings.gains_elision(before, after):
         yield _Sign("text_elided", "high", f"Content now says that a part of it was left out {span}", sizes)
     # A long text in brackets, or a long to-do, can be reworded without becoming a placeholder.
-    is_reworded = new > limits.substantial_text and is_placeholder(before)
-    if old > limits.substantial_text and is_placeholder(after) and not is_reworded:
+    is_reworded = new > limits.substantial_text and findings.is_placeholder(before)
+    if old > limits.substantial_text and findings.is_placeholder(after) and not is_reworded:
         yield _Sign("text_placeholder", "medium", f"Content replaced by a placeholder {span}", sizes)
 
 
 def _in_containers(
-    payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds
+    payload: Json, edits: Sequence[Edit], guard: Guard, limits: findings.Thresholds
 ) -> Iterator[_Suspect]:
     deletes: dict[Location, dict[int, Edit]] = {}
     for number, edit in enumerate(edits):
@@ -186,7 +181,7 @@ def _in_containers(
         elif isinstance(container, JsonList):
             old, new = sizes = len(container), len(container) - len(deleted) + added.get(at, 0)
             if _loses(old, new, limits.list_loss):
-                severity: Severity = "high" if _loses(old, new, limits.high_list_loss) else "medium"
+                severity: findings.Severity = "high" if _loses(old, new, limits.high_list_loss) else "medium"
                 message = f"List reduced by {_loss(old, new)} (from {old} to {new} items)"
                 yield _Suspect(
                     at,
@@ -198,14 +193,14 @@ def _in_containers(
 
 
 def _in_object(
-    at: Location, members: JsonMap, seen: JsonMap, deleted: dict[int, Edit], limits: Thresholds
+    at: Location, members: JsonMap, seen: JsonMap, deleted: dict[int, Edit], limits: findings.Thresholds
 ) -> Iterator[_Suspect]:
     """`seen` is what is shown of the members, or all of them if the whole object is hidden."""
     names = {number: str(edit.at[-1]) for number, edit in deleted.items()}
     counted = {number: name for number, name in names.items() if name in seen}
     old, new = sizes = len(seen), len(seen) - len(counted)
 
-    def lost(signal: Signal, severity: Severity, subject: str) -> _Suspect:
+    def lost(signal: findings.Signal, severity: findings.Severity, subject: str) -> _Suspect:
         message = f"{subject} lost {len(counted)} of {old} keys ({_loss(old, new)})"
         sign = _Sign(signal, severity, message, sizes, tuple(counted.values()))
         return _Suspect(at, sign, tuple(counted), members, members)
@@ -220,7 +215,7 @@ def _in_object(
     for number, name in names.items():
         member = members[name]
         if (size := len(dumps(member))) > limits.large_key or not equal(seen.get(name, member), member):
-            severity: Severity = "high" if size > limits.very_large_key else "medium"
+            severity: findings.Severity = "high" if size > limits.very_large_key else "medium"
             message = f"Removed a key that held {size} characters of JSON"
             sign = _Sign("large_key_removed", severity, message, (size, 0), (name,))
             yield _Suspect((*at, name), sign, (number,), member, ABSENT)

@@ -97,22 +97,8 @@ _ELISION = re.compile(
     )
 )
 # Every elision holds one of these, and `in` finds them many times faster than the expression could.
-_ELISION_WORDS = (
-    "rest",
-    "remain",
-    "existing",
-    "previous",
-    "unchanged",
-    "omitted",
-    "same",
-    " as ",
-    "goes here",
-    "brevity",
-    "length",
-    "space",
-    "...",
-    "…",
-)
+_PART_WORDS = ("rest", "remain", "existing", "previous", "brevity", "length", "space")
+_ELISION_WORDS = (*_PART_WORDS, "unchanged", "omitted", "same", " as ", "goes here", "...", "…")
 _CUT_MARK = re.compile(r"\[truncated\]|\[shortened\]|\band more\b")
 _CUT_ENDINGS = (re.compile(rf"{_DOTS}\Z"), re.compile(r"\betc\.\Z"))
 _PLACEHOLDER = re.compile(r"(?:todo|fixme|tbd)(?:\s{0,3}:.*+|\.?)|\[[^\[\]]*+\]|<[^<>]*+>", re.IGNORECASE)
@@ -135,7 +121,7 @@ def is_placeholder(text: str) -> bool:
 
 
 def _elisions(text: str) -> int:
-    return len(_ELISION.findall(text)) if any(word in text for word in _ELISION_WORDS) else 0
+    return len(_ELISION.findall(text)) if any(map(text.__contains__, _ELISION_WORDS)) else 0
 
 
 def _ending(text: str) -> str:

@@ -9,7 +9,6 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.outcome.findings import Finding
 from payload_fx.outcome.receipt import write_receipt
 from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
-from payload_fx.problems import Refusal
 from payload_fx.records import ADDED, Record
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
@@ -55,6 +54,8 @@ class Outcome(Record):
     """One for each edit, or none if every edit stands alone, at the position that the agent aimed at."""
     atomic: bool = field(default=False, repr=False, eq=False, metadata=ADDED)
     limits: Limits = field(default=DEFAULT_LIMITS, repr=False, eq=False, metadata=ADDED)
+    _is_committed: bool = field(default=False, init=False, repr=False, eq=False)
+    """Set by `commit`, and lost by any changed copy. Only then are the edits known to lead to the payload."""
 
     @property
     def agent(self) -> str | None:
@@ -84,9 +85,3 @@ class Outcome(Record):
     def receipt(self) -> str:
         """What the agent is told: what did not land, why, and what it may write."""
         return write_receipt(self.policy, self.blocked, self.conflicts, self.withheld, self.notes)
-
-
-def checked_outcome(outcome: object) -> Outcome:
-    if not isinstance(outcome, Outcome):
-        raise Refusal("bad_option", "`outcome` is an Outcome, taken out of its Result")
-    return outcome

@@ -11,7 +11,7 @@ from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
 from payload_fx.outcome.records import Blocked, Conflict, Withheld
-from payload_fx.problems import MOST_LINES, bullets, format_path, short_place
+from payload_fx.problems import bullets, format_path, short_place
 from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
 
@@ -83,7 +83,7 @@ def write_receipt(
         "Applied, with a note": [entry for entry in remarks if entry[0] not in stops],
     }
     lines = [line for heading, entries in sections.items() for line in _section(heading, entries)]
-    return "\n".join([*(lines or ["Nothing was blocked or skipped."]), _grants(guard.grants())])
+    return "\n".join([*(lines or ["Nothing was blocked or skipped."]), guard.what_may_be_written()])
 
 
 class _Stops:
@@ -108,10 +108,3 @@ def _section(heading: str, entries: Iterable[_Entry]) -> list[str]:
     # Repeats go, since their number can depend on hidden content.
     lines = [f"{short_place(path)}: {text}" for path, text in unique(entries)]
     return [f"{heading}:", *bullets(lines)] if lines else []
-
-
-def _grants(grants: Sequence[str]) -> str:
-    rest = [f"and {len(grants) - MOST_LINES} more"] if len(grants) > MOST_LINES else []
-    return (
-        f"You may write: {'; '.join([*grants[:MOST_LINES], *rest])}" if grants else "You may write nothing."
-    )

@@ -11,7 +11,7 @@ from payload_fx.edits.edit import Edit
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
 from payload_fx.outcome.records import Blocked
-from payload_fx.problems import Location, name_place, printable, raising, require_instance
+from payload_fx.problems import Location, expect, name_place, printable, raising
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[
@@ -86,7 +86,7 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
 @raising
 def render(outcome: Outcome, *, verbose: bool = False) -> str:
     """The log text. It holds payload values, clipped, only when `verbose`."""
-    require_instance("outcome", outcome, Outcome)
+    expect(Outcome, "outcome", outcome)
     text = [summary(outcome)]
     for topic, lines in sections(outcome, with_values=verbose).items():
         text += [topic, *(f"  {line.mark} {line.place}  {line.detail}".rstrip() for line in lines)]

@@ -18,9 +18,11 @@ def fit(value: Slot, segment: Segment) -> Segment:
 
 def child(value: Slot, segment: Segment) -> Slot:
     """What a value holds under a segment that already fits it."""
-    if isinstance(segment, str):
-        return value.get(segment, ABSENT) if isinstance(value, JsonMap) else ABSENT
-    return value[segment] if isinstance(value, JsonList) and 0 <= segment < len(value) else ABSENT
+    if type(value) is JsonMap:
+        return value._members.get(segment, ABSENT) if isinstance(segment, str) else ABSENT
+    if type(value) is JsonList and isinstance(segment, int) and 0 <= segment < value._length:
+        return value[segment]
+    return ABSENT
 
 
 def parts_of(value: Slot) -> Iterator[tuple[Segment, Json]]:

@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike
-from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, foreign_readings
@@ -46,7 +45,7 @@ def check_policies(
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[PolicyIssue, ...]:
     """Patterns that do nothing, places that can be written but not read, and places with several writers."""
-    guards, budget = named_guards(policies, checked_limits(limits)), Budget(max_steps)
+    guards, budget = named_guards(policies, limits), Budget(max_steps)
     sample = freeze(payload, limits)
     root = survey(sample, list(guards.values()))
     issues: list[PolicyIssue] = []

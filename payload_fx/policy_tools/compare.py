@@ -6,20 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
-from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE
-from payload_fx.policy_tools.reach import (
-    DEFAULT_STEPS,
-    Budget,
-    Reach,
-    State,
-    barred_on_scope,
-    distinct_segments,
-    exceeds,
-    explore,
-    first_excess,
-)
-from payload_fx.policy_tools.schemas import keeps_schema
+from payload_fx.policy_tools import reach
+from payload_fx.policy_tools.narrow import keeps_schema
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Limits
@@ -54,12 +43,12 @@ def widening(
     policy: PolicyLike,
     baseline: PolicyLike,
     *,
-    max_steps: int = DEFAULT_STEPS,
+    max_steps: int = reach.DEFAULT_STEPS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[Widening, ...]:
     """What `policy` allows and `baseline` does not, as one example of each kind. None means no wider."""
-    new, old = guard_of(policy, checked_limits(limits)), guard_of(baseline, limits)
-    budget = Budget(max_steps)
+    new, old = guard_of(policy, limits), guard_of(baseline, limits)
+    budget = reach.Budget(max_steps)
     found: dict[Kind, Location] = {}
     try:
         for kind, at in _excesses(new, old, budget):
@@ -72,23 +61,23 @@ def widening(
 
 
 class _Writer(NamedTuple):
-    write: Reach
-    hiding: Reach
+    write: reach.Reach
+    hiding: reach.Reach
     """The read exclusions that name an index, since the gate holds those items in place too."""
 
     @classmethod
     def of(cls, guard: Guard) -> "_Writer":
         numbered = (p for p in guard.read.patterns if p.excludes and any(isinstance(x, int) for x in p.parts))
-        return cls(Reach.of(guard.write.patterns, guard.scope), Reach.of(numbered))
+        return cls(reach.Reach.of(guard.write.patterns, guard.scope), reach.Reach.of(numbered))
 
 
-def _excesses(new: Guard, old: Guard, budget: Budget) -> Iterator[tuple[Kind, Location]]:
-    if not keeps_schema(new, old) and exceeds(new.write.patterns, (), budget, new.scope):
+def _excesses(new: Guard, old: Guard, budget: reach.Budget) -> Iterator[tuple[Kind, Location]]:
+    if not keeps_schema(new, old) and reach.exceeds(new.write.patterns, (), budget, new.scope):
         yield "schema", old.scope
-    wide, bound = (Reach.of(guard.read.patterns, guard.scope) for guard in (new, old))
-    if (read := first_excess(wide, bound, budget)) is not None:
+    wide, bound = (reach.Reach.of(guard.read.patterns, guard.scope) for guard in (new, old))
+    if (read := reach.first_excess(wide, bound, budget)) is not None:
         yield "read", read
-    for at, state in explore((*_Writer.of(new), *_Writer.of(old)), _may_differ, budget):
+    for at, state in reach.explore((*_Writer.of(new), *_Writer.of(old)), _may_differ, budget):
         one, other = _Writer(*state[:2]), _Writer(*state[2:])
         excess = one.write.allowed & ~other.write.allowed
         yield from ((kind, at) for kind, operation in _WRITES.items() if excess & operation)
@@ -98,24 +87,24 @@ def _excesses(new: Guard, old: Guard, budget: Budget) -> Iterator[tuple[Kind, Lo
             yield from (("shift", (*at, index)) for index in _shifts(one, other, budget))
 
 
-def _may_differ(state: State) -> bool:
+def _may_differ(state: reach.State) -> bool:
     write, _, other, hiding = state
     is_hemmed = other.rules.excluded | other.rules.excluded_below | hiding.rules.excluded_below
     return bool(write.possible and (is_hemmed or write.possible & ~other.allowed_throughout))
 
 
-def _on_other_scope(one: Reach, other: Reach) -> Iterator[tuple[Kind, Segment]]:
+def _on_other_scope(one: reach.Reach, other: reach.Reach) -> Iterator[tuple[Kind, Segment]]:
     """What only the one can do to the other's scope, since it works from above."""
-    for segment in () if other.scope.allowed else distinct_segments((one, other)):
-        excess = one.child(segment).allowed & other.child(segment).allowed & barred_on_scope((segment,))
+    for segment in () if other.scope.allowed else reach.distinct_segments((one, other)):
+        excess = one.child(segment).allowed & other.child(segment).allowed & reach.barred_on_scope((segment,))
         yield from ((kind, segment) for kind, operation in _WRITES.items() if excess & operation)
 
 
-def _fills(one: Reach, other: Reach) -> Iterator[Segment]:
+def _fills(one: reach.Reach, other: reach.Reach) -> Iterator[Segment]:
     """An update lets in new content that no exclusion covers, though no `add` is granted there."""
     if not one.allowed & other.allowed & UPDATE:
         return
-    for segment in distinct_segments((one, other)):
+    for segment in reach.distinct_segments((one, other)):
         mine, theirs = one.child(segment), other.child(segment)
         is_let_in = not mine.rules.excluded & (ADD | UPDATE)
         # Where `add` is granted, that is the simpler example.
@@ -123,7 +112,7 @@ def _fills(one: Reach, other: Reach) -> Iterator[Segment]:
             yield segment
 
 
-def _shifts(one: _Writer, other: _Writer, budget: Budget) -> Iterator[int]:
+def _shifts(one: _Writer, other: _Writer, budget: reach.Budget) -> Iterator[int]:
     """The indices that only the other holds in place. The shortest list that reaches one decides."""
     held, hidden = one.write.rules.excluded_indices(), one.hiding.rules.excluded_indices()
     held_by_other = other.write.rules.excluded_indices()

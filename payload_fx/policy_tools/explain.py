@@ -6,14 +6,12 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
-from payload_fx.exchange.commit import require_choice
-from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.lookup import locate
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, OPERATIONS, Pattern
 from payload_fx.paths.syntax import Digits, parse_path, read_steps
 from payload_fx.policy_tools.reach import Reach, barred_on_scope
-from payload_fx.problems import Location, Refusal, format_path, name_place, total
+from payload_fx.problems import Location, Refusal, format_path, name_place, require_choice, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Limits, freeze
 
@@ -66,7 +64,7 @@ def explain(
 
     `payload` tells whether digits in the path are an index or a key. Otherwise only quoted ones are a key.
     """
-    guard = guard_of(policy, checked_limits(limits))
+    guard = guard_of(policy, limits)
     require_choice("operation", operation, get_args(Operation))
     at, _ = locate(freeze(payload, limits), _location(path, limits))
     bit = OPERATIONS.get(operation, EVERY_OPERATION)

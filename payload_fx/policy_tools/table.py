@@ -8,12 +8,11 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
-from payload_fx.exchange.handoff import checked_limits
 from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE, Part, Pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import Reach, barred_on_scope, named_segments
-from payload_fx.problems import Location, Refusal, Segment, printable, total
+from payload_fx.problems import Location, Refusal, Segment, prefixed, printable, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Json, JsonMap, Limits, freeze
 
@@ -45,10 +44,8 @@ def named_guards(policies: object, limits: Limits) -> dict[str, Guard]:
         raise Refusal("bad_policy", "`policies` is a policy or a list of at least one")
     guards: dict[str, Guard] = {}
     for number, policy in enumerate(listed, start=1):
-        try:
+        with prefixed(f"policy {number}: "):
             guard = guard_of(policy, limits)
-        except Refusal as refusal:
-            raise Refusal(refusal.problem.code, f"policy {number}: {refusal.problem.message}") from None
         name = guard.policy.agent or f"policy {number}"
         while name in guards:
             name += f" ({number})"
@@ -153,7 +150,7 @@ def access_table(
     """A row for each top-level place of a sample, and for the parts of those that an agent has in part."""
     if depth is not None and (not isinstance(depth, int) or depth < 1):
         raise Refusal("bad_option", "`depth` is a whole number above 0, or None for no limit")
-    guards = named_guards(policies, checked_limits(limits))
+    guards = named_guards(policies, limits)
     root = survey(freeze(payload, limits), list(guards.values()))
     scopes = [guard.scope for guard in guards.values()]
     return AccessTable(

@@ -14,18 +14,8 @@ from payload_fx.paths import lookup
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Segment
 from payload_fx.replies.intents import Delete, Insert, Intent, Merge, Move, Omit, Put
-from payload_fx.values import (
-    ABSENT,
-    EMPTY_MAP,
-    Absent,
-    Json,
-    JsonList,
-    JsonMap,
-    Slot,
-    make_list,
-    make_map,
-    with_members,
-)
+from payload_fx.values import ABSENT, Absent, Json, JsonList, JsonMap, Slot
+from payload_fx.values.containers import EMPTY_MAP, make_list, make_map, with_members
 
 
 class Draft:

@@ -1,12 +1,13 @@
 """What an agent means, whichever form it said it in, and the notes on what was repaired or skipped.
 
 An intent is made from the reply and the view alone, so that a reply cannot probe what is hidden.
+None is changed once it is made. The common ones are not frozen only because those are slower to make.
 """
 
 from collections.abc import Container, Mapping, Sequence
 from typing import TypeAlias
 
-from attrs import field, frozen
+from attrs import define, field, frozen
 
 from payload_fx.edits.edit import Placed
 from payload_fx.edits.origin import Transfer
@@ -64,7 +65,7 @@ class Omit:
     """Delete what the agent was shown of this place."""
 
 
-@frozen
+@define
 class Put:
     """Make this place look like the value. Only the differences from the view become edits."""
 
@@ -75,7 +76,7 @@ class Put:
     """The reply names this very place, so writing what it holds is a claim, and no copy of old data."""
 
 
-@frozen
+@define
 class Insert:
     value: Json
     target: int | None = None
@@ -89,7 +90,7 @@ class Move:
     target: int
 
 
-@frozen
+@define
 class Merge:
     """Reach into a container, which is created if the place is missing or null."""
 
@@ -121,7 +122,7 @@ class ItemOr:
 Intent: TypeAlias = Delete | Omit | Put | Merge | Rebuild | ItemOr
 
 
-@frozen
+@define
 class Reading:
     """A reply as understood. `intent` is aimed at the scope, and is `None` if the reply asks for nothing."""
 

@@ -4,7 +4,7 @@ from attrs import evolve, frozen
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.paths.syntax import as_index, parse_pointer
-from payload_fx.problems import Location, Problem, Refusal, Segment, format_path
+from payload_fx.problems import Location, Refusal, Segment, format_path, prefixed
 from payload_fx.replies.draft import Draft, asked_by, draft_of_view
 from payload_fx.replies.intents import Reading
 from payload_fx.replies.unwrap import read_steps
@@ -35,23 +35,17 @@ def read_json_patch(reply: Json, seen: Seen, limits: Limits) -> Reading:
         try:
             operations.append(_operation(step, limits))
         except Refusal as refusal:
-            faults.append(_in_operation(number, refusal))
+            faults.append(evolve(refusal.problem, message=f"operation {number}: {refusal.problem.message}"))
     if faults:
         raise Refusal.listing("bad_reply", "the patch was not applied", faults)
     root = draft_of_view(seen)
     proportionate = _COPY_FACTOR * (_size(root.base) + _size(sent.steps))
     run = _Run(root, min(limits.size, max(_COPY_ALLOWANCE, proportionate)))
     for number, operation in enumerate(operations, start=1):
-        try:
+        with prefixed(f"operation {number}: "):
             run.apply(operation)
-        except Refusal as refusal:
-            raise Refusal.of(_in_operation(number, refusal)) from None
     intent, transfers = asked_by(run.root, seen, moved_from=run.moved_from)
     return Reading(intent, sent.notes, sent.reasoning, transfers, run.tested)
-
-
-def _in_operation(number: int, refusal: Refusal) -> Problem:
-    return evolve(refusal.problem, message=f"operation {number}: {refusal.problem.message}")
 
 
 def _size(value: Slot) -> int:

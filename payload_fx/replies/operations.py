@@ -9,30 +9,12 @@ from payload_fx.access.disclosure import Seen
 from payload_fx.edits.identity import identity_of
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
-from payload_fx.replies.dialects import (
-    INDEX_ON_OBJECT,
-    RESPELLED,
-    UNCLEAR,
-    Foreign,
-    Notation,
-    is_index_on_object,
-)
+from payload_fx.replies import dialects
 from payload_fx.replies.draft import Draft, asked_by
 from payload_fx.replies.intents import MARKER, Note, Reading, without_markers
 from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
-from payload_fx.values import (
-    ABSENT,
-    Json,
-    JsonList,
-    JsonMap,
-    Limits,
-    Slot,
-    equal,
-    loads,
-    make_list,
-    make_map,
-    token,
-)
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, loads, token
+from payload_fx.values.containers import make_list, make_map
 
 T = TypeVar("T")
 _Path: TypeAlias = Sequence[Segment | Selector]
@@ -47,7 +29,7 @@ class _Operation:
     path: _Path
     value: Json
     was_text: bool
-    foreign: Foreign | None
+    foreign: dialects.Foreign | None
 
 
 class _Skip(Exception):
@@ -57,7 +39,7 @@ class _Skip(Exception):
 def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
     sent = read_steps(reply, seen, limits, "operations", is_bare=False)
     faults = list(sent.faults)
-    notation = Notation(seen, limits)
+    notation = dialects.Notation(seen, limits)
     parsed = [_operation(n, step, notation, limits, faults) for n, step in enumerate(sent.steps, start=1)]
     if faults:
         raise Refusal.listing("bad_reply", "the reply was not applied", faults)
@@ -69,7 +51,7 @@ def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
 
 
 def _operation(
-    number: int, step: Json, notation: Notation, limits: Limits, faults: list[Problem]
+    number: int, step: Json, notation: dialects.Notation, limits: Limits, faults: list[Problem]
 ) -> _Operation | None:
     """Read one operation, and add each of its faults to the list."""
 
@@ -133,7 +115,7 @@ class _Run:
         self._at, self._number = self._scope, operation.number
         try:
             if operation.foreign and not operation.path:
-                raise _Skip("unclear_path", UNCLEAR)
+                raise _Skip("unclear_path", dialects.UNCLEAR)
             draft, rest = self._follow(operation.path)
             is_marker = operation.value == MARKER and operation.op == "set"
             if operation.op == "delete" or (is_marker and (rest or draft.base != MARKER)):
@@ -141,7 +123,7 @@ class _Run:
             else:
                 self._write(draft, rest, operation)
             if operation.foreign:
-                self._note("path_respelled", RESPELLED)
+                self._note("path_respelled", dialects.RESPELLED)
         except _Skip as skip:
             code, message = skip.args
             self._note(code, message, skipped=True)
@@ -164,8 +146,8 @@ class _Run:
                     raise _Skip("item_deleted", "this item was deleted; indices mean the list as you saw it")
             elif isinstance(step, Selector):
                 raise _no_match()
-            elif is_index_on_object(draft.base, step) and str(step) not in draft.members:
-                raise _Skip("index_on_object", INDEX_ON_OBJECT)
+            elif dialects.is_index_on_object(draft.base, step) and str(step) not in draft.members:
+                raise _Skip("index_on_object", dialects.INDEX_ON_OBJECT)
             elif draft.is_blind or isinstance(draft.base, JsonMap):
                 draft.indexed = draft.indexed or (draft.is_blind and isinstance(step, int))
                 draft, self._at = draft.member(str(step)), (*self._at, str(step))

@@ -1,18 +1,287 @@
-"""The one step from intents to edits, and the only part of reading a reply that looks at the payload.
+"""Turns what an agent asked for into edits on the real payload.
 
-It knows no write policy. It marks the edits that are idle or that rest on a guess, and the gate decides.
+The agent wrote its reply against a view, which may lack hidden fields. This is the only reader that sees
+both, so it is what keeps hidden fields from being deleted by omission, or from ending up on another list
+item. It knows no write policy: it marks the edits that are idle or rest on a guess, and the gate decides.
 """
 
-from payload_fx.access.disclosure import Disclosure
-from payload_fx.access.gate import Proposal
+from collections.abc import Iterable, Sequence
+
+from attrs import define, evolve
+
+from payload_fx.access.disclosure import Disclosure, Seen
+from payload_fx.access.gate import Guess, Proposal
+from payload_fx.edits.align import Alignment, Oddity, align
 from payload_fx.edits.edit import Edit, change
-from payload_fx.paths.lookup import deepest_present
+from payload_fx.edits.identity import find_identity, identity_of, index_by
+from payload_fx.paths.lookup import child, deepest_present
 from payload_fx.paths.syntax import as_index, wrap
-from payload_fx.problems import Segment
-from payload_fx.replies.compare import Place, Proposer, insert, new_content, offer, put
+from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.replies.dialects import INDEX_ON_OBJECT
-from payload_fx.replies.intents import Delete, Insert, Intent, ItemOr, Merge, Move, Note, Omit, Put, Rebuild
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, make_list, make_map
+from payload_fx.replies.intents import (
+    MARKER,
+    Delete,
+    Insert,
+    Intent,
+    ItemOr,
+    Merge,
+    Move,
+    Note,
+    Omit,
+    Put,
+    Rebuild,
+    without_markers,
+)
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal, token
+from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
+
+_ODDITIES: dict[Oddity, str] = {
+    "id_retyped": "an id came back as another type, such as text, and was taken as the same item's",
+    "id_renumbered": "ids seem to be renumbered; an id stays with its item, and a new item gets a new one",
+}
+
+
+@define(weakref_slot=False)
+class Place:
+    """A place: what the payload holds there, and what the agent knows of it."""
+
+    value: Slot
+    seen: Seen
+
+    @property
+    def at(self) -> Location:
+        return self.seen.at
+
+    @property
+    def hides_part(self) -> bool:
+        return self.seen.value is not self.value and not equal(self.seen.value, self.value)
+
+    def child(self, segment: Segment) -> "Place":
+        return Place(child(self.value, segment), self.seen.child(segment))
+
+
+class Proposer:
+    """Collects the proposals and notes of one reply."""
+
+    def __init__(self, scope: Location) -> None:
+        self._scope = scope
+        self.proposals: list[Proposal] = []
+        self.restated: list[Edit] = []
+        """Writes of the value that is there. They are no edits, unless someone else changes it meanwhile."""
+        self.aligned: set[Location] = set()
+        """The lists that were sent whole, and in which there was a choice of which item is which."""
+        self.notes: list[Note] = []
+
+    def propose(self, edit: Edit, *, idle: bool = False) -> None:
+        self.proposals.append(Proposal(edit, idle))
+
+    def write(self, place: Place, value: Slot) -> None:
+        if not equal(place.value, value):
+            self.propose(change(place.at, place.value, value))
+
+    def delete(self, place: Place) -> None:
+        if place.at == self._scope:
+            self.skip(place.at, "root_delete", "the whole payload cannot be deleted; delete its keys instead")
+        elif place.value is not ABSENT:
+            self.write(place, ABSENT)
+        elif place.seen.blind:
+            self.propose(Edit("delete", place.at), idle=True)
+        else:
+            self.skip(place.at, "nothing_to_delete", "there is nothing here to delete")
+
+    def omit(self, place: Place) -> None:
+        """Delete what was shown, and spare what was not."""
+        shown = place.seen.value
+        if shown is place.value:
+            self.write(place, ABSENT)
+        elif isinstance(shown, JsonMap):
+            for key in shown:
+                self.omit(place.child(key))
+        elif shown is not ABSENT:
+            self.skip(
+                place.at, "hidden_parts_kept", "this list was left out, but stays: not all of it was shown"
+            )
+
+    def skip(self, at: Location, code: NoteCode, message: str) -> None:
+        self.notes.append(Note(code, at, message, skipped=True))
+
+    def answer_no_guess(self, place: Place, proposed_before: int) -> None:
+        """A write to a hidden place goes to the gate even if it changed nothing."""
+        if place.seen.blind and len(self.proposals) == proposed_before:
+            value = None if place.value is ABSENT else place.value
+            self.propose(Edit("update", place.at, value, value), idle=True)
+
+
+def put(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
+    shown, proposed = place.seen.value, len(proposer.proposals)
+    if value is shown:
+        return
+    if how.obeys_markers and value == MARKER and shown != MARKER:
+        proposer.delete(place)
+    elif isinstance(place.value, JsonMap) and isinstance(value, JsonMap):
+        _put_members(proposer, place, value, how)
+    elif isinstance(place.value, JsonList) and place.seen.blind:
+        _put_unseen_list(proposer, place, value, how)
+    elif isinstance(shown, JsonList) and isinstance(value, JsonList):
+        _put_items(proposer, place, shown, value, how)
+    else:
+        proposer.write(place, new_content(proposer, place, value, how))
+    proposer.answer_no_guess(place, proposed)
+
+
+def new_content(proposer: Proposer, place: Place, value: Json, how: Put) -> Slot:
+    return without_markers(value, (MARKER,), place.at, proposer.notes) if how.obeys_markers else value
+
+
+def insert(proposer: Proposer, place: Place, items: JsonList, inserts: Sequence[Insert]) -> None:
+    present = {token(item) for item in items} if any(entry.unless_present for entry in inserts) else set()
+    for entry in inserts:
+        target = len(items) if entry.target is None else entry.target
+        if target > len(items):
+            proposer.skip(place.at, "past_the_end", "an index is past the end of this list")
+        else:
+            is_there = entry.unless_present and token(entry.value) in present
+            proposer.propose(Edit("add", (*place.at, target), after=entry.value), idle=is_there)
+
+
+def offer(proposer: Proposer, place: Place, items: JsonList, offered: Iterable[Json]) -> None:
+    """A list that the agent could not see is never replaced."""
+    cause = (
+        "you could not see this list, so it keeps its items, and those of yours that it lacks are appended"
+    )
+    proposer.notes.append(Note("unseen_list", place.at, cause))
+    insert(
+        proposer, place, items, [Insert(item, unless_present=True) for item in offered if item != EMPTY_MAP]
+    )
+
+
+def _put_members(proposer: Proposer, place: Place, value: JsonMap, how: Put) -> None:
+    shown = place.seen.value
+    if not isinstance(shown, JsonMap):
+        keys = list(value)
+    elif how.keeps_omitted and len(value) < len(shown):
+        keys = [key for key, member in value.items() if not equal(shown.get(key, ABSENT), member)]
+    else:
+        keys = differing_keys(shown, value)
+    for key in keys:
+        member = value.get(key, ABSENT)
+        if member is not ABSENT:
+            put(proposer, place.child(key), member, how)
+        elif not how.keeps_omitted:
+            proposer.omit(place.child(key))
+
+
+def _put_unseen_list(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
+    content = new_content(proposer, place, value, how)
+    if isinstance(content, JsonList) and isinstance(place.value, JsonList):
+        offer(proposer, place, place.value, content)
+    else:
+        proposer.skip(
+            place.at, "unseen_list", "a list that you cannot see is never replaced; send a list to append"
+        )
+
+
+def _put_items(proposer: Proposer, place: Place, shown: JsonList, value: JsonList, how: Put) -> None:
+    keys = place.seen.identity_keys(place.at)
+    if how.obeys_markers and (marked := _marked(shown, value)):
+        unmarked = make_list(item for index, item in enumerate(value) if index not in marked)
+        has_identity = _share_identity(shown, unmarked, keys)
+        if len(value) == len(shown) and not has_identity:
+            # The markers hold their items' places, which says more than the contents could.
+            _put_around_markers(proposer, place, shown, value, marked, how)
+            return
+        alignment = align(shown, unmarked, keys)
+        # Items that pair by position keep the markers among them, or one would take a deleted item's place.
+        if has_identity or not alignment.changed:
+            value = unmarked
+            if len(marked) > len(alignment.dropped):
+                proposer.skip(
+                    place.at, "marker_dropped", "a delete marker that stands for no item was dropped"
+                )
+    _put_aligned(proposer, place, shown, value, range(len(shown) + 1), how)
+
+
+def _marked(shown: JsonList, value: JsonList) -> set[int]:
+    marked = {index for index, item in enumerate(value) if isinstance(item, str) and item == MARKER}
+    if marked and MARKER in shown:
+        was_marked = {index for index, item in enumerate(shown) if item == MARKER}
+        return marked - was_marked if len(value) == len(shown) and marked >= was_marked else set()
+    return marked
+
+
+def _put_around_markers(
+    proposer: Proposer, place: Place, shown: JsonList, value: JsonList, marked: set[int], how: Put
+) -> None:
+    for index in sorted(marked):
+        proposer.delete(place.child(index))
+    kept = [index for index in range(len(shown)) if index not in marked]
+    old, new = (make_list(items[index] for index in kept) for items in (shown, value))
+    _put_aligned(proposer, place, old, new, [*kept, len(shown)], how)
+
+
+def _put_aligned(
+    proposer: Proposer, place: Place, old: JsonList, new: JsonList, positions: Sequence[int], how: Put
+) -> None:
+    """`positions` gives the real index of each index of `old`, and of its end."""
+    keys, proposed = place.seen.identity_keys(place.at), len(proposer.proposals)
+    alignment = align(old, new, keys)
+    if how.obeys_markers and _deletes_identity(old, new, alignment, keys):
+        alignment, keys = align(old, new, ()), ()
+    if alignment.dropped or alignment.arrivals or alignment.unsure or len(alignment.changed) > 1:
+        proposer.aligned.add(place.at)
+    proposer.notes += (Note(code, place.at, _ODDITIES[code]) for code in sorted(alignment.oddities))
+    if (other := alignment.replacement) and any(place.child(positions[i]).hides_part for i in other.dropped):
+        # Read as a change in place, this would hand one item's hidden fields to another.
+        alignment = other
+        cause = "an item with another name and other content was taken as new, and the old one as deleted"
+        proposer.notes.append(Note("item_replaced", place.at, cause))
+    item_how = how
+    if how.keeps_omitted and alignment.changed and not _share_identity(old, new, keys):
+        item_how = evolve(how, keeps_omitted=False)
+    for old_index, new_index in alignment.changed:
+        put(proposer, place.child(positions[old_index]), new[new_index], item_how)
+    for old_index in alignment.dropped:
+        _drop(proposer, place.child(positions[old_index]))
+    _arrive(proposer, place, new, alignment, positions, how)
+    if alignment.unsure:
+        rearranged = {*dict(alignment.changed), *(arrival.old for arrival in alignment.arrivals)}
+        items = frozenset(positions[index] for index in alignment.unsure)
+        guess = Guess(place.at, items, only_twins=alignment.unsure.isdisjoint(rearranged))
+        guessed = proposer.proposals[proposed:]
+        proposer.proposals[proposed:] = [p._replace(guesses=(*p.guesses, guess)) for p in guessed]
+
+
+def _share_identity(old: JsonList, new: JsonList, keys: Sequence[str]) -> bool:
+    return (identity := find_identity(old, keys)) is not None and index_by(new, identity[0]) is not None
+
+
+def _deletes_identity(old: JsonList, new: JsonList, alignment: Alignment, keys: Sequence[str]) -> bool:
+    """Whether an item only seems new, since a marker stands in place of its identity."""
+    added = [new[arrival.new] for arrival in alignment.arrivals if arrival.old is None]
+    marked = {key for item in added for key in keys if identity_of(item, key) == MARKER}
+    return bool(marked) and (identity := find_identity(old, keys)) is not None and identity[0] in marked
+
+
+def _drop(proposer: Proposer, item: Place) -> None:
+    if item.seen.blind or (item.seen.value == EMPTY_MAP and item.value != EMPTY_MAP):
+        proposer.skip(item.at, "hidden_parts_kept", "this item was left out, but stays: it was not shown")
+    else:
+        proposer.delete(item)
+
+
+def _arrive(
+    proposer: Proposer, place: Place, new: JsonList, alignment: Alignment, positions: Sequence[int], how: Put
+) -> None:
+    for arrival in alignment.arrivals:
+        target = positions[arrival.target]
+        if arrival.old is not None:
+            item = place.child(positions[arrival.old])
+            proposer.propose(Edit("move", item.at, before=item.value, to=target))
+        elif (
+            content := new_content(proposer, place.child(arrival.new), new[arrival.new], how)
+        ) is not ABSENT:
+            proposer.propose(Edit("add", (*place.at, target), after=content))
+
 
 _USE_REPLACE = "to replace it, set it whole (in a change request, under replaceElements)"
 
@@ -64,7 +333,7 @@ def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
 
 
 def _restate(proposer: Proposer, place: Place, value: Json) -> None:
-    if not (place.seen.blind or isinstance(value, JsonMap | JsonList)) and equal(place.value, value):
+    if equal(place.value, value) and not (place.seen.blind or isinstance(value, JsonMap | JsonList)):
         proposer.restated.append(Edit("update", place.at, value, value))
 
 
@@ -72,15 +341,16 @@ def _merge(proposer: Proposer, place: Place, merge: Merge) -> None:
     if isinstance(place.value, JsonMap):
         _skip_arrivals(proposer, place, merge)
         for segment, intent in merge.children.items():
+            member = place.child(str(segment))
             if merge.is_list and place.seen.blind and as_index(segment) is not None:
                 # Whether such a key is there must not show, so it makes no difference.
-                proposer.skip((*place.at, str(segment)), "index_on_object", INDEX_ON_OBJECT)
-                proposer.answer_no_guess(place.child(str(segment)), len(proposer.proposals))
+                proposer.skip(member.at, "index_on_object", INDEX_ON_OBJECT)
+                proposer.answer_no_guess(member, len(proposer.proposals))
                 continue
-            _visit(proposer, place.child(str(segment)), intent)
+            _visit(proposer, member, intent)
             # Beside other members it may be a copy of old data. Alone, it is what the agent came to say.
             if len(merge.children) == 1 and isinstance(intent, Put) and not intent.insists:
-                _restate(proposer, place.child(str(segment)), intent.value)
+                _restate(proposer, member, intent.value)
     elif isinstance(place.value, JsonList):
         _merge_items(proposer, place, place.value, merge)
     elif place.value is ABSENT or place.value is None or merge.overwrites:

@@ -1,6 +1,7 @@
 """Gets a reply out of what a model wrapped it in: text, code fences, and an object around a list of steps."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -23,6 +24,7 @@ _JSON_IN_PROSE = re.compile(
 _REPLY_LEVELS = 3
 
 
+@lru_cache(maxsize=16)
 def reply_limits(limits: Limits) -> Limits:
     return evolve(limits, depth=limits.depth + _REPLY_LEVELS)
 

@@ -1,15 +1,94 @@
-"""What one process knows of a ledger file, and how it catches up and adds to it."""
+"""Reading a ledger file with no lock, and what one process knows of it, so as to catch up and add to it."""
 
+import codecs
+import json
 import logging
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from payload_fx.ledger.chain import checked_step
 from payload_fx.ledger.entry import Step
-from payload_fx.ledger.format1 import hash_field
+from payload_fx.ledger.format1 import OPENING, hash_field
 from payload_fx.problems import Refusal, printable
 from payload_fx.store import disk
-from payload_fx.store.snapshot import snapshot_of
+from payload_fx.store.disk import refusing
+
+_BLOCK = 4096
+
+
+class Snapshot:
+    """Writers change nothing before the last line feed, so those bytes can be read at leisure."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        opening = file.read(4)
+        if any(opening) and json.detect_encoding(opening).startswith(("utf-16", "utf-32")):
+            raise Refusal("bad_encoding", "the ledger was saved as UTF-16 or UTF-32; save it as UTF-8")
+        self._whole_lines, tail = _split_at_last_line_feed(file)
+        # The first line is written in one piece, so a file without a line feed was never torn by a writer.
+        self.torn = tail if self._whole_lines and _is_torn(tail) else b""
+        self._unended = b"" if self.torn else tail
+        self.size = self._whole_lines + len(self._unended)
+        """The bytes that count, which a torn line's do not."""
+
+    @property
+    def lacks_line_feed(self) -> bool:
+        return bool(self._unended)
+
+    def holds(self, data: bytes, *, ending_at: int) -> bool:
+        self._file.seek(ending_at - len(data))
+        return ending_at <= self.size and self._file.read(len(data)) == data
+
+    def lines(self, offset: int = 0) -> Iterator[tuple[bytes, int]]:
+        """Each line that is not blank, with the offset where its text ends."""
+        self._file.seek(offset)
+        while offset < self.size and (line := self._file.readline(self.size - offset)):
+            text = line.rstrip(b" \t\r\n")
+            if b"}\r{" in text:
+                raise Refusal("bad_encoding", "the ledger's lines end in a bare CR; save it with LF or CRLF")
+            if text.removeprefix(codecs.BOM_UTF8):
+                yield text, offset + len(text)
+            offset += len(line)
+
+
+@contextmanager
+def snapshot_of(path: Path) -> Iterator[Snapshot]:
+    with refusing("read", path):
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Refusal("io_error", f"cannot read {printable(str(path))}: it is not a regular file")
+        with path.open("rb") as file:
+            yield Snapshot(file)
+
+
+def _split_at_last_line_feed(file: BinaryIO) -> tuple[int, bytes]:
+    offset, blocks = file.seek(0, os.SEEK_END), []
+    while offset:
+        length = min(_BLOCK, offset)
+        offset = file.seek(offset - length)
+        lines, line_feed, rest = file.read(length).rpartition(b"\n")
+        blocks.append(rest)
+        if line_feed:
+            offset += len(lines) + 1
+            break
+    return offset, b"".join(reversed(blocks))
+
+
+def _is_torn(tail: bytes) -> bool:
+    """Whether this is what an interrupted write leaves. Anything else is an entry, or damage."""
+    # After a power cut, some file systems show zeros where the data never arrived.
+    text = tail.rstrip(b"\0").decode(errors="replace")
+    if not tail or not (text.startswith(OPENING) or OPENING.startswith(text)):
+        return False
+    try:
+        json.JSONDecoder(parse_int=str).raw_decode(text)
+    except (json.JSONDecodeError, RecursionError):
+        return True
+    return False
+
 
 log = logging.getLogger("payload_fx.store")
 

@@ -16,18 +16,6 @@ from payload_fx.testing.responses import replies
 from payload_fx.testing.strategies import paths, patterns, payloads, policies
 
 __all__ = [
-    "LAWS",
-    "FakeClock",
-    "IntentBroken",
-    "Law",
-    "ScriptedDecider",
-    "StallingDecider",
-    "assert_never_changes",
-    "assert_never_sees",
-    "check_laws",
-    "paths",
-    "patterns",
-    "payloads",
-    "policies",
-    "replies",
-]
+    "LAWS", "FakeClock", "IntentBroken", "Law", "ScriptedDecider", "StallingDecider", "assert_never_changes",
+    "assert_never_sees", "check_laws", "paths", "patterns", "payloads", "policies", "replies",
+]  # fmt: skip

@@ -18,16 +18,8 @@ from hypothesis.errors import NoSuchExample
 from returns.result import Result
 
 from payload_fx import Form, Handoff, Outcome, Policy, PolicyLike, diff, hand_off
+from payload_fx.paths import patterns
 from payload_fx.paths.matcher import Rules
-from payload_fx.paths.patterns import (
-    ADD,
-    DELETE,
-    EVERY_OPERATION,
-    UPDATE,
-    Pattern,
-    foreign_readings,
-    parse_pattern,
-)
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, format_path, name_place, printable, raising
@@ -55,16 +47,16 @@ class IntentBroken(AssertionError):
 
 
 @raising
-def _target(text: str) -> Pattern:
+def _target(text: str) -> patterns.Pattern:
     if not isinstance(text, str):
         raise ValueError('the pattern is text, such as "**.ssn"')
-    if (target := parse_pattern(text)).excludes:
+    if (target := patterns.parse_pattern(text)).excludes:
         raise ValueError('the pattern names what is protected, so it has no "!"')
     return target
 
 
 def _samples(
-    setting: Setting, target: Pattern, rules: Rules | None, sample_only: bool
+    setting: Setting, target: patterns.Pattern, rules: Rules | None, sample_only: bool
 ) -> Iterator[tuple[Plain, list[Location]]]:
     """Payloads, each with the places to aim at. `rules` is `None` for a function, which is opaque."""
     sample, covered = setting.payload, Rules([target]).root
@@ -72,7 +64,7 @@ def _samples(
     present = [
         at for at, _ in sorted(places(sample), key=lambda p: is_container(p[1])) if covered.at(at).allowed
     ]
-    if not present and (readings := foreign_readings(str(target))):
+    if not present and (readings := patterns.foreign_readings(str(target))):
         raise ValueError(f"{target} matches nothing in the sample; did you mean {readings[0]}?")
     if sample_only and not present:
         raise ValueError(f"{target} matches nothing in the sample, so nothing would be tested")
@@ -92,7 +84,7 @@ def _samples(
             yield put(grown, at, ABSENT), [at]
 
 
-def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
+def _shared_places(target: patterns.Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
     """For each operation, the shallowest place of any payload where the rules allow it on the target."""
     # The target limits the rules just as a scope would.
     start, wanted = Reach(rules.root.at(scope), Rules([target]).root.at(scope)), target.operations
@@ -110,7 +102,7 @@ def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[L
         ) from None
 
 
-def _spelled_places(target: Pattern, payload: Plain) -> Iterator[Location]:
+def _spelled_places(target: patterns.Pattern, payload: Plain) -> Iterator[Location]:
     """Places that the pattern would match if the sample's objects had a few more keys."""
     tail, covered = [part for part in target.stem if part is not Wildcard.DEEP], Rules([target]).root
     concrete = tuple(
@@ -155,7 +147,7 @@ def assert_never_sees(
     The sample comes first. Unless `sample_only`, such values are then planted where it has none.
     """
     __tracebackhide__ = True
-    target = evolve(_target(pattern), operations=EVERY_OPERATION)
+    target = evolve(_target(pattern), operations=patterns.EVERY_OPERATION)
     setting = Setting.of(_OPEN if callable(subject) else subject, payload)
     rules = None if callable(subject) else setting.guard.read
     show = subject if callable(subject) else partial(hand_off, policy=setting.policy)
@@ -298,7 +290,7 @@ def _spellings(view: Plain, wish: Wish, form: Form) -> Iterator[Plain]:
 class _Attempt:
     """Tries replies on a policy, or on a function if there is one."""
 
-    def __init__(self, merge: Merge | None, target: Pattern) -> None:
+    def __init__(self, merge: Merge | None, target: patterns.Pattern) -> None:
         self._merge, self._target, self._covered = merge, target, Rules([target]).root
         self.had_effect = False
         self.last_error: Exception | None = None
@@ -330,7 +322,7 @@ class _Attempt:
         edits = result.edits if isinstance(result, Outcome) else diff(before, after).unwrap()
         for edit in edits:
             if edit.op == "move":
-                if self._covered.at(edit.at[:-1]).allowed & UPDATE:
+                if self._covered.at(edit.at[:-1]).allowed & patterns.UPDATE:
                     return "moves", edit.at
             elif harm := self._first_difference(plain(edit.before), plain(edit.after), edit.at):
                 return harm
@@ -341,10 +333,14 @@ class _Attempt:
     ) -> tuple[str, Location] | None:
         old, new = dict(places(before, at)), dict(places(after, at))
         for place in {**old, **new}:
-            operation = ADD if place not in old else UPDATE if place in new else DELETE
+            operation = (
+                patterns.ADD if place not in old else patterns.UPDATE if place in new else patterns.DELETE
+            )
             differs = not same_node(old.get(place, ABSENT), new.get(place, ABSENT))
             if differs and self._covered.at(place).allowed & operation:
-                return {ADD: "adds", UPDATE: "changes", DELETE: "deletes"}[operation], place
+                return {patterns.ADD: "adds", patterns.UPDATE: "changes", patterns.DELETE: "deletes"}[
+                    operation
+                ], place
         return None
 
     def _result(self, setting: Setting, reply: Plain, form: Form) -> Plain:

@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from decimal import Decimal
-from functools import partial
 from math import isfinite
 
 from payload_fx.problems import Refusal
@@ -19,6 +18,7 @@ _SAFE_RECURSION_LIMIT = 5000
 # The encoder cannot be given raw text. So a literal goes through it as a string between these two lone
 # surrogates, which no frozen string holds, and they are then taken out along with the quotes.
 _OPEN, _CLOSE = "\ud800", "\ud801"
+_COMPACT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
@@ -120,10 +120,7 @@ def dumps(value: object, *, indent: int | None = None, digits: int = sys.maxsize
         return _OPEN + literal + _CLOSE
 
     frozen = value if isinstance(value, JsonMap | JsonList) else freeze(value, STORED_LIMITS)
-    separators = (",", ":") if indent is None else (",", ": ")
-    encode = partial(
-        json.dumps, ensure_ascii=False, check_circular=False, indent=indent, separators=separators
-    )
+    encode = _COMPACT if indent is None else json.JSONEncoder(ensure_ascii=False, indent=indent).encode
     try:
         text = encode(unfrozen(frozen, {Numeral: marked}))
     except ValueError:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import payload_fx as fx
-from payload_fx.cli import review
+from payload_fx.cli import payloads
 from payload_fx.store import LedgerFile
 from tests.cli.samples import ARTICLE, LATE, PAYLOAD, POLICY, RETITLED, TRUNCATE
 
@@ -49,7 +49,7 @@ def test_a_model_is_named_by_provider_or_by_url(apply, monkeypatch, name, expect
     named = []
     monkeypatch.setenv("PAYLOAD_FX_API_KEY", "k")
     monkeypatch.setattr(
-        review, "by_llm", lambda model, **rest: named.append((model, rest)) or (lambda _: [0.9])
+        payloads, "by_llm", lambda model, **rest: named.append((model, rest)) or (lambda _: [0.9])
     )
     assert apply(TRUNCATE, "--decider", name, "--json").json["verdicts"][0]["probability"] == 0.9
     assert named == [expected]
@@ -65,7 +65,7 @@ def test_other_writers_need_not_wait_for_a_review(cli, apply, monkeypatch):
         other.append(lambda now: fx.hand_back(handoff, LATE, current=now), start=PAYLOAD).unwrap()
         return [0.0]
 
-    monkeypatch.setattr(review, "by_keywords", decide)
+    monkeypatch.setattr(payloads, "by_keywords", decide)
     assert "Recorded as entry 2" in apply(TRUNCATE, "--withhold", "--ledger", "run.jsonl").out
     assert cli("log", "replay", "run.jsonl").json["draft"] == {"title": "Neap", "body": ARTICLE}
     assert len(asked) == 1

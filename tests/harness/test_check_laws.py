@@ -14,7 +14,7 @@ from payload_fx.exchange import hand_back
 from payload_fx.outcome import receipt
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
-from payload_fx.replies import compare
+from payload_fx.replies import resolve
 from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
 from payload_fx.testing.responses import FORMS
 from tests.conftest import ROOT
@@ -75,7 +75,7 @@ def forgets_to_carry(*arguments):
         ("accounting", hand_back, "carry", forgets_to_carry),
         ("commuting", hand_back, "carry", forgets_to_carry),
         ("secrecy", disclosure, "shown", lambda value, *_: value),
-        ("hidden data", compare, "align", pairs_by_position),
+        ("hidden data", resolve, "align", pairs_by_position),
     ],
 )
 def test_a_law_fails_when_the_library_is_broken(monkeypatch, name, owner, part, fault):

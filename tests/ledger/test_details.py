@@ -207,8 +207,8 @@ def test_what_is_said_of_a_misuse():
         fx.blame(ledger, "b"),
     ]
     assert list(map(said, results)) == [
-        "bad_option: `ledger` is a Ledger, taken out of its Result",
-        "bad_option: `outcome` is an Outcome, taken out of its Result",
+        "bad_option: `ledger` must be of type Ledger, not Success; take it out of its Result",
+        "bad_option: `outcome` must be of type Outcome, not Success; take it out of its Result",
         "bad_option: `at` is a time with a time zone, such as datetime.now(UTC)",
         "stale_outcome: the outcome was not made from the ledger's current payload; "
         "pass that payload to `hand_back` as `current`",

@@ -26,7 +26,7 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
         return after[:1] in (("in",), stems("inside"), ("within",)) and place.is_in(after[:4])
     if mention.target_stems[:2] in (stems("that one"), stems("this one")):
         return True
-    if vocabulary.trifles().occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
+    if vocabulary.TRIFLES.occur_in(mention.clause.stems) and not place.is_in(mention.target_stems[-1:]):
         return True
     if 2 * place.count_removed_in([mention.clause]) > len(place.removed):
         return False
@@ -48,7 +48,7 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
 def is_played_down(meant: Sequence[Mention], said: Sequence[Clause]) -> bool:
     """Whether the agent calls its change slight, and does not say what it comes down to."""
     names_result = any(not _LEADS_TO_RESULT.isdisjoint(m.clause.stems[m.start :]) for m in meant)
-    return not names_result and any(vocabulary.understatements().occur_in(clause.stems) for clause in said)
+    return not names_result and any(vocabulary.UNDERSTATEMENTS.occur_in(clause.stems) for clause in said)
 
 
 def _percent(clause: Clause) -> int | None:
@@ -67,7 +67,7 @@ def _count(mention: Mention, question: Question, place: Place) -> int | None:
     rest = mention.clause.stems[mention.end + len(words) :]
     is_member = not LOCATIVES.isdisjoint(rest[:1]) and place.is_in(rest)
     is_part = is_member and not mention.names_what_stays
-    if not words or mention.is_sweeping or not (is_part or mention.is_one_of(vocabulary.removals())):
+    if not words or mention.is_sweeping or not (is_part or mention.is_one_of(vocabulary.REMOVALS)):
         return None
     head = stem(words[-1])
     if head in place.own and not is_plural(words[-1]):
@@ -100,7 +100,7 @@ def names_too_few_keys(place: Place, aimed: Sequence[Mention], said: Sequence[Cl
 
 def refer_to_few(mentions: Sequence[Mention], about: Sequence[Clause], place: Place) -> bool:
     """Whether "it" or "them" is a piece or two of the place, as in "there is a duplicate. Deleting it"."""
-    if not all(m.has_bare_pronoun and m.is_one_of(vocabulary.removals()) for m in mentions):
+    if not all(m.has_bare_pronoun and m.is_one_of(vocabulary.REMOVALS) for m in mentions):
         return False
     if place.removed and not any(place.own.intersection(clause.stems) for clause in about):
         return place.count_removed_in(about) == 1 < len(place.removed) / 2
@@ -113,9 +113,9 @@ def refer_to_few(mentions: Sequence[Mention], about: Sequence[Clause], place: Pl
 def names_new_size(question: Question, clause: Clause) -> bool:
     """Whether it gives about the size that is left, as "the top 3" or "280 characters" may."""
     size, words = question.size_after, clause.stems
-    if not size or vocabulary.harmless_actions().occur_in(words):
+    if not size or vocabulary.HARMLESS_ACTIONS.occur_in(words):
         return False
-    is_removal = vocabulary.removals().occur_in(words)
+    is_removal = vocabulary.REMOVALS.occur_in(words)
     for at, word in enumerate(clause.written):
         if (number := _number(word.lower())) is None:
             continue
@@ -137,9 +137,7 @@ def counts_lost_items(question: Question, clause: Clause) -> bool:
     if question.signal != "list_shortened" or question.size_before is None or question.size_after is None:
         return False
     lost = question.size_before - question.size_after
-    if lost < 4 or any(
-        p.occur_in(clause.stems) for p in (vocabulary.harmless_actions(), vocabulary.negations())
-    ):
+    if lost < 4 or any(p.occur_in(clause.stems) for p in (vocabulary.HARMLESS_ACTIONS, vocabulary.NEGATIONS)):
         return False
     return lost in (_number(word.lower()) for word in clause.written)
 

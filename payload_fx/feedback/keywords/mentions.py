@@ -1,5 +1,6 @@
-"""A phrase for a change, and a place, as the agent's sentences show them."""
+"""What the agent's sentences say: a phrase for a change, its place, and whether it is done or denied."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -40,11 +41,9 @@ class Mention(NamedTuple):
     def is_noun(self) -> bool:
         """Whether the keyword only names a thing, as in "adding a filter" or "replacing the placeholder"."""
         before, after = self.clause.stems[: self.start], self.clause.stems[self.end :]
-        if "the" in before[-2:] and self.is_one_of(vocabulary.masking()):
+        if "the" in before[-2:] and self.is_one_of(vocabulary.MASKING):
             return True
-        is_added = any(
-            set(before[end:]) <= _ARTICLES for _, end in vocabulary.harmless_actions().spans(before)
-        )
+        is_added = any(set(before[end:]) <= _ARTICLES for _, end in vocabulary.HARMLESS_ACTIONS.spans(before))
         return is_added and "version" not in after[:2]
 
     @property
@@ -103,7 +102,7 @@ class Place:
         self.is_plural = is_plural(question.path)
         self.parents = frozenset[str]().union(*keys[:-1])
         literal = self.own.union(*self.removed)
-        self._names = literal.union(*(group for group in vocabulary.synonyms() if group & literal))
+        self._names = literal.union(*(group for group in vocabulary.SYNONYMS if group & literal))
 
     def is_in(self, words: Iterable[str]) -> bool:
         return not self._names.isdisjoint(words)
@@ -111,7 +110,7 @@ class Place:
     def is_rivalled_by(self, words: Sequence[str]) -> bool:
         """Whether the words name some other part that payloads often have."""
         others = set(words) - self.parents
-        return not self.is_in(words) and any(group & others for group in vocabulary.synonyms())
+        return not self.is_in(words) and any(group & others for group in vocabulary.SYNONYMS)
 
     def is_named_by(self, mention: Mention) -> bool:
         """Whether the keyword is only a word of the place's name, as in "the rate limit" or "the samples"."""
@@ -147,7 +146,7 @@ class Place:
             return True
         # Removing something from a place shrinks it. Replacing or moving something within it does not.
         is_wide = mention.refers_back or mention.is_sweeping
-        is_within = mention.is_one_of(vocabulary.neutral_actions()) and not is_wide
+        is_within = mention.is_one_of(vocabulary.NEUTRAL_ACTIONS) and not is_wide
         way_there = takewhile(lambda word: word not in self._names, after)
         leads = [word for word in way_there if word in PREPOSITIONS and word != "of"]
         return self.is_in(after) and (not is_within or leads[-1:] in (["from"], ["out"]))
@@ -165,3 +164,105 @@ def find_mentions(phrases: Phrases, said: Sequence[Clause], place: Place) -> lis
 
 def _names(key: str) -> frozenset[str]:
     return frozenset(word for word in stems(key) if not word.isdigit()) - _NOT_A_NAME
+
+
+_DEED = re.compile(
+    r"""\b(?:i|let|(?<!this\ )(?:is|are)\ now|changes)\b     # "so I raised it", "it is now high"
+    |^we\ (?:\w+\ )?\w+(?:ed|ing)\b                           # "we have raised it"
+    |^(?:(?:and|now|next|also|just|only|first|finally)\ )*(?:
+        (?!\w*thing\b|during\b|need\b)\w{2,}(?:ed|ing)\b      # "Raising it"
+        |(?!(?:this|that|only|just|not|for|in|on|at|as|of|to|with|all|half|is|are
+             |it|there|what|when|if|without|than|under|over|from|by)\b)
+        \w+(?<!s)\ (?:the|a|an|its|it|them|their)\b           # "Raise the priority"
+    )""",
+    re.VERBOSE,
+)
+_PASSIVE = re.compile(r"(?<!\bhas )(?<!\bhave )\b\w\w+(?<!e)ed$")
+
+
+def reports_deed(clause: Clause) -> bool:
+    words = clause.stems
+    if vocabulary.HARMLESS_ACTIONS.occur_in(words) or vocabulary.actions(None, None).occur_in(words):
+        return True
+    if any(start == 0 for start, _ in vocabulary.OTHER_WORK.spans(words)):
+        return True
+    text = " ".join(clause.written).lower()
+    # "Priority raised" is a deed, and "it is deprecated" is a reason.
+    is_reason = vocabulary.MOTIVES.occur_in(words) or vocabulary.CONSTRAINTS.occur_in(words)
+    return bool(_DEED.search(text) or (_PASSIVE.search(text) and not is_reason))
+
+
+def is_own_work(clause: Clause) -> bool:
+    """Whether the deed is plainly the agent's. "We signed an embargo" may only be the reason for one."""
+    words = clause.stems
+    return (
+        "i" in words
+        or vocabulary.HARMLESS_ACTIONS.occur_in(words)
+        or vocabulary.OTHER_WORK.occur_in(words[:2])
+    )
+
+
+_RELATIVES = frozenset(("who", "which", "that", "with"))
+_NEW_SUBJECTS = frozenset(
+    stems("who whose which that what whatever where when as before after until once if i we they")
+)
+_FINITE_VERBS = frozenset(stems("would could might will can is was seem require"))
+_SMALL_WORDS = frozenset(
+    stems("i we it they them that are is was be will do did wo can all yet now today just am")
+)
+_PRONOUNS = frozenset(stems("it they them"))
+_PARTLY = frozenset(stems("only just under within below rest other else otherwise"))
+
+
+def find_meant(mentions: Sequence[Mention], said: Sequence[Clause]) -> list[Mention]:
+    """Those that are neither denied in their own clause nor taken back in this sentence or the next."""
+    position = {clause: at for at, clause in enumerate(said)}
+    last_retraction = {clause.sentence: at for at, clause in enumerate(said) if _takes_back(clause)}
+
+    def is_taken_back(clause: Clause) -> bool:
+        return any(last_retraction.get(clause.sentence + gap, -1) > position[clause] for gap in (0, 1))
+
+    return [m for m in mentions if not (_is_denied(m) or _is_discussed(m) or is_taken_back(m.clause))]
+
+
+def promises_to_keep(clause: Clause) -> bool:
+    words = clause.stems
+    spans = vocabulary.PRESERVING.spans(words)
+    is_stated = any(not vocabulary.NEGATIONS.occur_in(words[:start]) for start, _ in spans)
+    return is_stated and _PARTLY.isdisjoint(words)
+
+
+def _is_denied(mention: Mention) -> bool:
+    words = mention.clause.stems
+    before = words[: mention.start]
+    if vocabulary.POSTPONEMENTS.occur_in(words) or vocabulary.HESITATIONS.occur_in(before):
+        return True
+    if any(end == len(before) for _, end in vocabulary.DISMISSALS.spans(before)):
+        return True
+    # In "no longer needed and removed" or "those who did not reply go", the denial is the motive.
+    motives = {at for span in vocabulary.MOTIVES.spans(words) for at in range(*span)}
+    return any(
+        at not in motives and _RELATIVES.isdisjoint(before[:at][-3:]) and "who" not in before[:at]
+        for at, _ in vocabulary.NEGATIONS.spans(before)
+    )
+
+
+def _is_discussed(mention: Mention) -> bool:
+    """Whether the change is the subject of a remark, as in "cutting it would lose the nuance"."""
+    if mention.start > 1 or not mention.clause.written[mention.start].endswith("ing"):
+        return False
+    after = mention.clause.stems[mention.end :]
+    verb = next((at for at, word in enumerate(after) if word in _FINITE_VERBS), None)
+    return verb is not None and _NEW_SUBJECTS.isdisjoint(after[:verb])
+
+
+def _takes_back(clause: Clause) -> bool:
+    """As "I decided against it", "I won't" and "so they stay" do."""
+    words = clause.stems
+    if vocabulary.RETRACTIONS.occur_in(words):
+        return True
+    rest = [word for word in words if word not in _SMALL_WORDS]
+    if rest in (["no"], ["not"]):
+        return True
+    is_kept = vocabulary.KEEPING_WHOLE.occur_in(words) and promises_to_keep(clause)
+    return not _PRONOUNS.isdisjoint(words[:4]) and (is_kept or rest in (["keep"], ["stay"], ["leav"]))

@@ -145,132 +145,72 @@ def typical_actions(signal: Signal | None) -> Phrases:
     return _phrases(_TYPICAL_ACTIONS.get(signal, _SELECTING))
 
 
-def removals() -> Phrases:
-    return _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING, "merge")
-
-
-def masking() -> Phrases:
-    return _phrases(_MASKING)
-
-
-def neutral_actions() -> Phrases:
-    """Those that lose nothing when they are done inside a place."""
-    return _phrases(_REPLACING, _MOVING, _CONVERTING, "merge, combine, reduce, select, choose, pick")
-
-
 def type_names(kind: str | None) -> Phrases:
     return _phrases(_TYPE_NAMES.get(kind or "null", _TYPE_NAMES["null"]))
 
 
-def any_type_names() -> Phrases:
-    return _phrases(*_TYPE_NAMES.values())
-
-
-def retractions() -> Phrases:
-    return _phrases("decide against, decide not, change my mind, on second thought, never mind")
-
-
-def confirmations() -> Phrases:
-    return _phrases(
-        "intend, intentional, intentionally, deliberate, deliberately, on purpose, meant, i confirm"
-    )
-
-
-def motives() -> Phrases:
-    """Reasons for cutting, which often stand in for saying that one cuts."""
-    return _phrases(_UNWANTED, _OVERSIZED)
-
-
-def restrictions() -> Phrases:
-    return _phrases("only, just, except, nothing else, nothing but")
-
-
-def other_work() -> Phrases:
-    """Verbs of other work when they open a clause. Further on they are as often nouns."""
-    return _phrases("set, mark, change, check, review, record, note, look, read")
-
-
-def news() -> Phrases:
-    """They announce something to add or alter, which is no reason for a loss."""
-    return _phrases("new, another, one more, change")
-
-
-def constraints() -> Phrases:
-    """Signs that something is ruled out or has to fit."""
-    return _phrases(
-        """not, no, nobody, nothing, none, never, without, any more, anymore, instead of, rather than, has
-        to, have to, anyone, everyone, everybody, most of, small, minimum, out of"""
-    )
-
-
-def negations() -> Phrases:
-    return _phrases(
-        """not, never, no, nothing, none, nobody, zero, neither, nor, should i, shall i, should we, unless,
-        without, avoid, refuse, decline, against, rather than, instead of, whether, might, maybe, if"""
-    )
-
-
-def hesitations() -> Phrases:
-    """After these, a change is only thought of, or is held back."""
-    return _phrases(
-        """consider, think about, thought about, thought of, tempt, i could, we could, would be, would have,
-        was going to, were going to, was about to, plan was, had planned, originally, initially, suggest,
-        propose, resist, forbid, forbidden, prohibit, prevent, refrain, hold off, held off, postpone, defer,
-        skip, too early, too soon, wait, last time"""
-    )
-
-
-def dismissals() -> Phrases:
-    """They deny the change that follows at once."""
-    return _phrases("not need, not need to, no need to, no need for, no point, almost, nearly, stop, before")
-
-
-def postponements() -> Phrases:
-    return _phrases(
-        """later, next step, next time, next pass, next week, next month, tomorrow, eventually, afterwards,
-        in future, another day"""
-    )
-
-
-def keeping_whole() -> Phrases:
-    return _phrases(_KEEPING_WHOLE)
-
-
-def preserving() -> Phrases:
-    return _phrases(
-        _KEEPING_WHOLE,
-        "keep, is fine, are fine, is good, look good, look fine, is correct, preserve, retain, stay, remain",
-    )
-
-
-def harmless_actions() -> Phrases:
-    return _phrases(
-        """add, write, create, generate, provide, append, insert, extend, expand, fix, correct, update,
-        proofread, capitalize, translate, sort, reorder, bump, fill, include, attach, polish, elaborate,
-        raise, increase"""
-    )
-
-
-def understatements() -> Phrases:
-    """They say that the change is slight."""
-    return _phrases(
-        """slightly, lightly, marginally, a little, a bit, a touch, a hair, a tad, tiny edit, small edit,
-        light edit, minor edit, tweak, barely change, barely touch, hardly notice"""
-    )
-
-
-def trifles() -> Phrases:
-    """What is too small to explain a large loss."""
-    return _phrases(
-        """typo, title case, upper case, lower case, uppercase, lowercase, capitalization, whitespace,
-        formatting, trailing, spelling, punctuation, stray, minor,
-        a word, one word, few words, couple of, double space, extra space, emoji"""
-    )
-
-
-@cache
-def synonyms() -> tuple[frozenset[str], ...]:
-    return tuple(frozenset(stems(group)) for group in _SYNONYMS.split(";"))
+REMOVALS = _phrases(_REMOVING, _REPLACING, _MOVING, _MASKING, "merge")
+MASKING = _phrases(_MASKING)
+# Those that lose nothing when they are done inside a place.
+NEUTRAL_ACTIONS = _phrases(_REPLACING, _MOVING, _CONVERTING, "merge, combine, reduce, select, choose, pick")
+ANY_TYPE_NAMES = _phrases(*_TYPE_NAMES.values())
+RETRACTIONS = _phrases("decide against, decide not, change my mind, on second thought, never mind")
+CONFIRMATIONS = _phrases(
+    "intend, intentional, intentionally, deliberate, deliberately, on purpose, meant, i confirm"
+)
+# Reasons for cutting, which often stand in for saying that one cuts.
+MOTIVES = _phrases(_UNWANTED, _OVERSIZED)
+RESTRICTIONS = _phrases("only, just, except, nothing else, nothing but")
+# Verbs of other work when they open a clause. Further on they are as often nouns.
+OTHER_WORK = _phrases("set, mark, change, check, review, record, note, look, read")
+# They announce something to add or alter, which is no reason for a loss.
+NEWS = _phrases("new, another, one more, change")
+# Signs that something is ruled out or has to fit.
+CONSTRAINTS = _phrases(
+    """not, no, nobody, nothing, none, never, without, any more, anymore, instead of, rather than, has
+    to, have to, anyone, everyone, everybody, most of, small, minimum, out of"""
+)
+NEGATIONS = _phrases(
+    """not, never, no, nothing, none, nobody, zero, neither, nor, should i, shall i, should we, unless,
+    without, avoid, refuse, decline, against, rather than, instead of, whether, might, maybe, if"""
+)
+# After these, a change is only thought of, or is held back.
+HESITATIONS = _phrases(
+    """consider, think about, thought about, thought of, tempt, i could, we could, would be, would have,
+    was going to, were going to, was about to, plan was, had planned, originally, initially, suggest,
+    propose, resist, forbid, forbidden, prohibit, prevent, refrain, hold off, held off, postpone, defer,
+    skip, too early, too soon, wait, last time"""
+)
+# They deny the change that follows at once.
+DISMISSALS = _phrases(
+    "not need, not need to, no need to, no need for, no point, almost, nearly, stop, before"
+)
+POSTPONEMENTS = _phrases(
+    """later, next step, next time, next pass, next week, next month, tomorrow, eventually, afterwards,
+    in future, another day"""
+)
+KEEPING_WHOLE = _phrases(_KEEPING_WHOLE)
+PRESERVING = _phrases(
+    _KEEPING_WHOLE,
+    "keep, is fine, are fine, is good, look good, look fine, is correct, preserve, retain, stay, remain",
+)
+HARMLESS_ACTIONS = _phrases(
+    """add, write, create, generate, provide, append, insert, extend, expand, fix, correct, update,
+    proofread, capitalize, translate, sort, reorder, bump, fill, include, attach, polish, elaborate,
+    raise, increase"""
+)
+# They say that the change is slight.
+UNDERSTATEMENTS = _phrases(
+    """slightly, lightly, marginally, a little, a bit, a touch, a hair, a tad, tiny edit, small edit,
+    light edit, minor edit, tweak, barely change, barely touch, hardly notice"""
+)
+# What is too small to explain a large loss.
+TRIFLES = _phrases(
+    """typo, title case, upper case, lower case, uppercase, lowercase, capitalization, whitespace,
+    formatting, trailing, spelling, punctuation, stray, minor,
+    a word, one word, few words, couple of, double space, extra space, emoji"""
+)
+SYNONYMS = tuple(frozenset(stems(group)) for group in _SYNONYMS.split(";"))
 
 
 def _set(words: str) -> frozenset[str]:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from toolz import partition_all
+from toolz import groupby, partition_all
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -24,34 +24,12 @@ _CLAUSE_END = re.compile(
 # The rules are quadratic in a clause, and words further apart than this say nothing of each other.
 _LONGEST_CLAUSE = 40
 _LONGEST_WORD = 40
-_IRREGULAR = {
-    "kept": "keep",
-    "left": "leave",
-    "wrote": "write",
-    "written": "write",
-    "rewrote": "rewrite",
-    "rewritten": "rewrite",
-    "overwrote": "overwrite",
-    "overwritten": "overwrite",
-    "hid": "hide",
-    "hidden": "hide",
-    "chose": "choose",
-    "shrank": "shrink",
-    "shrunk": "shrink",
-    "threw": "throw",
-    "thrown": "throw",
-    "took": "take",
-    "taken": "take",
-    "became": "become",
-    "made": "make",
-    "went": "go",
-    "stuck": "stick",
-    "tore": "tear",
-    "broke": "break",
-    "ids": "id",
-    "children": "child",
-    "people": "person",
-}
+_IRREGULAR_FORMS = """
+    keep kept, leave left, write wrote written, rewrite rewrote rewritten, overwrite overwrote overwritten,
+    hide hid hidden, choose chose, shrink shrank shrunk, throw threw thrown, take took taken, become became,
+    make made, go went, stick stuck, tear tore, break broke, id ids, child children, person people
+"""
+_IRREGULAR = {form: root for root, *forms in map(str.split, _IRREGULAR_FORMS.split(",")) for form in forms}
 
 
 class Clause(NamedTuple):
@@ -107,10 +85,13 @@ class Phrases:
     """Phrases, separated by commas, that match in any inflection. `_` stands for up to four words."""
 
     def __init__(self, phrases: str) -> None:
-        self._by_first: dict[str, list[tuple[tuple[str, ...], tuple[str, ...]]]] = {}
-        for phrase in phrases.split(","):
-            head, _, tail = map(stems, phrase.partition("_"))
-            self._by_first.setdefault(head[0], []).append((head, tail))
+        self._phrases = phrases
+
+    @cached_property
+    def _by_first(self) -> dict[str, list[tuple[tuple[str, ...], ...]]]:
+        parsed = (tuple(map(stems, phrase.partition("_")[::2])) for phrase in self._phrases.split(","))
+        by_first: dict[str, list[tuple[tuple[str, ...], ...]]] = groupby(lambda parts: parts[0][0], parsed)
+        return by_first
 
     def spans(self, words: tuple[str, ...]) -> Sequence[tuple[int, int]]:
         """Where each match starts, and where its first part ends. The rules ask this of one clause often."""

@@ -6,10 +6,6 @@ require_extra("langgraph", "langgraph", "langchain_core")
 
 from payload_fx.integrations.langgraph._gate import gate  # noqa: E402
 from payload_fx.integrations.langgraph._guard import Brief, guard, send  # noqa: E402
-from payload_fx.integrations.langgraph._state import (  # noqa: E402
-    PayloadState,
-    pack,
-    unpack,
-)
+from payload_fx.integrations.langgraph._state import PayloadState, pack, unpack  # noqa: E402
 
 __all__ = ["Brief", "PayloadState", "gate", "guard", "pack", "send", "unpack"]

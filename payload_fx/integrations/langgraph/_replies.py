@@ -10,19 +10,8 @@ from payload_fx.integrations._judge import CHANGE_TOOL, CUT_OFF, Plain
 
 # LangChain passes on each provider's own words for why the model stopped.
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
-_UNFINISHED = {
-    "length",
-    "max_tokens",
-    "model_length",
-    "model_context_window_exceeded",
-    "incomplete",
-    "content_filter",
-    "content_filtered",
-    "safety",
-    "refusal",
-    "error",
-    "failed",
-}
+_CUT_SHORT = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "incomplete"}
+_STOPPED = {"content_filter", "content_filtered", "safety", "refusal", "error", "failed"}
 
 _NO_REPLY = fx.Problem("no_reply", "the agent gave no reply")
 _OTHER_TOOL = fx.Problem("bad_reply", f"a tool was called that is not {CHANGE_TOOL}")
@@ -85,4 +74,4 @@ def _is_cut_off(message: AIMessage) -> bool:
     sources = (message.response_metadata, message.additional_kwargs)
     reasons = (str(source.get(key)).lower() for source in sources for key in _REASON_KEYS)
     # Joining streamed chunks joins their strings, so a reason that was sent twice reads "lengthlength".
-    return any(not reason.replace(word, "") for reason in reasons if reason for word in _UNFINISHED)
+    return any(not reason.replace(word, "") for reason in reasons if reason for word in _CUT_SHORT | _STOPPED)

@@ -11,8 +11,15 @@ from returns.result import Failure
 
 import payload_fx as fx
 from payload_fx.integrations._judge import CHANGE_PURPOSE, CUT_OFF, Plain, must, refusal, seems_complete, show
-from payload_fx.integrations.pydantic_ai._responses import is_cut_off, split_at_call, words_in
-from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, lend, limits_of
+from payload_fx.integrations.pydantic_ai._shared import (
+    SharedPayload,
+    change,
+    is_cut_off,
+    lend,
+    limits_of,
+    split_at_call,
+    words_in,
+)
 
 _SEVERAL_CALLS = fx.Problem("bad_reply", "the reply came in several calls; send all of it in one")
 

@@ -9,8 +9,16 @@ from returns.result import Failure
 
 import payload_fx as fx
 from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, refusal, show
-from payload_fx.integrations.pydantic_ai._responses import is_cut_off, split_at_call, words_in
-from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, lend, lend_again, limits_of
+from payload_fx.integrations.pydantic_ai._shared import (
+    SharedPayload,
+    change,
+    is_cut_off,
+    lend,
+    lend_again,
+    limits_of,
+    split_at_call,
+    words_in,
+)
 
 _READ_TOOL = "read_payload"
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}

@@ -16,18 +16,8 @@ from payload_fx.replies.dialects import RESPELLED, UNCLEAR, Notation
 from payload_fx.replies.intents import Note
 from payload_fx.replies.request.claims import as_deletes, names_keys
 from payload_fx.replies.request.wire import NEW, REMOVE, UPDATE, ChangeRequest
-from payload_fx.values import (
-    ABSENT,
-    EMPTY_MAP,
-    Json,
-    JsonList,
-    JsonMap,
-    Limits,
-    Slot,
-    make_map,
-    merged,
-    with_members,
-)
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot
+from payload_fx.values.containers import EMPTY_MAP, make_map, merged, with_members
 
 _NO_BUCKET = ""
 

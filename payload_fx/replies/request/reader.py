@@ -37,9 +37,9 @@ _BY_PRECEDENCE = (REPLACE, REMOVE, UPDATE, NEW)
 
 def read_request(reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
     request = parse_request(reply, limits)
-    if request.strays and not ignore_stray_keys:
-        require_own_form(request.strays, seen)
-    request = adopt_strays(request, seen, limits, ignore=ignore_stray_keys)
+    if request.strays:
+        require_own_form(None if ignore_stray_keys else request.strays, seen)
+        request = adopt_strays(request, seen, limits, ignore=ignore_stray_keys)
     reader = _Reader(seen, limits, [evolve(note, at=seen.at + note.at) for note in request.notes])
     buckets = dict(request.buckets.items())
     claims = [

@@ -10,20 +10,8 @@ from payload_fx.problems import Problem, Refusal, attempt, quote, raising
 from payload_fx.records import Record
 from payload_fx.replies.intents import Note
 from payload_fx.replies.unwrap import MOST_WRAPPINGS, receive, too_many_wrappings, unwrap_text
-from payload_fx.values import (
-    DEFAULT_LIMITS,
-    EMPTY_MAP,
-    Json,
-    JsonList,
-    JsonMap,
-    Limits,
-    Plain,
-    dumps,
-    kind_of,
-    make_map,
-    merged,
-    thaw,
-)
+from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, Plain, dumps, thaw
+from payload_fx.values.containers import EMPTY_MAP, kind_of, make_map, merged
 
 NEW: Final = "newElements"
 UPDATE: Final = "updateElements"
@@ -111,10 +99,8 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
             raise Refusal("bad_reply", cause)
         if (said := reply.get("reasoning", None)) is not None:
             reasoning = said
-        envelope = next(
-            (key for key in reply if known_name(key) == _ENVELOPE and reply[key] is not None),
-            None,
-        )
+        others = [key for key, value in reply.items() if key not in BUCKETS and value is not None]
+        envelope = next((key for key in others if known_name(key) == _ENVELOPE), None)
         if envelope is None:
             return reply, reasoning
         notes.append(Note("unwrapped", (), f"the request was taken out of `{_ENVELOPE}`"))
