@@ -60,20 +60,9 @@ _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in
 if TYPE_CHECKING:
     from payload_fx.access.policy import Policy, PolicyLike
     from payload_fx.api import (
-        diff,
-        digest,
-        dumps,
-        freeze,
-        hand_back,
-        hand_back_all,
-        hand_off,
-        invert,
-        loads,
-        patch,
-        step,
-        thaw,
+        diff, digest, dumps, freeze, hand_back, hand_back_all, hand_off, invert, loads, patch, step, thaw,
         to_json_patch,
-    )
+    )  # fmt: skip
     from payload_fx.edits.edit import Edit
     from payload_fx.edits.rebase import OnConflict
     from payload_fx.effects.handlers import Decider, Handler, run, run_async
@@ -82,30 +71,19 @@ if TYPE_CHECKING:
     from payload_fx.feedback.answers import Answer, DecisionResult
     from payload_fx.feedback.questions import Decision, Question, describe_change, generate_questions
     from payload_fx.feedback.review import (
-        Feedback,
-        Review,
-        build_unintended_changes_message,
-        process_feedback,
-        query_agent,
-        review,
+        Feedback, Review, build_unintended_changes_message, process_feedback, query_agent, review,
         review_from_answers,
-    )
+    )  # fmt: skip
     from payload_fx.feedback.settle import settle
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head
     from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
     from payload_fx.ledger.revert import revert
     from payload_fx.memberjunction import (
-        apply_agent_change_request,
-        apply_payload_scope,
-        apply_sub_agent_change_request,
-        auto_correct_stray_keys,
-        deep_merge,
-        extract_downstream_payload,
-        merge_upstream_payload,
-        reverse_payload_scope,
-        transform_change_request_paths,
-    )
+        apply_agent_change_request, apply_payload_scope, apply_sub_agent_change_request,
+        auto_correct_stray_keys, deep_merge, extract_downstream_payload, merge_upstream_payload,
+        reverse_payload_scope, transform_change_request_paths,
+    )  # fmt: skip
     from payload_fx.outcome.findings import Finding, Thresholds
     from payload_fx.outcome.outcome import Outcome
     from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld

@@ -9,10 +9,8 @@ from returns.result import Result
 
 from payload_fx import values
 from payload_fx.access.policy import PolicyLike
-from payload_fx.edits import diff as diffing
 from payload_fx.edits import patch as patching
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.patch import as_json_patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import Fold, take_reply
@@ -22,7 +20,7 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, expect, prefixed, raising, total
 from payload_fx.records import read_record
 from payload_fx.replies.forms import Form
-from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Plain, Slot
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limits, Plain
 
 
 @total
@@ -110,7 +108,9 @@ def digest(payload: object, *, limits: Limits = DEFAULT_LIMITS) -> str:
 @total
 def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Edit, ...]:
     """The edits that lead from one value to another."""
-    return diffing.diff(values.freeze(before, expect(Limits, "limits", limits)), values.freeze(after, limits))
+    return patching.diff(
+        values.freeze(before, expect(Limits, "limits", limits)), values.freeze(after, limits)
+    )
 
 
 @total
@@ -139,17 +139,14 @@ def _checked(edit: object) -> Edit:
     is_located = isinstance(edit.at, tuple) and all(type(segment) in (str, int) for segment in edit.at)
     if not (is_located and isinstance(edit.op, str) and isinstance(edit.to, int | None)):
         raise Refusal("bad_edit", "an edit's `at` is a tuple of keys and indices, and its `to` an index")
-    return Edit(edit.op, edit.at, _frozen(edit.before), _frozen(edit.after), edit.to)
-
-
-def _frozen(slot: Slot) -> Slot:
-    return slot if slot is ABSENT else values.freeze(slot, STORED_LIMITS)
+    before, after = (v if v is ABSENT else values.freeze(v, STORED_LIMITS) for v in (edit.before, edit.after))
+    return Edit(edit.op, edit.at, before, after, edit.to)
 
 
 @total
 def to_json_patch(edits: Iterable[Edit | object]) -> list[dict[str, Plain]]:
     """The edits of one outcome or diff, or their JSON, as a JSON Patch on the whole payload. For the host."""
-    return as_json_patch(checked_edits(edits))
+    return patching.as_json_patch(checked_edits(edits))
 
 
 P = ParamSpec("P")

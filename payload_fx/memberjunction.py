@@ -132,9 +132,8 @@ def deep_merge(destination: object, source: object, *, limits: Limits = DEFAULT_
 def _take(
     payload: object, reply: object, paths: Patterns, agent: str | None, options: Options, limits: Limits
 ) -> Outcome:
-    return take_reply(
-        lend(payload, Policy(agent=agent, read=_EVERYTHING, write=paths), limits), reply, options
-    )
+    policy = Policy(agent=agent, read=_EVERYTHING, write=paths)
+    return take_reply(lend(payload, policy, limits), reply, options)
 
 
 def _parse(request: object, limits: Limits) -> ChangeRequest:

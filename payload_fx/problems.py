@@ -27,9 +27,8 @@ def printable(text: str) -> str:
     """Escape whatever a terminal or a prompt would act on: line breaks, escape codes, direction marks."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text).replace(
-        "\x7f", "\\u007f"
-    )
+    escaped = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return escaped.replace("\x7f", "\\u007f")
 
 
 def quote(text: str) -> str:

@@ -72,6 +72,7 @@ def _permissions(guard: Guard) -> list[str]:
     return [listed, " ".join([*legend, "Other changes are blocked."])]
 
 
+_CHANGES: dict[str, Plain] = {"type": "array", "description": "The changes, in order."}
 _BUCKETS = {
     "newElements": "Keys to add, and items to append to lists.",
     "updateElements": "Values to change. Objects merge. In a list, {} keeps the item at that position.",
@@ -87,16 +88,20 @@ def tool_schema(form: Form = "request") -> dict[str, Plain]:
     Only that of `operations` survives strict tool calling, which closes free-form objects.
     """
     require_choice("form", form, get_args(Form))
+    reasoning = _text("Why these changes are made. Say so if you mean to delete or shorten something.")
     match form:
         case "request":
             buckets = {name: _any_object(purpose) for name, purpose in _BUCKETS.items()}
-            return _record({"reasoning": _reasoning(), **buckets}, required=[])
+            return _record({"reasoning": reasoning, **buckets}, required=[])
         case "operations":
-            fields: dict[str, Plain] = {"reasoning": _reasoning(), "operations": _list_of(_operation())}
+            fields: dict[str, Plain] = {
+                "reasoning": reasoning,
+                "operations": _CHANGES | {"items": _operation()},
+            }
             return _record(fields, required=list(fields))
         case "json-patch":
             # A tool's arguments are an object, so the RFC's list travels inside one.
-            fields = {"reasoning": _reasoning(), "patch": _list_of(_patch_operation())}
+            fields = {"reasoning": reasoning, "patch": _CHANGES | {"items": _patch_operation()}}
             return _record(fields, required=["patch"])
         case "whole":
             return _any_object("The whole document, edited. A key that is left out is deleted.")
@@ -133,17 +138,9 @@ def _any_object(description: str) -> dict[str, Plain]:
     return {"type": "object", "description": description, "properties": {}, "additionalProperties": True}
 
 
-def _list_of(item: Plain) -> Plain:
-    return {"type": "array", "description": "The changes, in order.", "items": item}
-
-
 def _choice(description: str, *choices: str) -> Plain:
     return {"type": "string", "description": description, "enum": list(choices)}
 
 
 def _text(description: str) -> Plain:
     return {"type": "string", "description": description}
-
-
-def _reasoning() -> Plain:
-    return _text("Why these changes are made. Say so if you mean to delete or shorten something.")

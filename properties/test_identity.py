@@ -14,7 +14,8 @@ from copy import deepcopy
 from random import Random
 from typing import NamedTuple
 
-from hypothesis import given, note
+import hypothesis
+from hypothesis import currently_in_test_context, given
 from hypothesis import strategies as st
 
 import payload_fx as fx
@@ -202,6 +203,11 @@ def neighbours(items, goal):
                 )
 
 
+def note(text):
+    if currently_in_test_context():
+        hypothesis.note(text)
+
+
 def with_only(tags, items):
     """As the payload holds them. A new item has no tag there, since no agent can write what it cannot see."""
     return [item if item["tag"] in tags else untagged([item])[0] for item in items]
@@ -343,7 +349,6 @@ def test_lists_of_named_items_are_seldom_turned_away():
     results = Counter()
     for seed in range(2000):
         world = World(Random(seed), "named")
-        results[
-            (fresh, late)[seed % 2](world, [world.item() for _ in range(world.random.randint(1, 6))])
-        ] += 1
+        items = [world.item() for _ in range(world.random.randint(1, 6))]
+        results[(fresh, late)[seed % 2](world, items)] += 1
     assert results["turned away"] < 0.01 * results.total()

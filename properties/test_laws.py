@@ -1,7 +1,6 @@
 """The laws that `payload_fx.testing` offers to users, on generated policies and payloads."""
 
 import pytest
-from hypothesis import settings
 
 from payload_fx.testing import LAWS
 
@@ -32,6 +31,8 @@ EXERCISED = {
 
 @pytest.mark.parametrize("name", LAWS)
 def test_law(name):
-    # Few cases have both hidden content and a finding for a review to reject.
-    examples = max(500, settings().max_examples) if name == "secrecy" else None
-    assert EXERCISED[name] <= LAWS[name].run(examples=examples).keys()
+    seen = LAWS[name].run()
+    # Hypothesis mixes in constants from the modules that are loaded, so even seeded runs differ.
+    if not EXERCISED[name] <= seen.keys():
+        seen += LAWS[name].run(examples=3000)
+    assert EXERCISED[name] <= seen.keys()

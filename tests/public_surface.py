@@ -85,7 +85,7 @@ def class_lines(name, kind):
         return [f"{name}{parameters(kind.__new__)}"]
     if issubclass(kind, dict | tuple):
         return [name, *(f"{name}.{key}" for key in kind.__annotations__)]
-    fields = {field.name: field.type for field in attrs.fields(kind)} if attrs.has(kind) else {}
+    fields = {field.name: field.type for field in attrs.fields(kind) if field.init} if attrs.has(kind) else {}
     is_built_by_users = name not in MADE_BY_THE_LIBRARY and not any(f[0] == "_" or f in INNER for f in fields)
     lines = [name + (parameters(kind) if is_built_by_users else "")]
     for member in sorted({*fields, *(key for base in kind.__mro__ if is_ours(base) for key in vars(base))}):

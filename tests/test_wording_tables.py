@@ -6,7 +6,7 @@ import pytest
 
 import payload_fx as fx
 from payload_fx import prompts
-from payload_fx.cli import output
+from payload_fx.cli import terminal
 from payload_fx.outcome import receipt, report
 from payload_fx.policy_tools import compare, explain
 
@@ -17,7 +17,7 @@ from payload_fx.policy_tools import compare, explain
         (report, "_WHY_BLOCKED"),
         (receipt, "_WHY_BLOCKED"),
         (receipt, "WHY_IN_CONFLICT"),
-        (output, "_TOPIC_COLOURS"),
+        (terminal, "_TOPIC_COLOURS"),
         (prompts, "_FORMS"),
         (compare, "_WORDING"),
         (explain, "_WORDING"),

@@ -11,7 +11,7 @@ from attrs import define
 
 from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
-from payload_fx.edits.identity import IdentityKeys, usual_keys
+from payload_fx.edits.identity import IdentityKeys
 from payload_fx.edits.origin import AgentPath, HandedAt
 from payload_fx.paths.lookup import child, deepest_present, locate
 from payload_fx.paths.matcher import Coverage
@@ -29,7 +29,7 @@ class Seen:
     readable: Coverage
     blind: bool
     """The view shows nothing here, though the payload may hold something."""
-    identity_keys: IdentityKeys = usual_keys
+    identity_keys: IdentityKeys
 
     def child(self, segment: Segment) -> "Seen":
         at, readable = (*self.at, segment), self.readable.child(segment)
@@ -91,9 +91,8 @@ class Disclosure:
     def may_quote(self, at: Location) -> bool:
         """Whether content that belongs at a place holds nothing that the agent could not read there."""
         seen = self.seen_at(at)
-        return bool(seen.readable.allowed_throughout) or not (
-            seen.blind or isinstance(seen.value, JsonMap | JsonList)
-        )
+        is_container = isinstance(seen.value, JsonMap | JsonList)
+        return bool(seen.readable.allowed_throughout) or not (seen.blind or is_container)
 
     def nearest_shown(self, at: Location) -> AgentPath:
         while len(at) > len(self.scope) and self.hides(at):

@@ -17,14 +17,9 @@ from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
 Reason: TypeAlias = Literal[
-    "not_granted",
-    "excluded",
-    "holds_protected",
-    "shifts_items",
-    "follows_blocked_item",
-    "ambiguous",
+    "not_granted", "excluded", "holds_protected", "shifts_items", "follows_blocked_item", "ambiguous",
     "move_incomplete",
-]
+]  # fmt: skip
 
 
 class Guess(NamedTuple):

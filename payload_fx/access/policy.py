@@ -196,9 +196,8 @@ class Guard(NamedTuple):
         """For the agent: its grants, relative to its scope. Exclusions are the host's business."""
         grants = [*unique(str(part) for _, part in self.write.inside(self.scope) if not part.excludes)]
         rest = [f"and {len(grants) - MOST_LINES} more"] if len(grants) > MOST_LINES else []
-        return (
-            f"You may write: {'; '.join(grants[:MOST_LINES] + rest)}" if grants else "You may write nothing."
-        )
+        listed = "; ".join(grants[:MOST_LINES] + rest)
+        return f"You may write: {listed}" if grants else "You may write nothing."
 
 
 def guard_of(policy: object, limits: Limits) -> Guard:

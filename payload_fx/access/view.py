@@ -5,21 +5,12 @@ for a scalar. Large objects and the runs of long lists remember their views, so 
 walks only what has changed. properties/test_fast_paths.py holds all this to a plain walk.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import is_
 
 from payload_fx.paths.matcher import Coverage
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot
-from payload_fx.values.containers import (
-    EMPTY_MAP,
-    list_of,
-    make_list,
-    make_map,
-    map_of,
-    remembered,
-    repeated,
-    with_items,
-)
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_list, make_map
+from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items
 from payload_fx.values.wide import Base, Revision
 
 _WORTH_REMEMBERING = 4096
@@ -37,11 +28,8 @@ def shown(value: Slot, readable: Coverage) -> Slot:
             return remembered(value, readable, _shown_members)
         return _shown_members(value, readable)
     if type(value) is JsonList and value._length:
-        part = (
-            _shown_by_number(value, readable)
-            if readable.names_index
-            else _shown_run(value, readable.other_index())
-        )
+        by_number = readable.names_index
+        part = _shown_by_number(value, readable) if by_number else _shown_run(value, readable.other_index())
         return repeated(EMPTY_MAP, len(value)) if part is ABSENT and readable.allowed else part
     return value if readable.allowed else ABSENT
 
@@ -63,9 +51,7 @@ def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
     return node if whole and len(parts) == len(members) else make_map(parts)
 
 
-def _named_members(
-    members: dict[str, Json] | Revision[Json], readable: Coverage
-) -> Iterable[tuple[str, Json]]:
+def _named_members(members: Mapping[str, Json], readable: Coverage) -> Iterable[tuple[str, Json]]:
     """At least the members that a pattern names, in document order."""
     if not isinstance(members, Base | Revision) or len(readable.names) >= len(members):
         return members.items()
@@ -84,10 +70,8 @@ def _shown_run(run: JsonList, each: Coverage) -> Slot:
         return ABSENT
     if all(map(is_, parts, run._runs)):
         return run
-    runs = (
-        part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner))
-        for part, inner in zip(parts, run._runs, strict=True)
-    )
+    pairs = zip(parts, run._runs, strict=True)
+    runs = (part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner)) for part, inner in pairs)
     return list_of((), tuple(runs), run._shift, len(run))
 
 
@@ -113,11 +97,8 @@ def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
 def _shown_by_number(items: JsonList, readable: Coverage) -> Slot:
     if readable.other_index().possible or len(readable.names) >= len(items):
         return _listed(items, [shown(item, readable.child(index)) for index, item in enumerate(items)])
-    parts = {
-        index: part
-        for index in readable.named_indices()
-        if index < len(items) and (part := shown(items[index], readable.child(index))) is not ABSENT
-    }
+    named = (index for index in readable.named_indices() if index < len(items))
+    parts = {n: part for n in named if (part := shown(items[n], readable.child(n))) is not ABSENT}
     return with_items(repeated(EMPTY_MAP, len(items)), parts) if parts else ABSENT
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from payload_fx.cli import log, payloads, policy
-from payload_fx.cli.output import BAD_INPUT, BadInput, complain
+from payload_fx.cli.terminal import BAD_INPUT, BadInput, complain
 from payload_fx.problems import Refusal
 
 __all__ = ["main"]

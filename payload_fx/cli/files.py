@@ -5,62 +5,17 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, TypeAlias
-
-import typer
+from typing import TypeAlias
 
 from payload_fx.access.policy import Policy
-from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, as_typed, name_file
 from payload_fx.cli.policy_files import pick_policy, policies_in
-from payload_fx.edits.rebase import OnConflict
+from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, name_file
 from payload_fx.problems import Refusal
 from payload_fx.records import unwrap
 from payload_fx.store.disk import replacing
 from payload_fx.values import DEFAULT_LIMITS, Json, loads
 
-PolicyOption: TypeAlias = Annotated[
-    str | None, typer.Option("--policy", metavar="FILE", help="The policy, in JSON, TOML or YAML.")
-]
-AgentOption: TypeAlias = Annotated[
-    str | None,
-    typer.Option(
-        "--agent",
-        metavar="NAME",
-        parser=as_typed,
-        help="The agent. It picks one from a file that holds several.",
-    ),
-]
-ReadOption: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--read",
-        metavar="PATTERN",
-        parser=as_typed,
-        help="What the agent may read, in place of --policy. Repeatable.",
-    ),
-]
-WriteOption: TypeAlias = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--write",
-        metavar="PATTERN",
-        parser=as_typed,
-        help="What the agent may write, in place of --policy. Repeatable.",
-    ),
-]
-ScopeOption: TypeAlias = Annotated[
-    str | None,
-    typer.Option(
-        "--scope",
-        metavar="POINTER",
-        parser=as_typed,
-        help="The place that the agent works in, in place of --policy.",
-    ),
-]
-OnConflictOption: TypeAlias = Annotated[
-    OnConflict,
-    typer.Option("--on-conflict", help="What to do where someone else has changed the same place."),
-]
+_Texts: TypeAlias = Sequence[str] | None
 
 
 def require_one_stdin(*files: str | None) -> None:
@@ -95,11 +50,7 @@ def read_policies(file: str) -> tuple[Policy, ...]:
 
 
 def read_policy(
-    file: str | None,
-    agent: str | None = None,
-    read: Sequence[str] | None = None,
-    write: Sequence[str] | None = None,
-    scope: str | None = None,
+    file: str | None, agent: str | None, read: _Texts = None, write: _Texts = None, scope: str | None = None
 ) -> Policy:
     """The one policy that a command's options name, from a file or from the options themselves."""
     is_inline = bool(read or write) or scope is not None
@@ -118,7 +69,7 @@ def read_policy(
         return unwrap(Policy.from_json(given))
 
 
-def _listed(options: Sequence[str] | None) -> list[str]:
+def _listed(options: _Texts) -> list[str]:
     """Each option is one pattern, or a JSON list of them."""
     return [pattern for option in options or () for pattern in Policy(read=option).read]
 

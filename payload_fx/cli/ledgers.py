@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from attrs import evolve
 from returns.result import Failure, Result
 
-from payload_fx.cli.output import STANDARD_STREAM, BadInput, about, checked, complain, name_file
+from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, checked, complain, name_file
 from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import summary
@@ -79,9 +79,7 @@ def _opened(path: str | Path, file: str) -> Iterator[LedgerFile]:
         logger.removeHandler(warnings)
 
 
-def with_outcomes(
-    steps: Iterable[Result[Step, Problem]],
-) -> Iterator[tuple[Step, Outcome | None] | Problem]:
+def with_outcomes(steps: Iterable[Result[Step, Problem]]) -> Iterator[tuple[Step, Outcome | None] | Problem]:
     """Each sound entry with what came of it, which the start lacks, and then the fault if there is one."""
     last: Step | None = None
     for result in steps:
@@ -120,7 +118,7 @@ def what(entry: Entry, outcome: Outcome | None) -> str:
     return counts if entry.reverts is None else f"reverted entry {entry.reverts}: {counts}"
 
 
-def assurances(last: Entry, *, has_head: bool, is_rejudged: bool, by_grants: Sequence[int]) -> list[str]:
+def assurances(last: Entry, by_grants: Sequence[int], *, has_head: bool, is_rejudged: bool) -> list[str]:
     """What a passed verification has shown, and what it has not."""
     lines = [f"Entries 0 to {last.number} are chained and replay. Head: {last.head}"]
     if is_rejudged:

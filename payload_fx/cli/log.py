@@ -11,24 +11,10 @@ import typer
 from returns.result import Failure
 from rich.text import Text
 
-from payload_fx.cli import ledgers
-from payload_fx.cli.files import OnConflictOption, require_apart, save
-from payload_fx.cli.output import (
-    FOUND_FAULTS,
-    STANDARD_STREAM,
-    about,
-    aligned,
-    as_typed,
-    checked,
-    complain,
-    name_file,
-    outcome_lines,
-    recorded_line,
-    section_lines,
-    show,
-    show_document,
-    show_json,
-)
+from payload_fx.cli import ledgers, options, terminal
+from payload_fx.cli.files import require_apart, save
+from payload_fx.cli.options import argument, option
+from payload_fx.cli.terminal import FOUND_FAULTS, STANDARD_STREAM, about, checked, name_file, show
 from payload_fx.ledger.blame import blame, history
 from payload_fx.ledger.entry import Entry, Head
 from payload_fx.ledger.ledger import no_such_entry
@@ -37,13 +23,13 @@ from payload_fx.problems import Problem, Refusal, name_place, printable
 
 app = typer.Typer(help="Check a ledger, read it, and take an entry back.", no_args_is_help=True)
 
-LedgerArgument: TypeAlias = Annotated[str, typer.Argument(metavar="FILE", help="The ledger.")]
-HeadOption: TypeAlias = Annotated[
-    str | None, typer.Option("--head", metavar="LENGTH:HASH", help="A head that was kept elsewhere.")
-]
+LedgerArgument: TypeAlias = Annotated[str, argument("FILE", "The ledger.")]
+HeadOption: TypeAlias = Annotated[str | None, option("--head LENGTH:HASH", "A head that was kept elsewhere.")]
 RejudgeOption: TypeAlias = Annotated[
-    bool, typer.Option("--rejudge", help="Run each recorded reply through its recorded policy again.")
+    bool, option("--rejudge", "Run each recorded reply through its recorded policy again.")
 ]
+
+_At: TypeAlias = Annotated[int | None, option("--at N", "Only this entry, or the payload as it left it.")]
 
 _PATIENCE_SECONDS = 1.0
 _INDENT = "    "
@@ -61,17 +47,12 @@ def verify_ledger(file: LedgerArgument, head: HeadOption = None, rejudge: Rejudg
         ledgers.require_readable(last.failure(), file)
         show([_failed(file, last.failure())])
         raise typer.Exit(FOUND_FAULTS)
-    shown = ledgers.assurances(
-        last.unwrap().entry, has_head=kept is not None, is_rejudged=rejudge, by_grants=by_grants
-    )
+    shown = ledgers.assurances(last.unwrap().entry, by_grants, has_head=bool(kept), is_rejudged=rejudge)
     show([Text.assemble(f"{name_file(file)}: ", ("verified", "bold green")), *shown])
 
 
 @app.command("show")
-def show_entries(
-    file: LedgerArgument,
-    at: Annotated[int | None, typer.Option("--at", metavar="N", help="Only this entry.")] = None,
-) -> None:
+def show_entries(file: LedgerArgument, at: _At = None) -> None:
     """Print each entry: who, when, why, and what came of it."""
     length = 0
     with ledgers.ledger_to_read(file) as ledger, about(file):
@@ -79,13 +60,14 @@ def show_entries(
             if isinstance(found, Problem):
                 if found.code != "torn_line":
                     raise Refusal.of(found)
-                complain(f"{name_file(file)}: {found}")
+                terminal.complain(f"{name_file(file)}: {found}")
                 break
             (entry, _), outcome = found
             length += 1
             if at in (None, entry.number):
                 topics = sections(outcome, with_values=True) if outcome else {}
-                show([*_heading(entry, ledgers.what(entry, outcome)), *section_lines(topics, _INDENT)])
+                heading = _heading(entry, ledgers.what(entry, outcome))
+                show([*heading, *terminal.section_lines(topics, _INDENT)])
             if at == entry.number:
                 return
         if at is not None:
@@ -95,62 +77,48 @@ def show_entries(
 @app.command("blame")
 def blame_path(
     file: LedgerArgument,
-    path: Annotated[
-        str, typer.Argument(metavar="PATH", parser=as_typed, help="A place in the current payload.")
-    ],
-    every: Annotated[bool, typer.Option("--history", help="Every change of it, oldest first.")] = False,
+    path: Annotated[str, argument("PATH", "A place in the current payload.", is_text=True)],
+    every: Annotated[bool, option("--history", "Every change of it, oldest first.")] = False,
 ) -> None:
     """Tell who last changed a place, when and why."""
     with ledgers.ledger_to_read(file) as opened, _progress() as progress:
         ledger = checked(opened.read(progress=progress), file)
     changes = checked(history(ledger, path), file) if every else [checked(blame(ledger, path), file)]
     for change in changes:
-        verb = "wrote" if change.edits else "began with"
+        deed = ("wrote " if change.edits else "began with ") + name_place(change.path)
         edits = [edit_line(edit, with_values=True) for edit in change.edits]
-        show([*_heading(change.entry, f"{verb} {name_place(change.path)}"), *aligned(edits, _INDENT)])
+        show([*_heading(change.entry, deed), *terminal.aligned(edits, _INDENT)])
 
 
 @app.command("replay")
-def replay_ledger(
-    file: LedgerArgument,
-    at: Annotated[int | None, typer.Option("--at", metavar="N", help="As this entry left it.")] = None,
-) -> None:
+def replay_ledger(file: LedgerArgument, at: _At = None) -> None:
     """Print the payload that the ledger leads to."""
     with ledgers.ledger_to_read(file) as ledger:
-        show_json(checked(ledger.payload(at), file))
+        terminal.show_json(checked(ledger.payload(at), file))
 
 
 @app.command("revert")
 def revert_entry(
     file: LedgerArgument,
-    number: Annotated[int, typer.Argument(metavar="N", help="The entry to take back.")],
-    agent: Annotated[
-        str | None, typer.Option("--agent", metavar="NAME", parser=as_typed, help="Who does it.")
-    ] = None,
-    reason: Annotated[
-        str | None, typer.Option("--reason", metavar="TEXT", parser=as_typed, help="Why.")
-    ] = None,
-    on_conflict: OnConflictOption = "keep",
+    number: Annotated[int, argument("N", "The entry to take back.")],
+    agent: Annotated[str | None, option("--agent NAME", "Who does it.", is_text=True)] = None,
+    reason: Annotated[str | None, option("--reason TEXT", "Why.", is_text=True)] = None,
+    on_conflict: options.Conflicts = "keep",
 ) -> None:
     """Take back one entry, as a new entry. Later changes stay."""
     with ledgers.ledger_to_extend(file) as ledger:
         reverted = ledger.revert(number, agent=agent, reasoning=reason, on_conflict=on_conflict)
     entry, outcome = checked(reverted, file)
-    show([*outcome_lines(outcome), recorded_line(entry, file)])
+    show([*terminal.outcome_lines(outcome), terminal.recorded_line(entry, file)])
 
 
 @app.command("report")
 def write_report(
     file: LedgerArgument,
     output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", metavar="FILE", help="Where to write. The default is the ledger's name + .html."
-        ),
+        str | None, option("--output FILE", "Where to write. The default is the ledger's name + .html.")
     ] = None,
-    no_values: Annotated[
-        bool, typer.Option("--no-values", help="Leave values and agents' words out.")
-    ] = False,
+    no_values: Annotated[bool, option("--no-values", "Leave values and agents' words out.")] = False,
     head: HeadOption = None,
     rejudge: RejudgeOption = False,
 ) -> None:
@@ -165,13 +133,11 @@ def write_report(
     with ledgers.ledger_to_read(file) as ledger, _progress() as progress:
         steps = ledgers.with_outcomes(ledger.replay(head=kept, rejudge=rejudge, progress=progress))
         name = name_file(Path(file).name)
-        page = build_page(
-            name, steps, with_values=not no_values, has_head=kept is not None, is_rejudged=rejudge
-        )
+        page = build_page(name, steps, with_values=not no_values, has_head=bool(kept), is_rejudged=rejudge)
     if page.fault:
         ledgers.require_readable(page.fault, file)
     if output == STANDARD_STREAM:
-        show_document(render_page(page))
+        terminal.show_document(render_page(page))
     else:
         save(output, render_page(page), private=True)
         show([f"Wrote {name_file(output)}"])
@@ -190,9 +156,8 @@ def _failed(file: str, fault: Problem) -> Text:
 
 def _heading(entry: Entry, deed: str) -> Iterator[Text]:
     number = (f"{entry.number:<3}", "bold yellow")
-    yield Text.assemble(
-        number, " ", (ledgers.when(entry), "dim"), "  ", (ledgers.who(entry), "bold"), "  ", deed
-    )
+    when, who = (ledgers.when(entry), "dim"), (ledgers.who(entry), "bold")
+    yield Text.assemble(number, " ", when, "  ", who, "  ", deed)
     if entry.reasoning:
         yield Text(f"{_INDENT}Reasoning: {printable(entry.reasoning)}", style="italic")
 

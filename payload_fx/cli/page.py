@@ -5,14 +5,14 @@ from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 from attrs import evolve, frozen
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from payload_fx.cli.ledgers import assurances, what, when, who
-from payload_fx.cli.output import harmless
+from payload_fx.cli.terminal import harmless
 from payload_fx.edits.edit import Edit
 from payload_fx.ledger.entry import Entry, Step
 from payload_fx.outcome.outcome import Outcome
@@ -20,6 +20,8 @@ from payload_fx.outcome.report import Line, Topic, sections
 from payload_fx.problems import Problem
 from payload_fx.values import ABSENT, Slot, dumps
 
+_Steps: TypeAlias = Iterable[tuple[Step, Outcome | None] | Problem]
+_TEMPLATES = files("payload_fx.cli") / "templates"
 _LONGEST_VALUE = 4000
 _WIDEST_COMPACT_VALUE = 80
 _WIDEST_SPAN = 1000  # Browsers cut a larger `colspan` down to this.
@@ -48,7 +50,7 @@ class Card:
         return any(topic in self.topics for topic in _ALARMING)
 
 
-@frozen(kw_only=True)
+@frozen
 class Page:
     name: str
     steps: list[Card]
@@ -87,14 +89,7 @@ class _Inline(NamedTuple):
     hash: str
 
 
-def build_page(
-    name: str,
-    steps: Iterable[tuple[Step, Outcome | None] | Problem],
-    *,
-    with_values: bool,
-    has_head: bool,
-    is_rejudged: bool,
-) -> Page:
+def build_page(name: str, steps: _Steps, *, with_values: bool, has_head: bool, is_rejudged: bool) -> Page:
     cards: list[Card] = []
     last, fault, by_grants = None, None, []
     for step in steps:
@@ -105,20 +100,16 @@ def build_page(
             by_grants += [last.number] if step[0].by_grants else []
             cards.append(_card(last, step[1], with_values=with_values))
     if fault is None and last is not None:
-        verification = assurances(last, has_head=has_head, is_rejudged=is_rejudged, by_grants=by_grants)
+        verification = assurances(last, by_grants, has_head=has_head, is_rejudged=is_rejudged)
     else:
         verification = [harmless(str(fault)), "Only the entries before that one are shown."]
     agents = {agent: lane for lane, agent in enumerate(dict.fromkeys(card.agent for card in cards))}
-    return Page(
-        name=name, steps=cards, agents=agents, verification=verification, fault=fault, with_values=with_values
-    )
+    return Page(name, cards, agents, verification, fault, with_values)
 
 
 def render_page(page: Page) -> str:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    template = environment.from_string(_resource("report.html"))
+    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template = jinja.from_string((_TEMPLATES / "report.html").read_text(encoding="utf-8"))
     html = template.render(page=page, style=_inline("report.css"), script=_inline("report.js"))
     # In ASCII the page reads the same through any pipe and locale.
     return html.encode("ascii", "xmlcharrefreplace").decode() + "\n"
@@ -182,10 +173,6 @@ def _spans(columns: int) -> list[int]:
     return [min(_WIDEST_SPAN, columns - start) for start in range(0, columns, _WIDEST_SPAN)]
 
 
-def _resource(name: str) -> str:
-    return (files("payload_fx.cli") / "templates" / name).read_text(encoding="utf-8")
-
-
 def _inline(name: str) -> _Inline:
-    text = _resource(name)
+    text = (_TEMPLATES / name).read_text(encoding="utf-8")
     return _Inline(Markup(text), "sha256-" + b64encode(hashlib.sha256(text.encode()).digest()).decode())

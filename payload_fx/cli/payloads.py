@@ -6,30 +6,17 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import typer
 from attrs import evolve
 
 from payload_fx import api
 from payload_fx.api import hand_off
-from payload_fx.cli import files
+from payload_fx.cli import files, options, terminal
 from payload_fx.cli.ledgers import ledger_key, ledger_to_extend
-from payload_fx.cli.output import (
-    FOUND_FAULTS,
-    STANDARD_STREAM,
-    BadInput,
-    about,
-    aligned,
-    checked,
-    complain,
-    json_text,
-    name_file,
-    outcome_lines,
-    recorded_line,
-    show,
-    show_json,
-)
+from payload_fx.cli.options import argument, option
+from payload_fx.cli.terminal import FOUND_FAULTS, STANDARD_STREAM, BadInput, about, checked, name_file
 from payload_fx.deciders import by_keywords, by_llm, by_person
 from payload_fx.effects.handlers import Decider, Handler, run
 from payload_fx.feedback.review import OnUnanswered, Review, review
@@ -47,91 +34,70 @@ from payload_fx.values import Json, digest, dumps
 
 
 def view(
-    payload: Annotated[str, typer.Argument(metavar="PAYLOAD", help="The payload, as JSON.")],
-    policy: files.PolicyOption = None,
-    agent: files.AgentOption = None,
-    read: files.ReadOption = None,
-    write: files.WriteOption = None,
-    scope: files.ScopeOption = None,
+    payload: Annotated[str, argument("PAYLOAD", "The payload, as JSON.")],
+    policy: options.PolicyFile = None,
+    agent: options.Agent = None,
+    read: options.Read = None,
+    write: options.Write = None,
+    scope: options.Scope = None,
 ) -> None:
     """Print what an agent would be shown."""
     files.require_one_stdin(payload, policy)
     rules = files.read_policy(policy, agent, read, write, scope)
-    show_json(checked(hand_off(files.read_json(payload), rules), payload).view)
+    terminal.show_json(checked(hand_off(files.read_json(payload), rules), payload).view)
 
 
 def diff(
-    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The older document.")],
-    after: Annotated[str, typer.Argument(metavar="AFTER", help="The newer document.")],
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the edits as JSON, with whole values.")
-    ] = False,
+    before: Annotated[str, argument("BEFORE", "The older document.")],
+    after: Annotated[str, argument("AFTER", "The newer document.")],
+    as_json: Annotated[bool, option("--json", "Print the edits as JSON, with whole values.")] = False,
 ) -> None:
     """Print the edits that lead from one JSON document to another."""
     files.require_one_stdin(before, after)
     edits = checked(api.diff(files.read_json(before), files.read_json(after)), after)
     if as_json:
-        show_json([exact_json(edit) for edit in edits])
+        terminal.show_json([exact_json(edit) for edit in edits])
     else:
-        show(aligned([edit_line(edit, with_values=True) for edit in edits]) if edits else ["No differences."])
+        terminal.show(
+            terminal.aligned([edit_line(edit, with_values=True) for edit in edits])
+            if edits
+            else ["No differences."]
+        )
 
 
 _PATIENCE_SECONDS = 60
+_DECIDER = option("--decider WHO", "Who reviews: keywords (default), person, PROVIDER:MODEL or MODEL@URL.")
+_ON_UNANSWERED = option("--on-unanswered", "What --withhold does when there is no answer.")
+_Take: TypeAlias = Callable[[Ledger], Turn]
 
 
 def apply(
-    payload: Annotated[
-        str, typer.Argument(metavar="PAYLOAD", help="The payload that the agent's view was of.")
-    ],
-    reply: Annotated[str, typer.Argument(metavar="REPLY", help="Its reply: JSON, bare or in a code fence.")],
-    policy: files.PolicyOption = None,
-    agent: files.AgentOption = None,
-    read: files.ReadOption = None,
-    write: files.WriteOption = None,
-    scope: files.ScopeOption = None,
-    form: Annotated[Form, typer.Option("--form", help="The reply's form.")] = "request",
-    strict: Annotated[bool, typer.Option("--strict", help="Refuse a reply that gets any note.")] = False,
-    atomic: Annotated[bool, typer.Option("--atomic", help="Land all of a reply, or none of it.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the outcome as JSON, not the report.")
-    ] = False,
-    output: Annotated[
-        str | None, typer.Option("--output", metavar="FILE", help="Write the new payload. It may be PAYLOAD.")
-    ] = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 if anything was blocked, flagged or in conflict.")
-    ] = False,
-    review: Annotated[
-        bool, typer.Option("--review", help="Ask whether each flagged change was meant.")
-    ] = False,
-    decider: Annotated[
-        str | None,
-        typer.Option(
-            "--decider",
-            metavar="WHO",
-            help="Who reviews: keywords (default), person, PROVIDER:MODEL or MODEL@URL.",
-        ),
-    ] = None,
-    withhold: Annotated[
-        bool, typer.Option("--withhold", help="Review, and take back what was not meant.")
-    ] = False,
-    on_unanswered: Annotated[
-        OnUnanswered, typer.Option("--on-unanswered", help="What --withhold does when there is no answer.")
-    ] = "accept",
-    ledger: Annotated[
-        str | None,
-        typer.Option("--ledger", metavar="FILE", help="Apply to this ledger's head, and record it."),
-    ] = None,
-    on_conflict: files.OnConflictOption = "keep",
+    payload: Annotated[str, argument("PAYLOAD", "The payload that the agent's view was of.")],
+    reply: Annotated[str, argument("REPLY", "Its reply: JSON, bare or in a code fence.")],
+    policy: options.PolicyFile = None,
+    agent: options.Agent = None,
+    read: options.Read = None,
+    write: options.Write = None,
+    scope: options.Scope = None,
+    form: Annotated[Form, option("--form", "The reply's form.")] = "request",
+    strict: Annotated[bool, option("--strict", "Refuse a reply that gets any note.")] = False,
+    atomic: Annotated[bool, option("--atomic", "Land all of a reply, or none of it.")] = False,
+    as_json: Annotated[bool, option("--json", "Print the outcome as JSON, not the report.")] = False,
+    output: Annotated[str | None, option("--output FILE", "Write the new payload, maybe to PAYLOAD.")] = None,
+    check: Annotated[bool, option("--check", "Exit 1 on anything blocked, flagged or in conflict.")] = False,
+    review: Annotated[bool, option("--review", "Ask whether each flagged change was meant.")] = False,
+    decider: Annotated[str | None, _DECIDER] = None,
+    withhold: Annotated[bool, option("--withhold", "Review, and take back what was not meant.")] = False,
+    on_unanswered: Annotated[OnUnanswered, _ON_UNANSWERED] = "accept",
+    ledger: Annotated[str | None, option("--ledger FILE", "Apply to its head, and record it.")] = None,
+    on_conflict: options.Conflicts = "keep",
 ) -> None:
     """Let in what the policy allows of a reply, and report on it."""
     files.require_one_stdin(payload, reply, policy)
     if decider == PERSON and STANDARD_STREAM in (payload, reply, policy):
         raise BadInput("--decider person answers on standard input, so no file can be `-`")
     if as_json and output == STANDARD_STREAM:
-        raise BadInput(
-            "--json and --output - both want standard output; the outcome's JSON holds the payload"
-        )
+        raise BadInput("--json and --output - both want standard output; the outcome holds the payload")
     if on_unanswered == "reject" and not withhold:
         raise BadInput("--on-unanswered reject takes changes back, so it needs --withhold")
     files.require_apart(output, ledger, "the ledger")
@@ -155,18 +121,18 @@ def apply(
         outcome, last_lines = _onto_file(payload, handoff.payload, take, file), []
     else:
         entry, outcome = _onto_ledger(ledger, payload, handoff.payload, take, file, is_slow=is_reviewed)
-        last_lines = [recorded_line(entry, ledger)]
+        last_lines = [terminal.recorded_line(entry, ledger)]
     if as_json:
-        show_json(exact_json(outcome))
+        terminal.show_json(exact_json(outcome))
     else:
-        show([*outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
+        terminal.show([*terminal.outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
     if output == STANDARD_STREAM:
-        show_json(outcome.payload)
+        terminal.show_json(outcome.payload)
     if check and (outcome.blocked or outcome.findings or outcome.conflicts):
         raise typer.Exit(FOUND_FAULTS)
 
 
-def _onto_file(start_file: str, start: Json, take: Callable[[Ledger], Turn], output: str | None) -> Outcome:
+def _onto_file(start_file: str, start: Json, take: _Take, output: str | None) -> Outcome:
     def onto(payload: Json) -> Outcome:
         return take(checked(start_ledger(payload, at=datetime.now(UTC)), start_file)).outcome
 
@@ -176,20 +142,14 @@ def _onto_file(start_file: str, start: Json, take: Callable[[Ledger], Turn], out
         with about(start_file), locked(Path(os.path.realpath(start_file)), _PATIENCE_SECONDS, tidy=True):
             if dumps(current := files.read_json(start_file)) != dumps(start):
                 outcome = onto(current)
-            files.save(str(output), json_text(outcome.payload))
+            files.save(str(output), terminal.json_text(outcome.payload))
     elif output is not None:
-        files.save(output, json_text(outcome.payload))
+        files.save(output, terminal.json_text(outcome.payload))
     return outcome
 
 
 def _onto_ledger(
-    file: str,
-    start_file: str,
-    start: Json,
-    take: Callable[[Ledger], Turn],
-    output: str | None,
-    *,
-    is_slow: bool,
+    file: str, start_file: str, start: Json, take: _Take, output: str | None, *, is_slow: bool
 ) -> tuple[Entry, Outcome]:
     with ledger_to_extend(file) as ledger, about(file):
         if is_slow:
@@ -211,15 +171,15 @@ def _onto_ledger(
                     with about(file):
                         entry = transaction._append(Step(extended.entries[-1], extended.payload))
                     if write is not None:
-                        write(json_text(outcome.payload))
+                        write(terminal.json_text(outcome.payload))
             except BadInput as error:
                 if entry is None:
                     raise
-                raise BadInput(
-                    f"{error}; the reply was recorded all the same, as entry {entry.number}"
-                ) from None
+                cause = f"{error}; the reply was recorded all the same, as entry {entry.number}"
+                raise BadInput(cause) from None
     if is_foreign:
-        complain(f"{foreign}; the ledger took the reply's changes, and none of the other differences")
+        cause = f"{foreign}; the ledger took the reply's changes, and none of the other differences"
+        terminal.complain(cause)
     return entry, outcome
 
 

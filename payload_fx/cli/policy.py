@@ -6,18 +6,10 @@ from typing import Annotated, TypeAlias, get_args
 import typer
 
 from payload_fx.access.policy import Policy
-from payload_fx.cli.files import (
-    AgentOption,
-    PolicyOption,
-    ReadOption,
-    ScopeOption,
-    WriteOption,
-    read_json,
-    read_policies,
-    read_policy,
-    require_one_stdin,
-)
-from payload_fx.cli.output import FOUND_FAULTS, BadInput, as_typed, name_file, show, show_json
+from payload_fx.cli import options
+from payload_fx.cli.files import read_json, read_policies, read_policy, require_one_stdin
+from payload_fx.cli.options import argument, option
+from payload_fx.cli.terminal import FOUND_FAULTS, BadInput, name_file, show, show_json
 from payload_fx.policy_tools.check import Kind, check_policies
 from payload_fx.policy_tools.compare import widening
 from payload_fx.policy_tools.explain import Operation, explain
@@ -29,33 +21,24 @@ from payload_fx.records import unwrap
 
 app = typer.Typer(help="Explain, check and compare policies.", no_args_is_help=True, rich_markup_mode=None)
 
-_Sample: TypeAlias = Annotated[str, typer.Argument(metavar="PAYLOAD", help="A sample payload.")]
-_Policies: TypeAlias = Annotated[
-    list[str], typer.Argument(metavar="POLICY...", help="Files, each with one policy or several.")
-]
-_AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
-_MaxSteps: TypeAlias = Annotated[
-    int, typer.Option("--max-steps", metavar="N", min=1, help="Give up after this much work.")
-]
+_Sample: TypeAlias = Annotated[str, argument("PAYLOAD", "A sample payload.")]
+_Policies: TypeAlias = Annotated[list[str], argument("POLICY...", "Files, each with one policy or several.")]
+_AsJson: TypeAlias = Annotated[bool, option("--json", "Print JSON alone.")]
+_MaxSteps: TypeAlias = Annotated[int, option("--max-steps N", "Give up after this much work.", least=1)]
 
 
 @app.command("explain")
 def explain_path(
-    path: Annotated[
-        str, typer.Argument(metavar="PATH", parser=as_typed, help="A path from the payload root.")
-    ],
+    path: Annotated[str, argument("PATH", "A path from the payload root.", is_text=True)],
     operation: Annotated[
-        Operation | None,
-        typer.Argument(metavar="[OPERATION]", help="read, add, update or delete. Default: all."),
+        Operation | None, argument("[OPERATION]", "read, add, update or delete. Default: all.")
     ] = None,
-    policy: PolicyOption = None,
-    agent: AgentOption = None,
-    read: ReadOption = None,
-    write: WriteOption = None,
-    scope: ScopeOption = None,
-    payload: Annotated[
-        str | None, typer.Option("--payload", metavar="FILE", help="Tells an index from a key of digits.")
-    ] = None,
+    policy: options.PolicyFile = None,
+    agent: options.Agent = None,
+    read: options.Read = None,
+    write: options.Write = None,
+    scope: options.Scope = None,
+    payload: Annotated[str | None, option("--payload FILE", "Tells an index from a key of digits.")] = None,
     as_json: _AsJson = False,
 ) -> None:
     """Give the verdict on a place, and the pattern that decided it."""
@@ -71,10 +54,7 @@ def explain_path(
 def check(
     payload: _Sample,
     policies: _Policies,
-    ignore: Annotated[
-        list[str] | None,
-        typer.Option("--ignore", metavar="KIND", help="Leave out one kind of issue. Repeatable."),
-    ] = None,
+    ignore: Annotated[list[str] | None, option("--ignore KIND", "A kind to leave out. Repeatable.")] = None,
     max_steps: _MaxSteps = DEFAULT_STEPS,
     as_json: _AsJson = False,
 ) -> None:
@@ -93,7 +73,7 @@ def check(
 def table(
     payload: _Sample,
     policies: _Policies,
-    depth: Annotated[int | None, typer.Option("--depth", metavar="N", min=1, help="Go no deeper.")] = None,
+    depth: Annotated[int | None, option("--depth N", "Go no deeper.", least=1)] = None,
     as_json: _AsJson = False,
 ) -> None:
     """Show who can read and write what."""
@@ -104,14 +84,11 @@ def table(
 
 @app.command("narrow")
 def narrow_policy(
-    policy: Annotated[str, typer.Argument(metavar="POLICY", help="What the delegate asks for.")],
-    parent: Annotated[str, typer.Argument(metavar="PARENT", help="The policy that it may not exceed.")],
-    agent: AgentOption = None,
+    policy: Annotated[str, argument("POLICY", "What the delegate asks for.")],
+    parent: Annotated[str, argument("PARENT", "The policy that it may not exceed.")],
+    agent: options.Agent = None,
     parent_agent: Annotated[
-        str | None,
-        typer.Option(
-            "--parent-agent", metavar="NAME", parser=as_typed, help="Picks the parent from several."
-        ),
+        str | None, option("--parent-agent NAME", "Picks the parent from several.", is_text=True)
     ] = None,
     max_steps: _MaxSteps = DEFAULT_STEPS,
 ) -> None:
@@ -123,8 +100,8 @@ def narrow_policy(
 
 @app.command()
 def compare(
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The policies after a change.")],
-    old: Annotated[str, typer.Argument(metavar="OLD", help="The policies before it.")],
+    new: Annotated[str, argument("NEW", "The policies after a change.")],
+    old: Annotated[str, argument("OLD", "The policies before it.")],
     max_steps: _MaxSteps = DEFAULT_STEPS,
     as_json: _AsJson = False,
 ) -> None:

@@ -106,9 +106,7 @@ def _policy(entry: Json, name: str | None, label: str) -> Policy:
 
 def _is_record(entry: Json) -> bool:
     """A MemberJunction record grants what it does not mention, so nothing else may be taken for one."""
-    return (
-        isinstance(entry, JsonMap)
-        and not PAYLOAD_FIELDS.isdisjoint(entry)
-        and _FIELDS.isdisjoint(map(str.lower, entry))
-        and all(name in PAYLOAD_FIELDS for name in entry if "stream" in name.lower())
-    )
+    if not isinstance(entry, JsonMap) or PAYLOAD_FIELDS.isdisjoint(entry):
+        return False
+    streams = {name for name in entry if "stream" in name.lower()}
+    return _FIELDS.isdisjoint(map(str.lower, entry)) and streams <= PAYLOAD_FIELDS

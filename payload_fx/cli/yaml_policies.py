@@ -151,6 +151,5 @@ def _check_patterns(node: yaml.Node) -> None:
     if isinstance(node, yaml.SequenceNode) and node.flow_style:
         for first, second in pairwise(patterns):
             if second.style is None and second.value.lower() in _OPERATIONS and ":" in first.value:
-                raise _fault(
-                    first.start_mark, 'the comma splits this pattern; quote it, as in "items:add,update"'
-                )
+                cause = 'the comma splits this pattern; quote it, as in "items:add,update"'
+                raise _fault(first.start_mark, cause)

@@ -18,6 +18,7 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.decision import DecisionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.settings import ModelSettings
@@ -66,12 +67,10 @@ def _has_address(url: str) -> bool:
 
 def connect(name: str, base_url: str | None, api_key: str | None) -> Model:
     if base_url is not None:
+        profile = ModelProfile(supports_json_schema_output=True)
         # This provider never sends OPENAI_API_KEY to a server that is not OpenAI's.
         provider = OpenAICompatibleProvider(
-            "openai-compatible",
-            base_url=base_url,
-            api_key=api_key,
-            profile={"supports_json_schema_output": True},
+            "openai-compatible", base_url=base_url, api_key=api_key, profile=profile
         )
         return OpenAIChatModel(name, provider=provider)
     if api_key is None:
@@ -120,12 +119,8 @@ def _parameters(
         question.id: {**scale, "minimum": 0, "description": f"Did the agent mean to make change {number}?"}
         for number, question in enumerate(decision.questions, start=1)
     }
-    schema = {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
+    closed = {"required": [*properties], "additionalProperties": False}
+    schema = {"type": "object", "properties": properties, **closed}
     if output == "tool":
         tool = ToolDefinition(name=_OUTPUT_NAME, parameters_json_schema=schema, kind="output")
         return ModelRequestParameters(output_mode="tool", output_tools=[tool], allow_text_output=False)

@@ -15,17 +15,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
-from payload_fx.edits import doubts
-from payload_fx.edits.identity import (
-    could_be_name,
-    find_identity,
-    holders_by,
-    index_by,
-    is_name_key,
-    keeps_identity,
-    unique_fields,
-)
-from payload_fx.edits.lcs import CONTEXT, Pairs, Run, longest_in_order, match_equal, runs_between, windows
+from payload_fx.edits import doubts, lcs
+from payload_fx.edits.identity import find_identity, holders_by, index_by, is_name_key, keeps_identity
+from payload_fx.edits.lcs import CONTEXT, Pair, Pairs, Run, longest_in_order, match_equal
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, differing_indices, dumps, equal, token
 
 Oddity: TypeAlias = Literal["id_retyped", "id_renumbered"]
@@ -73,9 +65,8 @@ def align_in_place(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignme
     if len(new) < len(old):
         return None
     differing, appended = differing_indices(old, new), range(len(old), len(new))
-    near = sorted(
-        {n for i in differing for n in range(max(i - 2 * CONTEXT, 0), min(i + 2 * CONTEXT + 1, len(old)))}
-    )
+    reach = 2 * CONTEXT
+    near = sorted({n for i in differing for n in range(max(i - reach, 0), min(i + reach + 1, len(old)))})
     # Only all the items could prove a key to be the identity. The ones near a change show enough.
     key = next((key for key in keys if index_by(map(old.__getitem__, near), key)), None)
     # Under its id an item may take a new name, unless there is another item that it could have it from.
@@ -91,15 +82,12 @@ def align_in_place(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignme
         is_clear = index_by((new[index] for index in (*differing, *appended)), key) is not None
     else:
         is_crowded = any(j - i <= 2 * CONTEXT for i, j in pairwise([*differing, *appended[:1]]))
-        is_clear = not (
-            is_crowded or (differing and doubts.any_value_moved(old, new, differing, [*differing, *appended]))
-        )
+        news = [*differing, *appended]
+        is_clear = not (is_crowded or (differing and doubts.any_value_moved(old, new, differing, news)))
     return in_place(old, new, differing, differing if key is not None else ()) if is_clear else None
 
 
-def in_place(
-    old: JsonList, new: JsonList, differing: Iterable[int], labelled: Iterable[int] = ()
-) -> Alignment:
+def in_place(old: JsonList, new: JsonList, differing: list[int], labelled: Iterable[int] = ()) -> Alignment:
     arrivals = [Arrival(len(old), index) for index in range(len(old), len(new))]
     return Alignment([(index, index) for index in differing], (), arrivals, labelled=frozenset(labelled))
 
@@ -108,9 +96,7 @@ def align_whole(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignment:
     return _Matcher(old, new, keys).alignment()
 
 
-def from_pairs(
-    old: Sequence[Json], new: Sequence[Json], pairs: Pairs, staying: Pairs | None = None
-) -> Alignment:
+def from_pairs(old: list[Json], new: list[Json], pairs: Pairs, staying: Pairs | None = None) -> Alignment:
     """`staying` are the pairs that count as not moved: by default, as many as can be."""
     if staying is None:
         staying = longest_in_order(sorted(pairs, key=itemgetter(1)))
@@ -143,7 +129,9 @@ class _Matcher:
 
     @cached_property
     def _unique(self) -> dict[str, dict[Hashable, int]]:
-        return {key: found for key, found in unique_fields(self._list).items() if key != self._id_key}
+        """For each other key that every item holds with a distinct scalar, the items' indices by it."""
+        keys = self._old[0] if self._old and isinstance(self._old[0], JsonMap) else ()
+        return {key: found for key in keys if key != self._id_key and (found := index_by(self._old, key))}
 
     def alignment(self) -> Alignment:
         self._link_ids()
@@ -209,9 +197,8 @@ class _Matcher:
 
     def _reads_as_name(self, key: str) -> bool:
         values = self._unique[key]
-        return could_be_name(key, values) and doubts.is_borne_out(
-            key, self._old, self._new, self._pairs_by(key)
-        )
+        old, new = self._old, self._new
+        return doubts.could_be_name(key, values) and doubts.is_borne_out(key, old, new, self._pairs_by(key))
 
     def _tokens(self) -> tuple[list[int], list[int]]:
         """Small integers that are equal for equal items, and for the two sides of a link."""
@@ -230,16 +217,15 @@ class _Matcher:
         anchors, moved = match_equal(*tokens)
         labels = [self._id_key] if self._id_key else [*filter(is_name_key, self._name_keys)]
         readings = [] if labels else self._readings(anchors, moved)
-        anchors = sorted(
-            [*anchors, *self._settled((some for _, some in readings), self._runs(anchors, moved))]
-        )
+        settled = self._settled((some for _, some in readings), self._runs(anchors, moved))
+        anchors = sorted([*anchors, *settled])
         runs = self._runs(anchors, moved)
         staying = sorted([*anchors, *(pair for run in runs for pair in zip(*run, strict=False))])
         found = from_pairs(old, new, [*staying, *moved], staying)
         added = [j for _, j, source in found.arrivals if source is None and j not in self._fresh]
         self._unsure |= doubts.among_twins(tokens, staying, moved, self._links)
         if labels:
-            return self._with_labels(found, labels, runs, added)
+            return self._labelled(found, labels, runs, added)
         pairs = dict([*staying, *moved])
         changed = [(i, j) for i, j in found.changed if i not in self._links]
         for window, some in readings:
@@ -249,18 +235,14 @@ class _Matcher:
         self._unsure |= doubts.shifted(old, new, tokens, [*pairs.items()], moved, self._links)
         return self._finished(found, self._links)
 
-    def _with_labels(
-        self, found: Alignment, labels: list[str], runs: list[Run], added: list[int]
-    ) -> Alignment:
+    def _labelled(self, found: Alignment, labels: list[str], runs: list[Run], added: list[int]) -> Alignment:
         """In a list with ids or names, an item that is paired without one is in doubt."""
         old, new = self._old, self._new
         runs = [run for run in runs if run.olds and run.news]
-        replaced = {
-            i for run in runs if doubts.are_strangers(old, new, run, labels) for i in run.olds
-        } - self._unsure
-        self._unsure.update(
-            doubts.relabelled(old, new, runs, self._id_key), self._repeated.intersection(found.dropped)
-        )
+        strangers = {i for run in runs if doubts.are_strangers(old, new, run, labels) for i in run.olds}
+        replaced = strangers - self._unsure
+        self._unsure.update(doubts.relabelled(old, new, runs, self._id_key))
+        self._unsure.update(self._repeated.intersection(found.dropped))
         if self._id_key and not doubts.are_strangers(old, new, Run([*found.dropped], added), labels):
             self._unsure.update(found.dropped)
         found = self._finished(found, [*self._links, *found.dropped])
@@ -270,29 +252,23 @@ class _Matcher:
         return evolve(found, replacement=evolve(other, unsure=found.unsure - replaced))
 
     def _runs(self, anchors: Pairs, moved: Pairs) -> list[Run]:
-        runs = runs_between(anchors, moved, len(self._old), len(self._new))
+        runs = lcs.runs_between(anchors, moved, len(self._old), len(self._new))
         return [Run(olds, [j for j in news if j not in self._fresh]) for olds, news in runs]
 
     def _readings(self, anchors: Pairs, moved: Pairs) -> list[tuple[Run, list[dict[int, int]]]]:
         """The cheapest readings of each stretch that has changed. A list of texts has only one: theirs."""
-        stretches = windows(anchors, moved, len(self._old), len(self._new))
+        stretches = lcs.windows(anchors, moved, len(self._old), len(self._new))
         stretches = (run for run in stretches if not all(isinstance(self._old[i], str) for i in run.olds))
         return [(run, doubts.cheapest_readings(self._old, self._new, run)) for run in stretches]
 
-    def _settled(
-        self, readings: Iterable[list[dict[int, int]]], runs: Iterable[Run]
-    ) -> Iterator[tuple[int, int]]:
+    def _settled(self, readings: Iterable[list[dict[int, int]]], runs: Iterable[Run]) -> Iterator[Pair]:
         """Where a run changed length, the pairs of like items on which all the cheapest readings agree."""
-        agreed = {
-            i: j for some in readings if some for i, j in some[0].items() if all(r.get(i) == j for r in some)
-        }
+        firsts = ((i, j, some) for some in readings if some for i, j in some[0].items())
+        agreed = {i: j for i, j, some in firsts if all(reading.get(i) == j for reading in some)}
         for olds, news in runs:
             pairs = [(i, agreed[i]) for i in olds if len(olds) != len(news) and agreed.get(i) in news]
-            yield from (
-                p
-                for p in longest_in_order(sorted(pairs, key=itemgetter(1)))
-                if doubts.share_a_value(self._old[p[0]], self._new[p[1]])
-            )
+            in_order = longest_in_order(sorted(pairs, key=itemgetter(1)))
+            yield from ((i, j) for i, j in in_order if doubts.share_a_value(self._old[i], self._new[j]))
 
 
 def _id_as_text(item: Json, key: str) -> str:

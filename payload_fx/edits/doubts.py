@@ -4,12 +4,13 @@ Each function names the old items that one sign puts in doubt. Two versions of a
 done to it, so a reading counts as sure when no other explains the new list with about as few changes.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from typing import TypeAlias
 
-from payload_fx.edits.lcs import Pairs, Run, longest_in_order
+from payload_fx.edits.lcs import Pair, Pairs, Run, longest_in_order
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, equal, token
@@ -27,6 +28,11 @@ _MOST_STEPS = 4
 _MOST_EFFORT = 2000
 _MOST_COMPARISONS = 2000
 """Past this many pairs of old and new items, they are all in doubt without being compared."""
+# Two or three items often differ in such a field by chance, and changing it is what agents are for.
+_STATE_KEY = re.compile(r"status|state|stage|phase|priority|severity|level|type|kind|role", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[a-z_-]++|[A-Z_]{2,}+")
+_BEYOND_CHANCE = 5
+"""This many items seldom all differ in a field by chance."""
 _LONG_TEXT = 40
 _CLEAR_EVIDENCE = 5
 """A shift is believed when reading the list in place would need at least this many more changed fields."""
@@ -43,9 +49,7 @@ def _differences(old: Json, new: Json, besides: Container[str] = ()) -> int:
     return len({key for key, _ in before.items() ^ after.items()})
 
 
-def shared_values(
-    old: _Items, new: _Items, olds: Iterable[int], news: Iterable[int]
-) -> Counter[tuple[int, int]]:
+def shared_values(old: _Items, new: _Items, olds: Iterable[int], news: Iterable[int]) -> Counter[Pair]:
     """For pairs of these items, how many field values they share that none of the others has."""
 
     def sole_holders(items: _Items, indices: Iterable[int]) -> dict[Hashable, int]:
@@ -71,9 +75,7 @@ def repeats_last(old: JsonList, new: JsonList) -> bool:
     return any(equal(old[-1], new[index]) for index in range(len(old), len(new)))
 
 
-def back_under_new_id(
-    key: str, old: _Items, new: _Items, olds: Sequence[int], news: Iterable[int]
-) -> list[int]:
+def back_under_new_id(key: str, old: _Items, new: _Items, olds: list[int], news: set[int]) -> list[int]:
     """The dropped items whose other content came back under a new id: all of them, or any that is telling."""
     rests = [frozenset(_fields(item, (key,)).items()) for item in old]
     come = {frozenset(_fields(new[index], (key,)).items()) for index in news}
@@ -86,6 +88,15 @@ def back_under_new_id(
 
 def _holds_text(fields: Iterable[tuple[Segment, Hashable]]) -> bool:
     return any(isinstance(value, str) for _, value in fields)
+
+
+def could_be_name(key: str, values: Mapping[Hashable, int]) -> bool:
+    """Whether a unique field with some other key looks like a name, rather than a state or an amount."""
+    if _STATE_KEY.search(key):
+        return False
+    texts = [value for value in values if isinstance(value, str) and any(map(str.isalpha, value))]
+    is_wordy = len(texts) == len(values) and not all(map(_PLAIN_WORD.fullmatch, texts))
+    return is_wordy or len(values) >= _BEYOND_CHANCE
 
 
 def is_borne_out(key: str, old: _Items, new: _Items, pairs: Pairs) -> bool:
@@ -124,10 +135,8 @@ def cheapest_readings(old: _Items, new: _Items, window: Run) -> list[dict[int, i
         adds = m - len(pairs)
         rest = sorted(least[m:])[: max(0, len(news) - m - max(0, spare - adds))]
         moves = len(pairs) - len(longest_in_order(pairs))
-        if (
-            cost + _STEP * (moves + 2 * max(0, adds - spare)) + sum(rest) > bound
-            or next(effort, None) is None
-        ):
+        least_cost = cost + _STEP * (moves + 2 * max(0, adds - spare)) + sum(rest)
+        if least_cost > bound or next(effort, None) is None:
             return
         if m == len(news):
             readings.append(dict(pairs))
@@ -147,10 +156,8 @@ def cheapest_readings(old: _Items, new: _Items, window: Run) -> list[dict[int, i
 
 def _cost(before: _Fields, after: _Fields) -> int | None:
     """One step to change one field, and nearly two for most. To change all is to drop and add."""
-    changed, fields = (
-        len({key for key, _ in before.items() ^ after.items()}),
-        len(before.keys() | after.keys()),
-    )
+    changed = len({key for key, _ in before.items() ^ after.items()})
+    fields = len(before.keys() | after.keys())
     if changed <= 1:
         return changed * _STEP
     return None if changed == fields else _STEP + _STEP * (changed - 1) // (fields - 1)
@@ -166,9 +173,7 @@ def share_a_value(old: Json, new: Json) -> bool:
     return not _fields(old).items().isdisjoint(_fields(new).items())
 
 
-def changed_in_place(
-    old: _Items, new: _Items, pairs: Pairs, added: Sequence[int], has_names: bool
-) -> set[int]:
+def changed_in_place(old: _Items, new: _Items, pairs: Pairs, added: list[int], has_names: bool) -> set[int]:
     """Changed items that are more like another new item than like the one they are paired with."""
     partners = dict(pairs)
     kept = {i: len(_fields(old[i]).items() & _fields(new[j]).items()) for i, j in pairs}
@@ -192,9 +197,8 @@ def shifted(
 
     def is_its_own_name(index: int) -> bool:
         is_number = isinstance(old[index], int | float) and not isinstance(old[index], bool)
-        return counts[tokens[0][index]] == 1 and (
-            isinstance(old[index], str) or (is_number and is_reordering)
-        )
+        is_unique = counts[tokens[0][index]] == 1
+        return is_unique and (isinstance(old[index], str) or (is_number and is_reordering))
 
     displaced = [(i, j) for i, j in pairs if i != j and i not in linked and not is_its_own_name(i)]
     neighbours = [(i, i - 1 if j < i else i + 1) for i, j in displaced]
@@ -234,7 +238,7 @@ def among_twins(tokens: _Tokens, staying: Pairs, moved: Pairs, linked: Container
 
 
 def _twins_along(
-    pairs: Iterable[tuple[int, int]], tokens: _Tokens, around: set[int], linked: Container[int]
+    pairs: Iterable[Pair], tokens: _Tokens, around: set[int], linked: Container[int]
 ) -> Iterator[int]:
     """The neighbours of a gap that it could slide past. A changed item does not stop the search."""
     for i, j in pairs:

@@ -79,12 +79,7 @@ class AboutEdit(Record):
 
 
 # Whether each operation has `before`, `after` and `to`.
-_FIELDS = {
-    "add": (False, True, False),
-    "update": (True, True, False),
-    "delete": (True, False, False),
-    "move": (True, False, True),
-}
+_FIELDS = {"add": (0, 1, 0), "update": (1, 1, 0), "delete": (1, 0, 0), "move": (1, 0, 1)}
 
 
 class EditTree:
@@ -207,8 +202,7 @@ def follow(tree: EditTree, at: Location) -> Location | None:
 
 
 def _check_shape(edit: Edit) -> None:
-    fields = (edit.before is not ABSENT, edit.after is not ABSENT, edit.to is not None)
-    if _FIELDS.get(edit.op) != fields:
+    if _FIELDS.get(edit.op) != (edit.before is not ABSENT, edit.after is not ABSENT, edit.to is not None):
         cause = "an add has `after`, a delete `before`, an update both, and a move `before` and `to`"
         raise Refusal("bad_edit", cause, edit.path)
     if not edit.at and edit.op != "update":

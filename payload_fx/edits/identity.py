@@ -4,8 +4,7 @@ An id is what the policy's `keys` or a usual key such as `id` holds. A name is a
 in the list and that a writer would not change lightly. `align` matches items by both.
 """
 
-import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
 from payload_fx.problems import Location
@@ -20,16 +19,7 @@ IdentityKeys: TypeAlias = Callable[[Location], tuple[str, ...]]
 _NAME_KEYS = frozenset(
     {"name", "title", "label", "heading", "sku", "slug", "email", "url", "path", "file", "filename"}
 )
-# Two or three items often differ in such a field by chance, and changing it is what agents are for.
-_STATE_KEY = re.compile(r"status|state|stage|phase|priority|severity|level|type|kind|role", re.IGNORECASE)
-_PLAIN_WORD = re.compile(r"[a-z_-]++|[A-Z_]{2,}+")
-_BEYOND_CHANCE = 5
-"""This many items seldom all differ in a field by chance."""
 _LONGEST_INDEXED_RUN = 256
-
-
-def usual_keys(_: Location) -> tuple[str, ...]:
-    return USUAL_KEYS
 
 
 def identity_of(item: Slot, key: str) -> Hashable:
@@ -85,20 +75,5 @@ def _identities(items: JsonList, key: str) -> frozenset[Hashable]:
     return frozenset(identity_of(item, key) for item in items)
 
 
-def unique_fields(items: JsonList) -> dict[str, dict[Hashable, int]]:
-    """For each key that every item holds with a distinct scalar, the items' indices by it."""
-    keys = first if items and isinstance(first := items[0], JsonMap) else ()
-    return {key: indices for key in keys if (indices := index_by(items, key))}
-
-
 def is_name_key(key: str) -> bool:
     return key.lower() in _NAME_KEYS
-
-
-def could_be_name(key: str, values: Mapping[Hashable, int]) -> bool:
-    """Whether a unique field with some other key looks like a name, rather than a state or an amount."""
-    if _STATE_KEY.search(key):
-        return False
-    texts = [value for value in values if isinstance(value, str) and any(map(str.isalpha, value))]
-    is_wordy = len(texts) == len(values) and not all(map(_PLAIN_WORD.fullmatch, texts))
-    return is_wordy or len(values) >= _BEYOND_CHANCE

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-Pairs: TypeAlias = list[tuple[int, int]]
-"""Each is an old index and a new index."""
+Pair: TypeAlias = tuple[int, int]
+"""An old index and a new index."""
+Pairs: TypeAlias = list[Pair]
 
 # Myers' algorithm costs the square of the number of differences. Past this many, a cheaper match is used.
 _MOST_DIFFERENCES = 200
@@ -41,10 +42,7 @@ def match_equal(old: Sequence[int], new: Sequence[int]) -> tuple[Pairs, Pairs]:
 def runs_between(anchors: Pairs, moved: Pairs, old_length: int, new_length: int) -> list[Run]:
     old_moved, new_moved = {i for i, _ in moved}, {j for _, j in moved}
     return [
-        Run(
-            [i for i in range(i0 + 1, i1) if i not in old_moved],
-            [j for j in range(j0 + 1, j1) if j not in new_moved],
-        )
+        Run(sorted(set(range(i0 + 1, i1)) - old_moved), sorted(set(range(j0 + 1, j1)) - new_moved))
         for (i0, j0), (i1, j1) in pairwise([(-1, -1), *anchors, (old_length, new_length)])
         if i1 - i0 > 1 or j1 - j0 > 1
     ]
@@ -65,14 +63,10 @@ def windows(anchors: Pairs, moved: Pairs, old_length: int, new_length: int) -> I
     went, came = dict(moved), {j: i for i, j in moved}
     for start, end in stretches:
         olds, news = (range(first + 1, last) for first, last in zip(bounds[start], bounds[end], strict=True))
-        if not (
-            len(olds) == len(news) == end - start
-            and all(i - j == olds[0] - news[0] for i, j in bounds[start:end])
-        ):
-            yield Run(
-                [i for i in olds if i not in went or went[i] in news],
-                [j for j in news if j not in came or came[j] in olds],
-            )
+        is_one_change = len(olds) == len(news) == end - start
+        if not (is_one_change and all(i - j == olds[0] - news[0] for i, j in bounds[start:end])):
+            inside = [i for i in olds if i not in went or went[i] in news]
+            yield Run(inside, [j for j in news if j not in came or came[j] in olds])
 
 
 def common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs:

@@ -1,14 +1,47 @@
-"""Applying a batch of edits, undoing it, and writing it as an RFC 6902 patch for other tools."""
+"""A batch of edits: finding it between two values, applying it, undoing it, and writing it as RFC 6902."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from payload_fx.edits.align import align
 from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, change, moved_from
+from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.edits.trail import Versions
 from payload_fx.paths.lookup import child
 from payload_fx.paths.syntax import format_pointer
 from payload_fx.problems import Location, Refusal, Segment
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, equal, thaw
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, differing_keys, equal, thaw
 from payload_fx.values.containers import spliced, with_items, with_members
+
+
+def diff(before: Json, after: Json, known: Versions | None = None) -> tuple[Edit, ...]:
+    """With `known`, list items are paired as the edits between the two values have left them."""
+    return tuple(_diff((), before, after, known))
+
+
+def _diff(at: Location, before: Slot, after: Slot, known: Versions | None) -> Iterator[Edit]:
+    known = known if known and known.is_known else None
+    if isinstance(before, JsonMap) and isinstance(after, JsonMap):
+        for key in differing_keys(before, after):
+            part = known and known.part(key)
+            yield from _diff((*at, key), before.get(key, ABSENT), after.get(key, ABSENT), part)
+    elif isinstance(before, JsonList) and isinstance(after, JsonList):
+        yield from _diff_lists(at, before, after, known)
+    elif not equal(before, after):
+        yield change(at, before, after)
+
+
+def _diff_lists(at: Location, before: JsonList, after: JsonList, known: Versions | None) -> Iterator[Edit]:
+    alignment = known.items.alignment() if known else align(before, after, USUAL_KEYS)
+    for old, new in alignment.changed:
+        yield from _diff((*at, old), before[old], after[new], known and known.part(old))
+    for old in alignment.dropped:
+        yield Edit("delete", (*at, old), before=before[old])
+    for arrival in alignment.arrivals:
+        if arrival.old is None:
+            yield Edit("add", (*at, arrival.target), after=after[arrival.new])
+        else:
+            yield Edit("move", (*at, arrival.old), before=before[arrival.old], to=arrival.target)
 
 
 def patch(payload: Json, edits: Iterable[Edit]) -> Json:
@@ -67,16 +100,14 @@ def _patch_list(items: JsonList, tree: EditTree) -> JsonList:
     if not (leaving or arriving):
         return items
     start = min((*leaving, *arriving))
-    return spliced(items, start, _rearranged(items, start, leaving, arriving))
+    return spliced(items, start, _new_tail(items, start, leaving, arriving))
 
 
 def _is_there(items: JsonList, move: Edit) -> bool:
     return equal(child(items, move.at[-1]), move.before)
 
 
-def _rearranged(
-    items: JsonList, start: int, leaving: set[int], arriving: dict[int, list[Edit]]
-) -> list[Json]:
+def _new_tail(items: JsonList, start: int, leaving: set[int], arriving: dict[int, list[Edit]]) -> list[Json]:
     old = list(items[start:])
     tail: list[Json] = []
     copied = start

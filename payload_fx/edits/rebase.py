@@ -30,9 +30,7 @@ class Clash(NamedTuple):
 class Rebase:
     """The edits for the current payload, and those that met another change. It asks no policy."""
 
-    def __init__(
-        self, versions: Versions, edits: EditTree, *, overwrite: bool, restores: bool = False
-    ) -> None:
+    def __init__(self, versions: Versions, edits: EditTree, *, overwrite: bool, restores: bool) -> None:
         """`restores` says that added items are old ones that come back, so none may come back twice."""
         self._overwrite, self._restores = overwrite, restores
         self.carried: list[Carried] = []
@@ -70,9 +68,8 @@ class Rebase:
                 self._own(Edit("add", (*edit.at, key), after=member), current.get(key, ABSENT), (*at, key))
         elif is_created and isinstance(current, JsonList) and isinstance(after, JsonList):
             for index, item in enumerate(after):
-                self._land(
-                    Edit("add", (*edit.at, index), after=item), Edit("add", (*at, len(current)), after=item)
-                )
+                sent = Edit("add", (*edit.at, index), after=item)
+                self._land(sent, Edit("add", (*at, len(current)), after=item))
         else:
             self._collide(edit, change(at, current, after))
 
@@ -100,7 +97,7 @@ class Rebase:
             self._clash(tree.edits(), "not_found")
         else:
             # The item here may be another, so it is left alone. But the same change twice is no conflict.
-            trial = Rebase(item, tree, overwrite=False)
+            trial = Rebase(item, tree, overwrite=False, restores=False)
             self._clash(tree.edits() if trial.carried or trial.clashes else (), "not_found")
 
     def _arrivals(self, tree: EditTree, place: Versions, old_length: int) -> None:

@@ -115,9 +115,8 @@ class Following:
     @classmethod
     def by_content(cls, old: JsonList, new: JsonList, keys: Sequence[str]) -> "Following":
         alignment = align(old, new, keys)
-        strangers = {
-            i for i, j in alignment.changed if i not in alignment.labelled and not _kept_part(old[i], new[j])
-        }
+        unlabelled = ((i, j) for i, j in alignment.changed if i not in alignment.labelled)
+        strangers = {i for i, j in unlabelled if not _kept_part(old[i], new[j])}
         is_in_place = not alignment.dropped and all(a == (len(old), a.new, None) for a in alignment.arrivals)
         found = None
         if not is_in_place or (strangers and alignment.arrivals):
@@ -241,22 +240,15 @@ class Versions:
         if old is since and trail.next_index == len(old) and trail.kept_positions:
             return Following(old, new, None, {})
         traces = self._through_edits | {i: Trace(now) for i, now in self._added_again.items()}
-        found = {
-            i: now
-            for i, (now, certainty) in traces.items()
-            if now is not None and certainty != "in_its_place"
-        }
-        return Following(
-            old, new, found, {i: trace for i, trace in traces.items() if trace.certainty != "sure"}
-        )
+        found = {i: now for i, (now, how) in traces.items() if now is not None and how != "in_its_place"}
+        doubted = {i: trace for i, trace in traces.items() if trace.certainty != "sure"}
+        return Following(old, new, found, doubted)
 
     @cached_property
     def _through_edits(self) -> dict[int, Trace]:
         positions = self._trail.positions(len(_as_list(self._since)))
         traces = map(self._before_edits.trace, range(len(_as_list(self.old))))
-        return {
-            i: Trace(None if at is None else positions.get(at), how) for i, (at, how) in enumerate(traces)
-        }
+        return {i: Trace(at if at is None else positions.get(at), how) for i, (at, how) in enumerate(traces)}
 
     @cached_property
     def _added_again(self) -> dict[int, int]:

@@ -6,13 +6,14 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from inspect import isawaitable, iscoroutinefunction
 from threading import Event, Thread
-from typing import ParamSpec, Protocol, TypeVar
+from typing import ParamSpec, Protocol, TypeAlias, TypeVar
 
 from payload_fx.feedback.answers import DecisionResult, crashed, failed, read_answer
 from payload_fx.feedback.questions import Decision
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_Decider: TypeAlias = Callable[[Decision], object]
 
 # An injected clock and a cancel flag cannot wake anyone, so they are looked at this often, in seconds.
 _GLANCE = 0.02
@@ -25,7 +26,7 @@ class Watch(Protocol):
     def interruption(self) -> DecisionResult | None: ...
 
 
-def call(decide: Callable[[Decision], object], decision: Decision, watch: Watch) -> DecisionResult:
+def call(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
     given_up, is_async = Event(), Event()
 
     async def finish(pending: Awaitable[object]) -> DecisionResult:
@@ -55,32 +56,27 @@ def call(decide: Callable[[Decision], object], decision: Decision, watch: Watch)
             wait([future], timeout=_GRACE)
 
 
-async def call_async(
-    decide: Callable[[Decision], object], decision: Decision, watch: Watch
-) -> DecisionResult:
+async def call_async(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
     async def work() -> DecisionResult:
         if iscoroutinefunction(decide) or iscoroutinefunction(type(decide).__call__):
             given = _called(decide, decision)
         else:
             given = await asyncio.wrap_future(in_daemon_thread(_called, decide, decision))
-        return (
-            await _awaited(given, decision) if isawaitable(given) else read_answer(decision.questions, given)
-        )
+        return await _awaited(given, decision)
 
     task = asyncio.ensure_future(work())
     try:
         while not (await asyncio.wait([task], timeout=_GLANCE))[0]:
             if interruption := watch.interruption():
                 return interruption
-        return watch.cancellation() or (
-            _broke(decision, asyncio.CancelledError()) if task.cancelled() else task.result()
-        )
+        cancelled = task.cancelled() and _broke(decision, asyncio.CancelledError())
+        return watch.cancellation() or cancelled or task.result()
     finally:
         if task.cancel():
             await asyncio.wait([task], timeout=_GRACE)
 
 
-def _called(decide: Callable[[Decision], object], decision: Decision) -> object:
+def _called(decide: _Decider, decision: Decision) -> object:
     try:
         return decide(decision)
     except KeyboardInterrupt:
@@ -89,13 +85,12 @@ def _called(decide: Callable[[Decision], object], decision: Decision) -> object:
         return _broke(decision, error)
 
 
-async def _awaited(pending: Awaitable[object], decision: Decision) -> DecisionResult:
+async def _awaited(given: object, decision: Decision) -> DecisionResult:
     try:
-        given = await pending
         # An async function can return a `FutureResult`.
-        return (
-            await _awaited(given, decision) if isawaitable(given) else read_answer(decision.questions, given)
-        )
+        while isawaitable(given):
+            given = await given
+        return read_answer(decision.questions, given)
     except (KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:

@@ -72,12 +72,8 @@ def _recorded_answer(effect: object, steps: Iterator[_Step], number: int) -> obj
         raise Refusal("bad_recording", f"the recording ends before step {number} of the program")
     if isinstance(effect, Now) and step.time is not None:
         return step.time
-    if (
-        step.decision
-        and step.decision == effect
-        and step.result
-        and step.result.is_about(step.decision.questions)
-    ):
+    asked = step.decision
+    if asked and asked == effect and step.result and step.result.is_about(asked.questions):
         return step.result
     if step.effect == type(effect).__name__:
         return thaw(step.answer)

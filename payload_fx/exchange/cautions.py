@@ -117,10 +117,9 @@ def _inexact(value: Json, seen: Seen, is_named: bool = False) -> Iterator[Note]:
 
 def _is_rounding(number: float) -> bool:
     """Whether a number says no more than its float does."""
-    return not isinstance(number, Numeral) or _decimal(number) in (
-        Decimal(repr(number)),
-        Decimal.from_float(float(number)),
-    )
+    if not isinstance(number, Numeral):
+        return True
+    return _decimal(number) in (Decimal(repr(number)), Decimal.from_float(float(number)))
 
 
 def _decimal(number: float) -> Decimal:

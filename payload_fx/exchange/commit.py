@@ -43,12 +43,10 @@ class Options:
     def __attrs_post_init__(self) -> None:
         require_choice("form", self.form, _FORMS)
         require_choice("on_conflict", self.on_conflict, _ON_CONFLICT)
-        if self.analysis not in (None, DEFAULT_THRESHOLDS) and not _are_numbers(self.analysis):
-            raise Refusal("bad_option", "`analysis` is a Thresholds of numbers, or None for off")
-
-
-def _are_numbers(thresholds: object) -> bool:
-    return isinstance(thresholds, Thresholds) and all(isinstance(n, int | float) for n in astuple(thresholds))
+        if self.analysis is not None and self.analysis is not DEFAULT_THRESHOLDS:
+            numbers = astuple(self.analysis) if isinstance(self.analysis, Thresholds) else [None]
+            if not all(isinstance(number, int | float) for number in numbers):
+                raise Refusal("bad_option", "`analysis` is a Thresholds of numbers, or None for off")
 
 
 @define
@@ -121,9 +119,8 @@ def resubmitted(outcome: Outcome) -> Submission:
     origins = outcome.origins or [Origin(HandedAt(edit.at)) for edit in outcome.edits]
     if len(origins) != len(outcome.edits):
         raise Refusal("bad_record", "the outcome's `origins` are not those of its edits")
-    options = Options(
-        outcome.form, outcome.on_conflict, atomic=outcome.atomic, ignore_stray_keys=outcome.ignore_stray_keys
-    )
+    options = Options(outcome.form, outcome.on_conflict, atomic=outcome.atomic)
+    options.ignore_stray_keys = outcome.ignore_stray_keys
     return Submission(
         handed=Disclosure(outcome.before if outcome.handed is ABSENT else outcome.handed, guard),
         before=outcome.before,
@@ -131,9 +128,7 @@ def resubmitted(outcome: Outcome) -> Submission:
         limits=outcome.limits,
         reply=outcome.reply,
         reasoning=outcome.reasoning,
-        accepted=[
-            Accepted(Current(edit), origin) for edit, origin in zip(outcome.edits, origins, strict=True)
-        ],
+        accepted=[*map(Accepted, map(Current, outcome.edits), origins)],
         blocked=list(outcome.blocked),
         conflicts=list(outcome.conflicts),
         notes=list(outcome.notes),
@@ -146,10 +141,8 @@ def _without_stranded(submission: Submission) -> tuple[list[Accepted], list[Bloc
     if not submission.broken:
         return accepted, submission.blocked
     stranded = falling_with([origin for _, origin in accepted], submission.broken)
-    held = [
-        Blocked(accepted[n].edit, "move_incomplete", None, *name(accepted[n].origin.at))
-        for n in sorted(stranded)
-    ]
+    fallen = (accepted[n] for n in sorted(stranded))
+    held = [Blocked(edit, "move_incomplete", None, *name(origin.at)) for edit, origin in fallen]
     return [entry for n, entry in enumerate(accepted) if n not in stranded], submission.blocked + held
 
 

@@ -1,22 +1,24 @@
 """From a reply to an outcome: read it, find its edits, gate them, carry them if it is late, commit."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from attrs import evolve
 
 from payload_fx.access.disclosure import Disclosure
-from payload_fx.access.gate import Proposal, rule_on
+from payload_fx.access.gate import Guess, Proposal, rule_on
+from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
-from payload_fx.edits.edit import Edit
+from payload_fx.edits.edit import Edit, arrange
 from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt
+from payload_fx.edits.patch import invert
+from payload_fx.edits.rebase import Carried, Clash, Rebase, are_untouched
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.handoff import Handoff, disclosure_of, writable_payload
-from payload_fx.exchange.late import carry
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.records import Blocked
+from payload_fx.outcome.records import Blocked, Conflict
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location, Refusal, expect
 from payload_fx.replies.forms import read_reply
@@ -24,7 +26,19 @@ from payload_fx.replies.intents import Note, Reading
 from payload_fx.replies.request.wire import ChangeRequest, wire_form
 from payload_fx.replies.resolve import Proposer, resolve
 from payload_fx.replies.unwrap import receive
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, equal, freeze, height, token
+from payload_fx.values import (
+    ABSENT,
+    EMPTY_MAP,
+    STORED_LIMITS,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    equal,
+    freeze,
+    height,
+    token,
+)
 from payload_fx.values.measures import may_be_rounded
 
 _OF_NEW_PLACES = ("parent_created", "update_on_missing")
@@ -63,9 +77,8 @@ class Fold:
             self._start = writable_payload(self._start, handoff.limits)
         current = self.outcomes[-1].payload if self.outcomes else self._start
         trail = self._trail_from(handoff.payload) if self.outcomes else None
-        self.outcomes.append(
-            take_reply(handoff, reply, options, EMPTY_MAP if current is None else current, trail)
-        )
+        now = EMPTY_MAP if current is None else current
+        self.outcomes.append(take_reply(handoff, reply, options, now, trail))
 
     def _trail_from(self, handed: Json) -> Trail:
         start = self.outcomes[0].before
@@ -84,9 +97,8 @@ class Fold:
 
 def read(handoff: Handoff, reply: Json, options: Options) -> Asked:
     handed, limits = disclosure_of(handoff), handoff.limits
-    reading = read_reply(
-        options.form, reply, handed.seen, limits, ignore_stray_keys=options.ignore_stray_keys
-    )
+    ignore = options.ignore_stray_keys
+    reading = read_reply(options.form, reply, handed.seen, limits, ignore_stray_keys=ignore)
     resolved = resolve(handed, reading.intent)
     _require_shallow(resolved.proposals, handed, limits)
     if any(note.code in _OF_NEW_PLACES for note in reading.notes):
@@ -98,18 +110,14 @@ def _without_idle_notes(notes: Iterable[Note], proposals: Sequence[Proposal]) ->
     """A reader says that a place will be created before it is known that the path to it is skipped."""
     written = {edit.at for edit, _, _ in proposals}
     holders = {at[:depth] for at in written for depth in range(len(at))}
-    return [
-        note
-        for note in notes
-        if note.code not in _OF_NEW_PLACES
-        or note.at in holders
-        or any(note.at[:depth] in written for depth in range(len(note.at) + 1))
-    ]
+
+    def is_written(at: Location) -> bool:
+        return at in holders or any(at[:depth] in written for depth in range(len(at) + 1))
+
+    return [note for note in notes if note.code not in _OF_NEW_PLACES or is_written(note.at)]
 
 
-def land(
-    handoff: Handoff, asked: Asked, options: Options, current: Json, trail: Trail | None = None
-) -> Outcome:
+def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail: Trail | None) -> Outcome:
     handed, (reply, reading, resolved) = disclosure_of(handoff), asked
     submission = Submission(handed, current, options, handoff.limits, reply, reading.reasoning)
     # Numbers can also come as text, and an operation insists on the one that it names.
@@ -143,9 +151,8 @@ def land(
 def _gated(submission: Submission, proposals: Sequence[Proposal], groups: Groups) -> list[Proposal]:
     """As much of each proposal as the gate lets in. What it does not is added to the submission."""
     handed, passed = submission.handed, []
-    for proposal, (edit, denials) in zip(
-        proposals, rule_on(handed.payload, handed.guard, proposals), strict=True
-    ):
+    rulings = rule_on(handed.payload, handed.guard, proposals)
+    for proposal, (edit, denials) in zip(proposals, rulings, strict=True):
         if edit is not None:
             passed.append(proposal if edit is proposal.edit else proposal._replace(edit=edit))
         for denial in denials:
@@ -158,9 +165,8 @@ def _gated(submission: Submission, proposals: Sequence[Proposal], groups: Groups
 def _idle_scalars(passed: Iterable[Proposal], payload: Json) -> list[Edit]:
     """A right guess at a hidden value must meet someone else's change just as a wrong one does."""
     idle = (edit for edit, is_idle, _ in passed if is_idle and edit.op == "update")
-    return [
-        e for e in idle if not isinstance(e.after, JsonMap | JsonList) and value_at(payload, e.at) is e.before
-    ]
+    scalars = (edit for edit in idle if not isinstance(edit.after, JsonMap | JsonList))
+    return [edit for edit in scalars if value_at(payload, edit.at) is edit.before]
 
 
 def _require_tested(tested: Iterable[Location], handed: Disclosure, versions: Versions) -> None:
@@ -177,3 +183,71 @@ def _require_shallow(proposals: Iterable[Proposal], handed: Disclosure, limits: 
         if edit.after is not ABSENT and len(edit.at) + height(edit.after) > limits.depth:
             cause = f"the reply would nest the payload deeper than {limits.depth} levels"
             raise Refusal("too_deep", cause, handed.name(HandedAt(edit.at)).path)
+
+
+def undo(
+    edits: Iterable[Edit], made: Disclosure, now: Json, trail: Trail, options: Options, why: str | None
+) -> Outcome:
+    """A revert is a late reply: the inverse of some edits, written for the payload that they `made`."""
+    submission = Submission(made, now, options, STORED_LIMITS, reasoning=why, is_revert=True)
+    versions = Versions.of(made.payload, now, made.guard.identity_keys, trail)
+    carry(submission, versions, map(Handed, invert(edits)), Groups(), set())
+    return commit(submission)
+
+
+def carry(
+    submission: Submission, versions: Versions, edits: Iterable[Handed], groups: Groups, guesses: Set[Guess]
+) -> None:
+    """Add to the submission what lands of the edits, what is blocked now, and what is in conflict."""
+    handed, options = submission.handed, submission.options
+    overwrite = options.on_conflict == "overwrite"
+    rebase = Rebase(versions, arrange(edits), overwrite=overwrite, restores=submission.is_revert)
+    disturbed = {at: items for at, items, _ in guesses if not are_untouched(versions, at, items)}
+    carried, clashes = [], [*rebase.clashes, *_unseen_agreements(rebase.already_made, submission, groups)]
+    for entry in rebase.carried:
+        if disturbed and _rests_on(entry.sent, disturbed):
+            clashes += [] if entry.is_forced else [Clash(entry.sent, "not_found")]
+        elif not (entry.is_forced and _replaces_unseen_list(entry.edit, handed.guard)):
+            carried.append(entry)
+    forced = {id(entry.sent) for entry in _gated_again(submission, carried, groups) if entry.is_forced}
+    for sent, cause in clashes:
+        path = None if handed.hides(sent.at) else handed.name(HandedAt(sent.at)).path
+        submission.conflicts.append(Conflict(sent, cause, overwritten=id(sent) in forced, agent_path=path))
+        submission.broken |= set() if id(sent) in forced else groups.touched_at(sent.at)
+
+
+def _gated_again(submission: Submission, carried: Sequence[Carried], groups: Groups) -> list[Carried]:
+    handed, landed = submission.handed, []
+    rulings = rule_on(submission.before, handed.guard, [Proposal(entry.edit) for entry in carried])
+    for entry, (edit, denials) in zip(carried, rulings, strict=True):
+        if edit is not None:
+            submission.accepted.append(Accepted(Current(edit), groups.origin_of(entry.sent)))
+            landed.append(entry)
+        for denial in denials:
+            at = HandedAt((*entry.sent.at, *denial.edit.at[len(entry.sent.at) :]))
+            submission.blocked.append(Blocked(denial.edit, denial.reason, denial.rule, *handed.name(at)))
+            submission.broken |= groups.touched_at(at)
+    return landed
+
+
+def _rests_on(edit: Edit, disturbed: dict[Location, frozenset[int]]) -> bool:
+    """Whether an edit is to an item in doubt, or adds an item that might be one of those, changed."""
+    return any(
+        (items := disturbed.get(edit.at[:depth])) is not None
+        and (segment in items or (edit.op == "add" and depth == len(edit.at) - 1))
+        for depth, segment in enumerate(edit.at)
+    )
+
+
+def _unseen_agreements(made: Iterable[Handed], submission: Submission, groups: Groups) -> Iterator[Clash]:
+    """Where the agent would notice a hidden conflict, its absence would confirm what is there now."""
+    options = submission.options
+    for edit in made if options.on_conflict != "overwrite" else ():
+        is_noticed = options.atomic or options.on_conflict == "fail" or groups.touched_at(edit.at)
+        if is_noticed and not submission.is_revert and submission.handed.hides(edit.at):
+            yield Clash(edit, "changed")
+
+
+def _replaces_unseen_list(edit: Edit, guard: Guard) -> bool:
+    is_over_list = edit.op == "update" and isinstance(edit.before, JsonList)
+    return is_over_list and shown(edit.before, guard.read.root.at(edit.at)) is ABSENT

@@ -14,16 +14,7 @@ from payload_fx.edits.edit import Edit, arrange, follow
 from payload_fx.edits.origin import HandedAt
 from payload_fx.edits.patch import invert
 from payload_fx.paths.lookup import locate, value_at
-from payload_fx.problems import (
-    MOST_LINES,
-    Location,
-    Problem,
-    Refusal,
-    format_path,
-    name_place,
-    printable,
-    quote,
-)
+from payload_fx.problems import MOST_LINES, Location, Problem, Refusal, format_path, printable, quote
 from payload_fx.values import ABSENT, Json, JsonMap, Plain, dumps, freeze, loads, thaw
 from payload_fx.values.limits import STORED_LIMITS
 
@@ -93,9 +84,7 @@ def violations(schema: Json, value: Json) -> list[Violation]:
     try:
         errors = list(_precise(_validator(dumps(schema)).iter_errors(thaw(value))))
     except Unresolvable as error:
-        cause = (
-            f"the $ref {quote(error.ref[:_SHOWN_CHARACTERS])} is not in the schema, and nothing is fetched"
-        )
+        cause = f"the $ref {quote(error.ref[:_SHOWN_CHARACTERS])} is not in the schema; nothing is fetched"
         raise _unusable(cause) from None
     except RecursionError:
         raise _unusable("a $ref leads back to itself, or the value is too deep to check") from None
@@ -124,12 +113,11 @@ def _new_validator(text: str) -> "Validator":
     schema = thaw(loads(text, STORED_LIMITS))
     dialect = schema.get("$schema", "") if isinstance(schema, dict) else ""
     try:
-        kind = (
-            validator_for(schema, Draft202012Validator) if isinstance(dialect, str) else Draft202012Validator
-        )
+        usual = Draft202012Validator
+        kind = validator_for(schema, usual) if isinstance(dialect, str) else usual
         kind.check_schema(schema)
     except SchemaError as error:
-        place = name_place(format_path(tuple(error.absolute_path))).replace("the payload root", "its root")
+        place = format_path(tuple(error.absolute_path)) or "its root"
         raise _unusable(f"it is not valid JSON Schema at {place}") from None
     except (ValueError, OverflowError):
         raise _unusable("it is not valid JSON Schema") from None
@@ -145,25 +133,21 @@ def _precise(errors: Iterable["ValidationError"]) -> Iterator["ValidationError"]
     for error in errors:
         branches: dict[str | int, list[ValidationError]] = {}
         for inner in error.context if error.validator in ("anyOf", "oneOf") else ():
-            branches.setdefault(
-                inner.relative_schema_path[0] if inner.relative_schema_path else -1, []
-            ).append(inner)
-        fitting = [
-            branch
-            for branch in branches.values()
-            if not any(inner.validator in ("type", None) and not inner.relative_path for inner in branch)
-        ]
+            choice = inner.relative_schema_path[0] if inner.relative_schema_path else -1
+            branches.setdefault(choice, []).append(inner)
+        fitting = [branch for branch in branches.values() if not any(map(_is_of_another_type, branch))]
         yield from _precise(fitting[0]) if len(fitting) == 1 else (error,)
+
+
+def _is_of_another_type(error: "ValidationError") -> bool:
+    return error.validator in ("type", None) and not error.relative_path
 
 
 def _violations(error: "ValidationError", value: Json) -> Iterator[Violation]:
     at, rule = tuple(error.absolute_path), tuple(error.absolute_schema_path)
     keyword = error.validator if isinstance(error.validator, str) else "false"
-    if (
-        isinstance(error.instance, str)
-        and isinstance(value_at(value, at), JsonMap)
-        and "propertyNames" in rule
-    ):
+    is_of_keys = "propertyNames" in rule and isinstance(value_at(value, at), JsonMap)
+    if is_of_keys and isinstance(error.instance, str):
         yield Violation(at, error.instance, rule, "propertyNames", None)
     elif keys := _faulty_keys(error):
         yield from (Violation(at, key, rule, keyword, None) for key in keys)
@@ -184,9 +168,8 @@ def _faulty_keys(error: "ValidationError") -> list[str]:
             return [key for keys in needs for key in keys if key not in members]
         case "additionalProperties" if isinstance(schema, dict):
             named, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
-            return [
-                key for key in members if key not in named and not any(re.search(p, key) for p in patterns)
-            ]
+            unnamed = (key for key in members if key not in named)
+            return [key for key in unnamed if not any(re.search(pattern, key) for pattern in patterns)]
         case "unevaluatedProperties":
             # jsonschema tells which keys these are only in its message.
             return [key for key in members if repr(key) in error.message]
@@ -227,9 +210,7 @@ def _told(violation: Violation, result: Disclosure, written: set[Location]) -> P
     is_missing = violation.key is not None and value_at(result.payload, at) is ABSENT
     was_sent = not is_missing and any(at[:depth] in written for depth in range(len(at) + 1))
     if result.hides(at) and not was_sent:
-        return Problem(
-            "schema", "a part that you cannot read would break the schema", result.nearest_shown(at)
-        )
-    return Problem(
-        "schema", violation.demand(quotes_content=result.may_quote(at)), result.name(HandedAt(at)).path
-    )
+        cause = "a part that you cannot read would break the schema"
+        return Problem("schema", cause, result.nearest_shown(at))
+    demand = violation.demand(quotes_content=result.may_quote(at))
+    return Problem("schema", demand, result.name(HandedAt(at)).path)

@@ -44,6 +44,9 @@ class Likelihood(Record):
     """Why there is no probability, and what else was amiss in the answer."""
 
 
+_Likelihoods: TypeAlias = tuple[Likelihood, ...]
+
+
 @frozen(kw_only=True)
 class DecisionResult(Record):
     likelihoods: tuple[Likelihood, ...]
@@ -119,9 +122,7 @@ def _read_answer(questions: Sequence[Question], given: object) -> DecisionResult
     )
 
 
-def _likelihoods(
-    questions: Sequence[Question], values: Sequence[object], surplus: str | None
-) -> tuple[Likelihood, ...]:
+def _likelihoods(questions: Sequence[Question], values: list[object], surplus: str | None) -> _Likelihoods:
     """A surplus is told and spoils nothing, since an answer that is thrown away accepts its change."""
     read = tuple(map(read_likelihood, questions, values))
     if surplus is None:
@@ -135,6 +136,17 @@ def _as_record(given: object) -> Mapping[str, object]:
     if hasattr(given, "probabilities"):
         return {name: getattr(given, name, None) for name in ("probabilities", "model", "usage", "cost")}
     return {"probabilities": given}
+
+
+def read_hosts_answers(questions: Sequence[Question], answers: object) -> _Likelihoods:
+    values = values_for(questions, answers)
+    if values is None:
+        raise Refusal("bad_answer", "`answers` is a list in the order of the questions, or an object by id")
+    if surplus := surplus_in(questions, answers):
+        # A mistyped id would otherwise turn a person's "no" into an accepted change.
+        raise Refusal("bad_answer", surplus)
+    numbers = (float(value) if isinstance(value, bool) else value for value in values)
+    return tuple(map(read_likelihood, questions, numbers))
 
 
 def values_for(questions: Sequence[Question], given: object) -> list[object] | None:

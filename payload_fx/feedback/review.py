@@ -1,45 +1,42 @@
 """The review: a program that asks for one decision, the verdicts that follow, and what they mean."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, TypeAlias, get_args
 
 from attrs import evolve, frozen
 
+from payload_fx import problems
 from payload_fx.edits.edit import Edit
+from payload_fx.feedback import answers
 from payload_fx.feedback.answers import (
     DecisionResult,
     Likelihood,
     as_number,
     as_probability,
-    failed,
-    read_answer,
-    read_likelihood,
-    surplus_in,
-    timed_out,
-    unanswered,
-    values_for,
+    read_hosts_answers,
 )
 from payload_fx.feedback.questions import Decision, Question, generate_questions
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.records import Verdict
-from payload_fx.problems import (
-    Location,
-    Refusal,
-    bullets,
-    clip,
-    expect,
-    quote,
-    raising,
-    require_choice,
-    total,
-)
+from payload_fx.outcome.records import Status, Verdict
+from payload_fx.problems import Location, Refusal, clip, expect, quote, raising, require_choice, total
 from payload_fx.program import Steps, as_program, now, value_of
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
 
 OnUnanswered: TypeAlias = Literal["accept", "reject"]
+_Answered: TypeAlias = Sequence[Likelihood] | DecisionResult
 
 DEFAULT_THRESHOLD = 0.5
+_LONGEST_TEXT = 4000
+_USER = "system"
+_TIMEOUT = 30.0
+_MAX_QUESTIONS = 10
+_PROMPT_NAME = "Payload Change Intent"
+_TEMPERATURE = 0.1
+_HOW_TO_MEND = """Nothing was reverted: the payload holds these changes now.
+If you meant a change, confirm it. If not, rebuild the content from your sources: \
+send removed keys under `newElements`, and shortened values in full under `updateElements`."""
 
 
 @frozen(kw_only=True)
@@ -73,17 +70,8 @@ def review_from_answers(
     if isinstance(answers, DecisionResult):
         if not answers.is_about(questions):
             raise Refusal("bad_answer", "the decision's result is about other questions")
-        return conclude(outcome, questions, answers.likelihoods, answers, threshold, on_unanswered)
-    values = values_for(questions, answers)
-    if values is None:
-        raise Refusal("bad_answer", "`answers` is a list in the order of the questions, or an object by id")
-    if surplus := surplus_in(questions, answers):
-        # A mistyped id would otherwise turn a person's "no" into an accepted change.
-        raise Refusal("bad_answer", surplus)
-    numbers = (float(value) if isinstance(value, bool) else value for value in values)
-    return conclude(
-        outcome, questions, tuple(map(read_likelihood, questions, numbers)), None, threshold, on_unanswered
-    )
+        return _conclude(outcome, answers, threshold, on_unanswered)
+    return _conclude(outcome, read_hosts_answers(questions, answers), threshold, on_unanswered)
 
 
 def check_request(outcome: object, on_unanswered: object) -> None:
@@ -91,23 +79,16 @@ def check_request(outcome: object, on_unanswered: object) -> None:
     require_choice("on_unanswered", on_unanswered, get_args(OnUnanswered))
 
 
-def conclude(
-    outcome: Outcome,
-    questions: tuple[Question, ...],
-    likelihoods: Sequence[Likelihood],
-    decision: DecisionResult | None,
-    threshold: object,
-    on_unanswered: OnUnanswered,
-) -> Review:
+def _conclude(outcome: Outcome, answered: _Answered, threshold: object, fallback: OnUnanswered) -> Review:
+    decision = answered if isinstance(answered, DecisionResult) else None
+    likelihoods = answered.likelihoods if isinstance(answered, DecisionResult) else answered
     bar = DEFAULT_THRESHOLD if (given := as_probability(threshold)) is None else given
+    pairs = zip(outcome.findings, likelihoods, strict=True)
     return Review(
-        questions=questions,
-        verdicts=tuple(
-            _verdict(finding.at, likelihood, bar, on_unanswered)
-            for finding, likelihood in zip(outcome.findings, likelihoods, strict=True)
-        ),
+        questions=generate_questions(outcome),
+        verdicts=tuple(_verdict(finding.at, likelihood, bar, fallback) for finding, likelihood in pairs),
         threshold=bar,
-        on_unanswered=on_unanswered,
+        on_unanswered=fallback,
         decision=decision,
         outcome_digest=outcome_digest(outcome),
     )
@@ -115,28 +96,18 @@ def conclude(
 
 def _verdict(at: Location, likelihood: Likelihood, threshold: float, on_unanswered: OnUnanswered) -> Verdict:
     probability = as_probability(likelihood.probability)
+    verdict = partial(Verdict, question_id=likelihood.question_id, at=at, probability=probability)
     if probability is None:
-        return Verdict(
-            question_id=likelihood.question_id,
-            at=at,
-            status="unanswered",
-            probability=None,
-            explanation=f"{likelihood.cause or 'there is no usable answer'}; {on_unanswered}ed by default",
-            accepted=on_unanswered == "accept",
-            reason=likelihood.reason or "bad_answer",
-        )
+        cause = f"{likelihood.cause or 'there is no usable answer'}; {on_unanswered}ed by default"
+        accepted, reason = on_unanswered == "accept", likelihood.reason or "bad_answer"
+        return verdict(status="unanswered", explanation=cause, accepted=accepted, reason=reason)
     intended = probability >= threshold
     shown = _beside(probability, threshold)
     relation = "reaches" if intended else "is below"
     explanation = f"the probability that it was meant, {shown}, {relation} the threshold of {threshold}"
-    return Verdict(
-        question_id=likelihood.question_id,
-        at=at,
-        status="intended" if intended else "unintended",
-        probability=probability,
-        explanation=f"{explanation}; {likelihood.cause}" if likelihood.cause else explanation,
-        accepted=intended,
-    )
+    explanation += f"; {likelihood.cause}" if likelihood.cause else ""
+    status: Status = "intended" if intended else "unintended"
+    return verdict(status=status, explanation=explanation, accepted=intended)
 
 
 def _beside(probability: float, threshold: float) -> str:
@@ -148,13 +119,9 @@ def _beside(probability: float, threshold: float) -> str:
 def outcome_digest(outcome: Outcome) -> str:
     """It covers what a review rests on, and is the same before and after settling."""
     edits = (*outcome.edits, *(entry.edit for entry in outcome.withheld))
-    facts = [
-        outcome.agent and quote(outcome.agent),
-        outcome.reasoning,
-        digest(outcome.before),
-        sorted(map(_edit_facts, edits)),
-        [[finding.path, finding.signal] for finding in outcome.findings],
-    ]
+    findings = [[finding.path, finding.signal] for finding in outcome.findings]
+    agent = outcome.agent and quote(outcome.agent)
+    facts = [agent, outcome.reasoning, digest(outcome.before), sorted(map(_edit_facts, edits)), findings]
     return digest(freeze(facts, STORED_LIMITS))
 
 
@@ -177,32 +144,18 @@ class Feedback(Record):
 @raising
 def process_feedback(review: Review) -> Feedback:
     expect(Review, "review", review)
-    return Feedback(
-        accepted_paths=tuple(verdict.path for verdict in review.verdicts if verdict.accepted),
-        rejected_paths=tuple(verdict.path for verdict in review.verdicts if not verdict.accepted),
-    )
+    accepted = tuple(verdict.path for verdict in review.verdicts if verdict.accepted)
+    return Feedback(accepted, tuple(verdict.path for verdict in review.verdicts if not verdict.accepted))
 
 
 @raising
 def build_unintended_changes_message(review: Review) -> str | None:
     """The text for an agent whose rejected changes were kept. After `settle`, send the receipt instead."""
     expect(Review, "review", review)
-    doubted = [
-        f"{question.description} ({_doubt(verdict)})"
-        for question, verdict in zip(review.questions, review.verdicts, strict=False)
-        if not verdict.accepted
-    ]
-    if not doubted:
-        return None
-    return "\n".join(
-        [
-            "These changes from your last step may not have been intended:",
-            *bullets(doubted),
-            "Nothing was reverted: the payload holds these changes now.",
-            "If you meant a change, confirm it. If not, rebuild the content from your sources: "
-            "send removed keys under `newElements`, and shortened values in full under `updateElements`.",
-        ]
-    )
+    pairs = zip(review.questions, review.verdicts, strict=False)
+    doubted = [f"{asked.description} ({_doubt(verdict)})" for asked, verdict in pairs if not verdict.accepted]
+    opening = "These changes from your last step may not have been intended:"
+    return "\n".join([opening, *problems.bullets(doubted), _HOW_TO_MEND]) if doubted else None
 
 
 def _doubt(verdict: Verdict) -> str:
@@ -210,14 +163,6 @@ def _doubt(verdict: Verdict) -> str:
     if verdict.probability is None:
         return "it could not be confirmed"
     return f"probability that it was intended: {verdict.probability:.2f}"
-
-
-_LONGEST_TEXT = 4000
-_USER = "system"
-DEFAULT_TIMEOUT = 30.0
-DEFAULT_MAX_QUESTIONS = 10
-_PROMPT_NAME = "Payload Change Intent"
-_TEMPERATURE = 0.1
 
 
 @as_program
@@ -228,8 +173,8 @@ def review(
     message: str | None = None,
     on_unanswered: OnUnanswered = "accept",
     threshold: float = DEFAULT_THRESHOLD,
-    timeout: float | None = DEFAULT_TIMEOUT,
-    max_questions: int = DEFAULT_MAX_QUESTIONS,
+    timeout: float | None = _TIMEOUT,
+    max_questions: int = _MAX_QUESTIONS,
     user: str | None = _USER,
     prompt_name: str = _PROMPT_NAME,
     temperature: float = _TEMPERATURE,
@@ -253,8 +198,7 @@ def review(
         temperature=temperature,
     )
     result = yield from value_of(query)
-    decision = result if outcome.findings else None
-    return conclude(outcome, questions, result.likelihoods, decision, threshold, on_unanswered)
+    return _conclude(outcome, result if questions else (), threshold, on_unanswered)
 
 
 @as_program
@@ -265,8 +209,8 @@ def query_agent(
     request_reasoning: str | None = None,
     message: str | None = None,
     agent: str | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
-    max_questions: int = DEFAULT_MAX_QUESTIONS,
+    timeout: float | None = _TIMEOUT,
+    max_questions: int = _MAX_QUESTIONS,
     user: str | None = _USER,
     prompt_name: str = _PROMPT_NAME,
     temperature: float = _TEMPERATURE,
@@ -276,14 +220,18 @@ def query_agent(
         raise Refusal("bad_option", "`questions` is what `generate_questions` gave")
     if type(max_questions) is not int or max_questions < 1:
         raise Refusal("bad_option", "`max_questions` is a whole number, at least 1")
-    seconds, heat = _seconds(timeout), _temperature(temperature)
+    seconds, heat = as_number(timeout), as_number(temperature)
+    if timeout is not None and (seconds is None or seconds <= 0):
+        raise Refusal("bad_option", "`timeout` is a number of seconds above 0, or None for no limit")
+    if heat is None or heat < 0:
+        raise Refusal("bad_option", "`temperature` is a number, at least 0")
     said = _text("reasoning", reasoning), _text("request_reasoning", request_reasoning)
     told, prompt = _text("message", message), _text("prompt_name", prompt_name) or _PROMPT_NAME
     runs_as, author = _text("user", user), _text("agent", agent)
     if not questions:
         return DecisionResult(likelihoods=())
     if runs_as is None:
-        return failed(questions, "no_user", "there is no user to run the decision as")
+        return answers.failed(questions, "no_user", "there is no user to run the decision as")
     decision = Decision(
         questions=tuple(questions[:max_questions]),
         reasoning=said[0],
@@ -298,16 +246,16 @@ def query_agent(
     )
     result = yield from _decide(decision)
     cause = f"the question is past the limit of {max_questions} for one decision"
-    left_out = unanswered(questions[max_questions:], "over_limit", cause)
+    left_out = answers.unanswered(questions[max_questions:], "over_limit", cause)
     return evolve(result, likelihoods=result.likelihoods + left_out)
 
 
 def _decide(decision: Decision) -> Steps[DecisionResult]:
-    result = read_answer(decision.questions, (yield decision))
+    result = answers.read_answer(decision.questions, (yield decision))
     duration = max(0.0, decision.elapsed((yield from now())))
     if decision.timeout is not None and duration >= decision.timeout and result.failure is None:
         # A late answer is ignored, but it was still paid for.
-        late = timed_out(decision.questions, decision.timeout)
+        late = answers.timed_out(decision.questions, decision.timeout)
         result = evolve(result, likelihoods=late.likelihoods, failure=late.failure)
     return evolve(result, duration=duration)
 
@@ -316,17 +264,3 @@ def _text(name: str, value: object) -> str | None:
     if not isinstance(value, str | None):
         raise Refusal("bad_option", f"`{name}` is text, or None")
     return clip(value.strip(), _LONGEST_TEXT) or None if value else None
-
-
-def _seconds(timeout: object) -> float | None:
-    seconds = as_number(timeout)
-    if timeout is not None and (seconds is None or seconds <= 0):
-        raise Refusal("bad_option", "`timeout` is a number of seconds above 0, or None for no limit")
-    return seconds
-
-
-def _temperature(temperature: object) -> float:
-    number = as_number(temperature)
-    if number is None or number < 0:
-        raise Refusal("bad_option", "`temperature` is a number, at least 0")
-    return number

@@ -22,9 +22,8 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
     except Refusal as refusal:
         problem, heading = refusal.problem, "without the rejected edits"
         if problem.code == "schema":
-            raise Refusal.listing(
-                "schema", f"{heading}, the others would break the schema", problem.details
-            ) from None
+            cause = f"{heading}, the others would break the schema"
+            raise Refusal.listing("schema", cause, problem.details) from None
         raise Refusal(problem.code, f"{heading}, {problem}") from None
 
 
@@ -34,6 +33,5 @@ def _require_match(outcome: Outcome, review: object) -> None:
     if review.outcome_digest != outcome_digest(outcome) or [v.at for v in review.verdicts] != places:
         raise Refusal("wrong_review", "the review is of another outcome")
     if outcome.verdicts and outcome.verdicts != review.verdicts:
-        raise Refusal(
-            "wrong_review", "the outcome was already settled by another review; settle the original"
-        )
+        cause = "the outcome was already settled by another review; settle the original"
+        raise Refusal("wrong_review", cause)

@@ -54,7 +54,11 @@ class Judge(Pickled):
             raise ValueError("`clock` is a function, and `check` a function or None")
         start = must(fx.start_ledger({}, at=datetime.fromtimestamp(0, UTC), key=self.key))
         nothing = must(fx.hand_off({}, {}, limits=self.limits))
-        must(fx.run(self.turn(start, nothing, {}, "merge-patch", reviewer=False, is_trial=True)))
+        # The host's check is not for a made-up payload, and a copy without it tries the other options.
+        if self.check is not None:
+            evolve(self, check=None)
+        else:
+            must(fx.run(self.turn(start, nothing, {}, "merge-patch", reviewer=False)))
 
     @property
     def handler(self) -> fx.Handler:
@@ -68,13 +72,7 @@ class Judge(Pickled):
         return self.decider is not None and asking_once(ask)
 
     def turn(
-        self,
-        ledger: fx.Ledger,
-        handoff: fx.Handoff,
-        reply: object,
-        form: fx.Form,
-        reviewer: Reviewer | bool,
-        is_trial: bool = False,
+        self, ledger: fx.Ledger, handoff: fx.Handoff, reply: object, form: fx.Form, reviewer: Reviewer | bool
     ) -> fx.Program[fx.Turn]:
         return fx.turn(
             ledger,
@@ -82,7 +80,7 @@ class Judge(Pickled):
             # A model's text is JSON on a wire. As a string it would get a note, which `strict` refuses.
             reply.encode(errors="surrogatepass") if isinstance(reply, str) else reply,
             form=form,
-            check=None if is_trial else self.check,
+            check=self.check,
             on_conflict=self.on_conflict,
             strict=self.strict,
             atomic=self.atomic,

@@ -45,9 +45,8 @@ def _changes(ledger: Ledger, path: object) -> Iterator[Change]:
         is_known = True
         yield change
     if not is_known:
-        raise Refusal(
-            "missing_path", "the payload has nothing here, and no entry wrote it", format_path(asked)
-        )
+        cause = "the payload has nothing here, and no entry wrote it"
+        raise Refusal("missing_path", cause, format_path(asked))
 
 
 def _latest_first(ledger: Ledger, at: Location) -> Iterator[Change]:

@@ -12,23 +12,17 @@ from payload_fx.ledger.entry import Entry, Head, Step, read_entry
 from payload_fx.ledger.rejudge import Rejudge
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, expect
-from payload_fx.values import EMPTY_MAP, STORED_LIMITS, digest, equal
+from payload_fx.values import EMPTY_MAP, STORED_LIMITS, Plain, digest, equal
 
 
 def first_step(payload: object, at: object, key: object) -> Step:
     start = writable_payload(payload, STORED_LIMITS)
-    return Step(
-        _link(None, "start", None, digest(start), {"payload": start}, at, format1.secret_of(key)), start
-    )
+    entry = _link(None, "start", None, digest(start), {"payload": start}, at, key)
+    return Step(entry, start)
 
 
 def next_step(
-    last: Step,
-    outcome: Outcome,
-    at: object,
-    key: object,
-    reverts: int | None = None,
-    trail: Trail | None = None,
+    last: Step, outcome: Outcome, at: object, key: object, reverts: int | None, trail: Trail | None
 ) -> Step:
     entry, payload = entry_after(last.entry, outcome, at, key, reverts, trail)
     # An equal payload can differ in key order, and the ledger's must be the one that a replay gives.
@@ -38,12 +32,7 @@ def next_step(
 
 
 def entry_after(
-    last: Entry,
-    outcome: object,
-    at: object,
-    key: object,
-    reverts: int | None = None,
-    trail: Trail | None = None,
+    last: Entry, outcome: object, at: object, key: object, reverts: int | None, trail: Trail | None
 ) -> Step:
     outcome = expect(Outcome, "outcome", outcome)
     secret = format1.secret_of(key)
@@ -56,14 +45,10 @@ def entry_after(
         raise Refusal("bad_record", "the outcome's edits do not lead to its payload")
     if outcome.payload is None:
         outcome = evolve(outcome, payload=EMPTY_MAP, edits=format1.without_null_root(outcome.edits))
-    kind, source = (
-        ("reply", format1.write_reply(outcome, trail))
-        if reverts is None
-        else ("revert", {"reverts": reverts})
-    )
-    entry = _link(
-        last, kind, outcome.agent, digest(outcome.payload), source | format1.write_change(outcome), at, secret
-    )
+    kind = "reply" if reverts is None else "revert"
+    source = format1.write_reply(outcome, trail) if reverts is None else {"reverts": reverts}
+    content = source | format1.write_change(outcome)
+    entry = _link(last, kind, outcome.agent, digest(outcome.payload), content, at, secret)
     return Step(entry, outcome.payload)
 
 
@@ -78,26 +63,13 @@ def require_key(entry: Entry, secret: bytes | None) -> None:
 
 
 def _link(
-    last: Entry | None,
-    kind: str,
-    agent: str | None,
-    after: str,
-    content: dict[str, object],
-    at: object,
-    secret: bytes | None,
+    last: Entry | None, kind: str, agent: str | None, after: str, content: Plain, at: object, key: object
 ) -> Entry:
+    secret = format1.secret_of(key)
     number, key_id = (0, format1.id_of(secret)) if last is None else (last.number + 1, last.key_id)
-    fields = {
-        "number": number,
-        "kind": kind,
-        "time": format1.write_time(at),
-        "agent": agent,
-        **content,
-        "before": last and last.after,
-        "after": after,
-        "previous": last and last.hash,
-        "key_id": key_id,
-    }
+    opening = {"number": number, "kind": kind, "time": format1.write_time(at), "agent": agent}
+    links = {"before": last and last.after, "after": after, "previous": last and last.hash, "key_id": key_id}
+    fields = opening | content | links
     line, line_hash = format1.seal(fields, secret)
     return Entry(line, number, line_hash, after, key_id)
 
@@ -112,7 +84,7 @@ def checked_steps(
 ) -> Iterator[Step]:
     last, judge = None, Rejudge(reverted) if rejudge else None
     for line in lines:
-        if is_blank(line):
+        if isinstance(line, str | bytes) and not line.strip():
             continue
         last = checked_step(last, line, secret, judge)
         if head is not None and last.entry.number + 1 == head.length and last.entry.hash != head.hash:
@@ -124,10 +96,6 @@ def checked_steps(
     if head is not None and (length := last.entry.number + 1) < head.length:
         cause = f"it is missing, since the head counts {head.length} entries; the ledger's end was cut off"
         raise Refusal("wrong_head", f"entry {length}: {cause}")
-
-
-def is_blank(line: object) -> bool:
-    return isinstance(line, str | bytes) and (not line or line.isspace())
 
 
 def checked_step(last: Step | None, line: object, secret: bytes | None, judge: Rejudge | None = None) -> Step:
@@ -149,9 +117,8 @@ def _check_link(last: Entry | None, entry: Entry, secret: bytes | None) -> None:
         cause = f"entry {entry.number} stands in its place, so entries were dropped, repeated or reordered"
         raise Refusal("broken_chain", cause)
     if entry.previous != previous:
-        raise Refusal(
-            "broken_chain", "it does not follow the entry before it, so one of the two was replaced"
-        )
+        cause = "it does not follow the entry before it, so one of the two was replaced"
+        raise Refusal("broken_chain", cause)
     if (entry.kind == "start") != (last is None):
         raise Refusal("broken_chain", "the first entry, and no other, starts the ledger")
     if entry.reverts is not None and not 0 < entry.reverts < number:

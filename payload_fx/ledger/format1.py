@@ -15,13 +15,12 @@ from typing import TypeAlias, get_args
 from attrs import evolve
 
 from payload_fx.access.policy import Policy, guard_of
-from payload_fx.edits.diff import diff
 from payload_fx.edits.edit import Edit, Op
-from payload_fx.edits.patch import invert
+from payload_fx.edits.patch import diff, invert
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, Segment
-from payload_fx.records import Record, exact_json, unwrap
+from payload_fx.records import exact_json, unwrap
 from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Plain, dumps, freeze, height, loads, thaw
 from payload_fx.values.containers import EMPTY_MAP, Json, JsonList, JsonMap, Slot
 from payload_fx.values.scalars import Numeral
@@ -146,32 +145,16 @@ REMARKS = ("blocked", "conflicts", "withheld", "notes", "findings", "verdicts")
 
 _OPS: dict[str, Op] = {op: op for op in get_args(Op)}
 _NULL = type(None)
-_EVERY_ENTRY: dict[str, tuple[type, ...]] = {
-    "number": (int,),
-    "time": (str,),
-    "agent": (str, _NULL),
-    "previous": (str, _NULL),
-    "key_id": (str, _NULL),
-    "before": (str, _NULL),
-    "after": (str,),
-}
-_EVERY_CHANGE: dict[str, tuple[type, ...]] = {
-    **_EVERY_ENTRY,
-    "policy": (JsonMap,),
-    "reasoning": (str, _NULL),
-    "on_conflict": (str,),
-    **dict.fromkeys(("edits", *REMARKS), (JsonList,)),
-}
+_Shape: TypeAlias = dict[str, tuple[type, ...]]
 _ANY_VALUE = (JsonMap, JsonList, str, int, float, Numeral, bool, _NULL)
-_SHAPES: dict[str, dict[str, tuple[type, ...]]] = {
+_EVERY_ENTRY: _Shape = {"number": (int,), "time": (str,), "after": (str,)}
+_EVERY_ENTRY |= dict.fromkeys(("agent", "previous", "key_id", "before"), (str, _NULL))
+_EVERY_CHANGE = _EVERY_ENTRY | {"policy": (JsonMap,), "reasoning": (str, _NULL), "on_conflict": (str,)}
+_EVERY_CHANGE |= dict.fromkeys(("edits", *REMARKS), (JsonList,))
+_OF_REPLY: _Shape = {"form": (str,), "reply": _ANY_VALUE, "ignore_stray_keys": (bool,), "handed": (JsonList,)}
+_SHAPES: dict[str, _Shape] = {
     "start": {**_EVERY_ENTRY, "payload": _ANY_VALUE},
-    "reply": {
-        **_EVERY_CHANGE,
-        "form": (str,),
-        "reply": _ANY_VALUE,
-        "ignore_stray_keys": (bool,),
-        "handed": (JsonList,),
-    },
+    "reply": {**_EVERY_CHANGE, **_OF_REPLY},
     "revert": {**_EVERY_CHANGE, "reverts": (int,)},
 }
 
@@ -227,20 +210,19 @@ def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
 
 
 def write_change(outcome: Outcome) -> dict[str, object]:
+    remarks = ((name, getattr(outcome, name)) for name in REMARKS)
     return {
         "policy": outcome.policy.to_json(),
         "reasoning": outcome.reasoning,
         "on_conflict": outcome.on_conflict,
         "edits": _write_edits(outcome.edits),
-        **{name: _write_records(getattr(outcome, name)) for name in REMARKS},
+        **{name: found and freeze([*map(exact_json, found)], STORED_LIMITS) for name, found in remarks},
     }
 
 
 def without_null_root(edits: Sequence[Edit]) -> tuple[Edit, ...]:
     """A null payload counts as `{}` at the next write, so that is what the ledger holds."""
-    return tuple(
-        edit if edit.at or edit.after is not None else evolve(edit, after=EMPTY_MAP) for edit in edits
-    )
+    return tuple(e if e.at or e.after is not None else evolve(e, after=EMPTY_MAP) for e in edits)
 
 
 def read_policy(fields: JsonMap) -> Policy:
@@ -250,10 +232,6 @@ def read_policy(fields: JsonMap) -> Policy:
 def read_edits(fields: JsonMap, name: str) -> tuple[Edit, ...]:
     listed = fields.get(name, ABSENT)
     return tuple(_read_edit(edit, name) for edit in listed) if isinstance(listed, JsonList) else ()
-
-
-def _write_records(records: tuple[Record, ...]) -> object:
-    return records and freeze([exact_json(record) for record in records], STORED_LIMITS)
 
 
 def _write_edits(edits: Iterable[Edit]) -> list[object]:
@@ -270,14 +248,10 @@ def _write_edits(edits: Iterable[Edit]) -> list[object]:
 def _read_edit(edit: Json, name: str) -> Edit:
     if isinstance(edit, JsonMap):
         op, at, to = edit.get("op"), edit.get("at"), edit.get("to")
-        if (
-            isinstance(op, str)
-            and op in _OPS
-            and isinstance(at, JsonList)
-            and (to is None or type(to) is int)
-        ):
+        is_known = isinstance(op, str) and op in _OPS
+        if is_known and isinstance(at, JsonList) and (to is None or type(to) is int):
             place = tuple(_read_segment(segment, name) for segment in at)
-            return Edit(_OPS[op], place, edit.get("before", ABSENT), edit.get("after", ABSENT), to)
+            return Edit(_OPS[str(op)], place, edit.get("before", ABSENT), edit.get("after", ABSENT), to)
     raise bad_field(name)
 
 

@@ -60,7 +60,8 @@ def record(ledger: Ledger, outcome: Outcome, *, at: datetime | str, key: Key = N
 @total
 def next_entry(last: object, outcome: Outcome, *, at: datetime | str, key: Key = None) -> Entry:
     """The entry that `record` would add, made from the last entry alone: an `Entry`, its JSON or its line."""
-    return entry_after(last if isinstance(last, Entry) else read_entry(last), outcome, at, key).entry
+    entry = last if isinstance(last, Entry) else read_entry(last)
+    return entry_after(entry, outcome, at, key, None, None).entry
 
 
 def hand_back_at_head(ledger: Ledger, handoff: object, reply: object, options: Options) -> Outcome:

@@ -12,6 +12,7 @@ from typing import TypeVar, get_args
 
 from attrs import evolve
 
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.gate import Proposal, judge
 from payload_fx.access.policy import Policy, as_first_released, guard_of
 from payload_fx.edits.edit import Edit
@@ -19,9 +20,8 @@ from payload_fx.edits.patch import invert, patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
-from payload_fx.exchange.hand_back import Asked, land, read
+from payload_fx.exchange.hand_back import Asked, land, read, undo
 from payload_fx.exchange.handoff import lend
-from payload_fx.exchange.late import undo
 from payload_fx.ledger.entry import Entry, GrantedStep, Step, trail_of
 from payload_fx.ledger.format1 import bad_field, read_edits, read_policy, without_null_root
 from payload_fx.outcome.outcome import Outcome
@@ -68,18 +68,14 @@ class Rejudge:
         if entry.reverts not in self._targets:
             raise bad_field("reverts")
         (undone, made), position = self._targets[entry.reverts]
-        options = Options(
-            on_conflict=_choice(entry.content, "on_conflict", get_args(OnConflict)), analysis=None
-        )
+        on_conflict = _choice(entry.content, "on_conflict", get_args(OnConflict))
+        options = Options(on_conflict=on_conflict, analysis=None)
         trail = trail_of(self._entries[position:])
-        sent, is_about_lists = (
-            _Shapes(invert(undone.edits)),
-            any(_is_in_list(edit.at) for edit in undone.edits),
-        )
+        sent = _Shapes(invert(undone.edits))
+        is_about_lists = any(_is_in_list(edit.at) for edit in undone.edits)
         try:
-            extras = _extras(
-                step, undo(undone.edits, made, before, trail, guard_of(policy, STORED_LIMITS), options)
-            )
+            handed = Disclosure(made, guard_of(policy, STORED_LIMITS))
+            extras = _extras(step, undo(undone.edits, handed, before, trail, options, None))
         except Refusal as refusal:
             if not is_about_lists:
                 raise Refusal("not_allowed", f"its revert is refused: {refusal.problem}") from None
@@ -96,12 +92,11 @@ def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
     fields = step.entry.content
     is_reread = as_first_released(policy) is not policy or has_revised_words(fields["reply"])
     try:
+        on_conflict = _choice(fields, "on_conflict", get_args(OnConflict))
         options = Options(
             form=_choice(fields, "form", get_args(Form)),
             # What was recorded under "fail" met no conflict then, whatever today's rebase would find.
-            on_conflict="overwrite"
-            if _choice(fields, "on_conflict", get_args(OnConflict)) == "overwrite"
-            else "keep",
+            on_conflict="overwrite" if on_conflict == "overwrite" else "keep",
             ignore_stray_keys=bool(fields["ignore_stray_keys"]),
             analysis=None,
         )
@@ -112,11 +107,10 @@ def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
         extras = _extras(step, outcome := land(handoff, asked, options, before, trail))
         if extras and way_back:
             # Whoever wrote the entry may have had only the two payloads, and not the edits between them.
-            extras = _extras(step, land(handoff, asked, options, before))
+            extras = _extras(step, land(handoff, asked, options, before, None))
     except Refusal as refusal:
-        if is_reread or any(
-            problem.code in _REVISED for problem in (refusal.problem, *refusal.problem.details)
-        ):
+        problems = (refusal.problem, *refusal.problem.details)
+        if is_reread or any(problem.code in _REVISED for problem in problems):
             return False
         raise Refusal("not_allowed", f"its reply is refused: {refusal.problem}") from None
     # Which item is which shows in the result only if some of a list is hidden, stopped, or merged with
@@ -137,17 +131,12 @@ def _extras(step: Step, outcome: Outcome) -> list[Edit]:
     return list(_unmatched(step.entry.edits, without_null_root(outcome.edits)))
 
 
-def _unexplained(
-    extras: Sequence[Edit], asked: Asked, aligned: Iterable[Location], *, is_late: bool
-) -> Edit | None:
+def _unexplained(extras: list[Edit], asked: Asked, aligned: Iterable[Location], is_late: bool) -> Edit | None:
     """The first edit that no corrected way of reading accounts for."""
     _, reading, resolved = asked
     if any(note.code in _REVISED for note in (*reading.notes, *resolved.notes)):
         return None
-    lists, sent = (
-        set(map(_shape, aligned)),
-        _Shapes(proposal.edit for proposal in resolved.proposals),
-    )
+    lists, sent = set(map(_shape, aligned)), _Shapes(proposal.edit for proposal in resolved.proposals)
     for extra in extras:
         is_realigned = any(_shape(extra.at[:depth]) in lists for depth in range(len(extra.at)))
         is_carried_otherwise = is_late and (reading.transfers or _is_in_list(extra.at)) and sent.hold(extra)
@@ -192,9 +181,8 @@ def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:
 
 
 def _require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> None:
-    _, denials = judge(
-        before, guard_of(as_first_released(policy), STORED_LIMITS), [Proposal(edit) for edit in edits]
-    )
+    guard = guard_of(as_first_released(policy), STORED_LIMITS)
+    _, denials = judge(before, guard, [Proposal(edit) for edit in edits])
     if denials:
         edit = denials[0].edit
         raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)

@@ -5,11 +5,12 @@ from datetime import datetime
 
 from attrs import evolve
 
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Policy, PolicyLike, guard_of
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
-from payload_fx.exchange.late import undo
+from payload_fx.exchange.hand_back import undo
 from payload_fx.ledger.entry import Step
 from payload_fx.ledger.format1 import Key, read_policy
 from payload_fx.ledger.ledger import Ledger, extend, no_such_entry, steps_of
@@ -34,9 +35,8 @@ def revert(
 
     Without a `policy`, the revert may write anything.
     """
-    outcome = undoing(
-        steps_of(expect(Ledger, "ledger", ledger)), number, agent, reasoning, policy, on_conflict
-    )
+    steps = steps_of(expect(Ledger, "ledger", ledger))
+    outcome = undoing(steps, number, agent, reasoning, policy, on_conflict)
     return extend(ledger, outcome, at, key, reverts=number), outcome
 
 
@@ -53,7 +53,7 @@ def undoing(
         raise Refusal("bad_option", "`reasoning` is text")
     target, current, trail = _find(steps, number)
     guard = guard_of(_policy_for(target, agent, policy), STORED_LIMITS)
-    return undo(target.entry.edits, target.payload, current, trail, guard, options, reasoning)
+    return undo(target.entry.edits, Disclosure(target.payload, guard), current, trail, options, reasoning)
 
 
 def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json, Trail]:

@@ -15,23 +15,24 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity
 from payload_fx.edits.origin import Accepted, HandedAt, Origin
 from payload_fx.outcome import findings
+from payload_fx.outcome.findings import Finding, Kind, Severity, Signal, Thresholds
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, equal, kind_of
 
-_KINDS: dict[findings.Signal, findings.Kind] = {
+_KINDS: dict[Signal, Kind] = {
     "text_shortened": "content_truncation",
     "keys_removed": "key_removal",
     "large_key_removed": "key_removal",
     "type_changed": "type_change",
     "identity_overwritten": "unintended_overwrite",
 }
-_RANKS: dict[findings.Severity, int] = {"medium": 1, "high": 2, "critical": 3}
+_RANKS: dict[Severity, int] = {"medium": 1, "high": 2, "critical": 3}
 
 
 class _Sign(NamedTuple):
-    signal: findings.Signal
-    severity: findings.Severity
+    signal: Signal
+    severity: Severity
     message: str
     sizes: tuple[int | None, int | None] = (None, None)
     removed_keys: tuple[str, ...] = ()
@@ -46,10 +47,11 @@ class _Suspect(NamedTuple):
 
 
 def analyze(
-    before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: findings.Thresholds
-) -> tuple[findings.Finding, ...]:
+    before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: Thresholds
+) -> tuple[Finding, ...]:
     """One place gets one finding: its most severe, and of those the first."""
-    edits, guard = [edit for edit, _ in accepted], handed.guard
+    edits: list[Edit] = [edit for edit, _ in accepted]
+    guard = handed.guard
     worst: dict[Location, _Suspect] = {}
     for suspect in (*_in_values(before, edits, guard, limits), *_in_containers(before, edits, guard, limits)):
         held = worst.setdefault(suspect.at, suspect)
@@ -66,10 +68,10 @@ def _shown(payload: Json, at: Location, guard: Guard) -> Slot:
     return shown(value_at(payload, at), guard.read.root.at(at))
 
 
-def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> findings.Finding:
+def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> Finding:
     at, sign, edits, before, after = suspect
     agent_path, blind = handed.name(HandedAt(origin.at[: len(at)]))
-    return findings.Finding(
+    return Finding(
         kind=_KINDS.get(sign.signal, "pattern_anomaly"),
         severity=sign.severity,
         at=at,
@@ -86,9 +88,7 @@ def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosur
     )
 
 
-def _in_values(
-    payload: Json, edits: Sequence[Edit], guard: Guard, limits: findings.Thresholds
-) -> Iterator[_Suspect]:
+def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thresholds) -> Iterator[_Suspect]:
     identities: dict[tuple[Location, bool], str | None] = {}
 
     def is_hidden(at: Location) -> bool:
@@ -103,9 +103,7 @@ def _in_values(
             identities[kind] = found[0] if found else None
         return identities[kind] == at[-1]
 
-    renamed = {
-        edit.at[:-1]: n for n, edit in enumerate(edits) if edit.op == "update" and is_identity(edit.at)
-    }
+    renamed = {e.at[:-1]: n for n, e in enumerate(edits) if e.op == "update" and is_identity(e.at)}
     inside = _edits_inside(renamed, edits)
     for number, edit in enumerate(edits):
         behind, signs = [number], list(_value_signs(edit, limits))
@@ -127,7 +125,7 @@ def _edits_inside(places: Iterable[Location], edits: Sequence[Edit]) -> dict[Loc
     return inside
 
 
-def _value_signs(edit: Edit, limits: findings.Thresholds) -> Iterator[_Sign]:
+def _value_signs(edit: Edit, limits: Thresholds) -> Iterator[_Sign]:
     before, after = edit.before, edit.after
     if after is ABSENT:
         return
@@ -144,14 +142,12 @@ def _value_signs(edit: Edit, limits: findings.Thresholds) -> Iterator[_Sign]:
         yield _Sign("type_changed", "high", message, (_size(before), _size(after)))
 
 
-def _text_signs(before: str, after: str, limits: findings.Thresholds) -> Iterator[_Sign]:
+def _text_signs(before: str, after: str, limits: Thresholds) -> Iterator[_Sign]:
     old, new = sizes = len(before), len(after)
     span = f"(from {old} to {new} characters)"
     if old >= limits.long_text:
         if _loses(old, new, limits.text_loss):
-            severity: findings.Severity = (
-                "critical" if _loses(old, new, limits.critical_text_loss) else "high"
-            )
+            severity: Severity = "critical" if _loses(old, new, limits.critical_text_loss) else "high"
             yield _Sign("text_shortened", severity, f"Content reduced by {_loss(old, new)} {span}", sizes)
         if findings.gains_cut_mark(before, after):
             yield _Sign("text_cut_off", "medium", f"Content now looks cut off {span}", sizes)
@@ -163,9 +159,7 @@ def _text_signs(before: str, after: str, limits: findings.Thresholds) -> Iterato
         yield _Sign("text_placeholder", "medium", f"Content replaced by a placeholder {span}", sizes)
 
 
-def _in_containers(
-    payload: Json, edits: Sequence[Edit], guard: Guard, limits: findings.Thresholds
-) -> Iterator[_Suspect]:
+def _in_containers(payload: Json, edits: list[Edit], guard: Guard, limits: Thresholds) -> Iterator[_Suspect]:
     deletes: dict[Location, dict[int, Edit]] = {}
     for number, edit in enumerate(edits):
         if edit.op == "delete":
@@ -175,32 +169,26 @@ def _in_containers(
         container = value_at(payload, at)
         if isinstance(container, JsonMap):
             seen = _shown(payload, at, guard)
-            yield from _in_object(
-                at, container, seen if isinstance(seen, JsonMap) else container, deleted, limits
-            )
+            counted = seen if isinstance(seen, JsonMap) else container
+            yield from _in_object(at, container, counted, deleted, limits)
         elif isinstance(container, JsonList):
             old, new = sizes = len(container), len(container) - len(deleted) + added.get(at, 0)
             if _loses(old, new, limits.list_loss):
-                severity: findings.Severity = "high" if _loses(old, new, limits.high_list_loss) else "medium"
+                severity: Severity = "high" if _loses(old, new, limits.high_list_loss) else "medium"
                 message = f"List reduced by {_loss(old, new)} (from {old} to {new} items)"
-                yield _Suspect(
-                    at,
-                    _Sign("list_shortened", severity, message, sizes),
-                    tuple(deleted),
-                    container,
-                    container,
-                )
+                sign = _Sign("list_shortened", severity, message, sizes)
+                yield _Suspect(at, sign, tuple(deleted), container, container)
 
 
 def _in_object(
-    at: Location, members: JsonMap, seen: JsonMap, deleted: dict[int, Edit], limits: findings.Thresholds
+    at: Location, members: JsonMap, seen: JsonMap, deleted: dict[int, Edit], limits: Thresholds
 ) -> Iterator[_Suspect]:
     """`seen` is what is shown of the members, or all of them if the whole object is hidden."""
     names = {number: str(edit.at[-1]) for number, edit in deleted.items()}
     counted = {number: name for number, name in names.items() if name in seen}
     old, new = sizes = len(seen), len(seen) - len(counted)
 
-    def lost(signal: findings.Signal, severity: findings.Severity, subject: str) -> _Suspect:
+    def lost(signal: Signal, severity: Severity, subject: str) -> _Suspect:
         message = f"{subject} lost {len(counted)} of {old} keys ({_loss(old, new)})"
         sign = _Sign(signal, severity, message, sizes, tuple(counted.values()))
         return _Suspect(at, sign, tuple(counted), members, members)
@@ -208,14 +196,13 @@ def _in_object(
     if not at and old > limits.root_keys and _loses(old, new, limits.root_key_loss):
         yield lost("root_keys_removed", "high", "Payload")
     if _loses(old, new, limits.key_loss) and any(_has_content(members[name]) for name in counted.values()):
-        yield lost(
-            "keys_removed", "critical" if _loses(old, new, limits.critical_key_loss) else "high", "Object"
-        )
+        is_critical = _loses(old, new, limits.critical_key_loss)
+        yield lost("keys_removed", "critical" if is_critical else "high", "Object")
         names = {number: name for number, name in names.items() if number not in counted}
     for number, name in names.items():
         member = members[name]
         if (size := len(dumps(member))) > limits.large_key or not equal(seen.get(name, member), member):
-            severity: findings.Severity = "high" if size > limits.very_large_key else "medium"
+            severity: Severity = "high" if size > limits.very_large_key else "medium"
             message = f"Removed a key that held {size} characters of JSON"
             sign = _Sign("large_key_removed", severity, message, (size, 0), (name,))
             yield _Suspect((*at, name), sign, (number,), member, ABSENT)

@@ -14,17 +14,9 @@ Kind: TypeAlias = Literal[
 ]
 Severity: TypeAlias = Literal["medium", "high", "critical"]
 Signal: TypeAlias = Literal[
-    "text_shortened",
-    "text_cut_off",
-    "text_elided",
-    "text_placeholder",
-    "list_shortened",
-    "root_keys_removed",
-    "keys_removed",
-    "large_key_removed",
-    "type_changed",
-    "identity_overwritten",
-]
+    "text_shortened", "text_cut_off", "text_elided", "text_placeholder", "list_shortened",
+    "root_keys_removed", "keys_removed", "large_key_removed", "type_changed", "identity_overwritten",
+]  # fmt: skip
 
 
 @frozen(kw_only=True)

@@ -74,12 +74,8 @@ class Outcome(Record):
     @property
     def complete(self) -> bool:
         """Whether all that was asked landed: nothing was blocked, skipped, withheld or lost to a conflict."""
-        return not (
-            self.blocked
-            or self.withheld
-            or any(not conflict.overwritten for conflict in self.conflicts)
-            or any(note.is_loss for note in self.notes)
-        )
+        is_lost = any(not conflict.overwritten for conflict in self.conflicts)
+        return not (self.blocked or self.withheld or is_lost or any(note.is_loss for note in self.notes))
 
     @property
     def receipt(self) -> str:

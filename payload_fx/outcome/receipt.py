@@ -24,13 +24,11 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "ambiguous": "it is unclear which item is which; name each item by its index or its id",
     "move_incomplete": "this stays, since it could not be written where you moved it",
 }
+_READ_AGAIN = "read it again, and use an index or an id"
 WHY_IN_CONFLICT: dict[Cause, str] = {
     "changed": "someone else has changed this",
     "deleted": "someone else has deleted this, or what held it",
-    "not_found": (
-        "someone else has changed the list, and this item cannot be found in it; "
-        "read it again, and use an index or an id"
-    ),
+    "not_found": "someone else has changed the list, and this item cannot be found in it; " + _READ_AGAIN,
 }
 _WHY_WITHHELD = {
     False: "this looked like an accident and was not confirmed; if you meant it, say so and send it again",
@@ -42,11 +40,9 @@ _Entry: TypeAlias = tuple[str, str]
 
 def why_blocked(blocked: Blocked) -> str:
     # At a place that the agent cannot read, even the operation would tell whether something is there.
-    return (
-        "you may not make this change"
-        if blocked.blind
-        else _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
-    )
+    if blocked.blind:
+        return "you may not make this change"
+    return _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
 
 
 def write_receipt(
@@ -62,11 +58,8 @@ def write_receipt(
         return [(format_path(n.at[len(guard.scope) :]), n.message) for n in notes if n.skipped == skipped]
 
     def in_conflict(overwritten: bool) -> list[_Entry]:
-        return [
-            (conflict.agent_path, WHY_IN_CONFLICT[conflict.cause])
-            for conflict in conflicts
-            if conflict.agent_path is not None and conflict.overwritten == overwritten
-        ]
+        told = (conflict for conflict in conflicts if conflict.overwritten == overwritten)
+        return [(c.agent_path, WHY_IN_CONFLICT[c.cause]) for c in told if c.agent_path is not None]
 
     stopped = {
         "Blocked": [(entry.agent_path, why_blocked(entry)) for entry in blocked],

@@ -10,7 +10,7 @@ from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import Edit
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
-from payload_fx.outcome.records import Blocked
+from payload_fx.outcome.records import Blocked, Conflict
 from payload_fx.problems import Location, expect, name_place, printable, raising
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
@@ -64,14 +64,7 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
     topics: dict[Topic, Iterable[Line]] = {
         "Changed": (edit_line(edit, with_values=with_values) for edit in spread_out(outcome.edits)),
         "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
-        "Conflicts": (
-            Line(
-                "!",
-                name_place(c.path),
-                f"{c.op}: {WHY_IN_CONFLICT[c.cause]}" + "; overwritten" * c.overwritten,
-            )
-            for c in outcome.conflicts
-        ),
+        "Conflicts": (Line("!", name_place(c.path), _why_in_conflict(c)) for c in outcome.conflicts),
         "Withheld": (edit_line(entry.edit, with_values=with_values) for entry in outcome.withheld),
         "Repaired": noted(False),
         "Skipped": noted(True),
@@ -97,6 +90,10 @@ def why_blocked(blocked: Blocked) -> str:
     return _WHY_BLOCKED[blocked.reason] + (f" ({printable(blocked.rule)})" if blocked.rule else "")
 
 
+def _why_in_conflict(conflict: Conflict) -> str:
+    return f"{conflict.op}: {WHY_IN_CONFLICT[conflict.cause]}" + "; overwritten" * conflict.overwritten
+
+
 def spread_out(edits: Iterable[Edit]) -> Iterator[Edit]:
     """For people: items that are added at one index are shown at the indices that follow one another."""
     earlier: Counter[Location] = Counter()
@@ -112,9 +109,8 @@ def edit_line(edit: Edit, *, with_values: bool) -> Line:
     if edit.op == "move":
         detail = f"moved before the old index {edit.to}"
     else:
-        detail = _previews(
-            [value for value in (edit.before, edit.after) if value is not ABSENT and with_values]
-        )
+        values = [value for value in (edit.before, edit.after) if value is not ABSENT]
+        detail = _previews(values) if with_values else ""
     return Line(_SIGNS[edit.op], name_place(edit.path), detail)
 
 

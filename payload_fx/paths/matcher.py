@@ -218,9 +218,8 @@ class Coverage:
             by_name = not (self.allowed or self.other_key().possible)
             keys = frozenset(name for name in self.names if isinstance(name, str)) if by_name else frozenset()
             are_whole = all(self.child(key).allowed_throughout for key in keys)
-            self._only_keys = (
-                keys if are_whole and self._states.take_room(_ENTRY * len(keys)) else frozenset()
-            )
+            is_kept = are_whole and self._states.take_room(_ENTRY * len(keys))
+            self._only_keys = keys if is_kept else frozenset()
         return self._only_keys
 
     def named_indices(self) -> set[int]:
@@ -228,12 +227,8 @@ class Coverage:
 
     def excluded_indices(self) -> set[int]:
         """The indices that an exclusion names by number."""
-        return {
-            part
-            for node in self._nodes
-            for part, below in node.children.items()
-            if isinstance(part, int) and below.excludes | below.excludes_below
-        }
+        named = ((part, below) for node in self._nodes for part, below in node.children.items())
+        return {n for n, below in named if isinstance(n, int) and below.excludes | below.excludes_below}
 
     def _after(self, segment: Part) -> "Coverage":
         coverage = self._states.of(_step(self._nodes, segment), self._granted, self.excluded)

@@ -71,9 +71,8 @@ def parse_pattern(written: str, most_parts: int = DEFAULT_LIMITS.segments) -> Pa
     parts: list[Part] = []
     for step in steps:
         if isinstance(step, Selector):
-            raise malformed(
-                "bad_pattern", text, text.find("="), "a pattern cannot pick items by their content"
-            )
+            cause = "a pattern cannot pick items by their content"
+            raise malformed("bad_pattern", text, text.find("="), cause)
         parts.append(int(step.text) if isinstance(step, Digits) else step)
     return Pattern(tuple(parts), _operations(text, end), excludes)
 
@@ -101,24 +100,18 @@ def foreign_readings(
     place, suffix, readings = found[1].rstrip(), text[found.end() :], []
     is_pointer = "/" in re.sub(_QUOTED, "", place)
     # Nobody excludes every operation on the whole payload, and `$`, `#` and `/` are real keys.
-    if not (is_pointer or place == "#" or re.match(r"\$($|[.\[])", place)) or (
-        place in _ROOTS and not suffix
-    ):
+    is_foreign = is_pointer or place == "#" or re.match(r"\$($|[.\[])", place)
+    if not is_foreign or (place in _ROOTS and not suffix):
         return []
     with suppress(Refusal):
         readings.append(parse_pattern(_respelled(place) + suffix, most_parts))
     # Any text with a slash is some pointer, so that alone does not excuse a malformed pattern.
-    if (
-        is_pointer
-        and place not in _ROOTS
-        and (readings or not is_malformed)
-        and place.count("/") <= most_parts
-    ):
+    is_deep = place.count("/") > most_parts
+    if is_pointer and place not in _ROOTS and (readings or not is_malformed) and not is_deep:
         readings.append(Pattern(_pointer_parts(place), _operations(suffix.strip(), 0)))
     excludes = text.lstrip().startswith("!")
-    return [
-        evolve(p, excludes=excludes, written=place if excludes else None) for p in dict.fromkeys(readings)
-    ]
+    written = place if excludes else None
+    return [evolve(p, excludes=excludes, written=written) for p in dict.fromkeys(readings)]
 
 
 def _respelled(place: str) -> str:
@@ -127,9 +120,8 @@ def _respelled(place: str) -> str:
     def ours(found: re.Match[str]) -> str:
         if found[0].startswith("['"):
             return '["' + found[0][2:-2].replace("\\'", "'").replace('"', '\\"') + '"]'
-        return {"[*]": ".*", "..": ".**.", "/": "/" if place[:2] in ("$.", "$[") else "."}.get(
-            found[0], found[0]
-        )
+        slash = "/" if place[:2] in ("$.", "$[") else "."
+        return {"[*]": ".*", "..": ".**.", "/": slash}.get(found[0], found[0])
 
     below_root = re.sub(r"^[$#](?=$|[./\[])|/$", "", place)
     return _FOREIGN_MARKS.sub(ours, below_root).removeprefix(".") or "*"

@@ -32,6 +32,7 @@ class Selector:
 
 
 Step: TypeAlias = Segment | Digits | Wildcard | Selector
+_Read: TypeAlias = tuple[list[Step], int]
 
 STRING = r'"(?:[^"\\]++|\\.)*+"'
 _BARE = re.compile(r"[^.\[\]:]+")
@@ -58,9 +59,7 @@ def malformed(code: ProblemCode, text: str, offset: int, cause: str) -> Refusal:
     return Refusal(code, f"{shown}, character {offset + 1}: {cause}")
 
 
-def read_steps(
-    text: str, code: ProblemCode, *, start: int = 0, most: int | None = None
-) -> tuple[list[Step], int]:
+def read_steps(text: str, code: ProblemCode, *, start: int = 0, most: int | None = None) -> _Read:
     """Read steps up to the end or a colon. Returns them with the offset where it stopped."""
     steps: list[Step] = []
     offset = start
@@ -123,9 +122,8 @@ def _bracket(text: str, offset: int, code: ProblemCode) -> tuple[Step, int]:
     try:
         return _bracket_step(found), found.end()
     except Refusal:
-        raise malformed(
-            code, text, offset, 'the text in these brackets is not valid JSON, as in ["key"] or [id="a7"]'
-        ) from None
+        cause = 'the text in these brackets is not valid JSON, as in ["key"] or [id="a7"]'
+        raise malformed(code, text, offset, cause) from None
 
 
 def _bracket_step(found: re.Match[str]) -> Step:

@@ -20,6 +20,7 @@ from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, f
 Kind: TypeAlias = Literal[
     "matches_nothing", "outside_scope", "wholly_excluded", "redundant", "write_only", "shared_write"
 ]
+_Faults: TypeAlias = dict[int, tuple[Kind, str]]
 
 
 @frozen
@@ -84,21 +85,15 @@ def _respelling(grant: Pattern, sample: Json) -> str | None:
 
 def _pattern_issues(agent: str, guard: Guard, sample: Json, budget: Budget) -> Iterator[PolicyIssue]:
     if miss := _misses(Rules([Pattern(scope_parts(guard.scope))]), sample)[0]:
-        yield PolicyIssue(
-            "matches_nothing", (agent,), f"the scope {quote(format_pointer(guard.scope))} {miss}"
-        )
-    for name, rules in {
-        "read": guard.read,
-        "write": guard.write,
-        "keys": Rules(guard.keyed.patterns[::2]),
-    }.items():
+        cause = f"the scope {quote(format_pointer(guard.scope))} {miss}"
+        yield PolicyIssue("matches_nothing", (agent,), cause)
+    lists = {"read": guard.read, "write": guard.write, "keys": Rules(guard.keyed.patterns[::2])}
+    for name, rules in lists.items():
         faults = {} if name == "keys" else _idle_grants(rules.patterns, guard.scope, budget)
         # The readings of one exclusion print alike, and it is enough that one of them matches.
         misses = list(zip(map(str, rules.patterns), _misses(rules, sample), strict=True))
-        matched, last = (
-            {text for text, miss in misses if not miss},
-            {text: n for n, (text, _) in enumerate(misses)},
-        )
+        matched = {text for text, miss in misses if not miss}
+        last = {text: n for n, (text, _) in enumerate(misses)}
         for n, (text, miss) in enumerate(misses):
             if miss and (advice := _respelling(rules.patterns[n], sample)):
                 faults[n] = "matches_nothing", advice
@@ -108,9 +103,7 @@ def _pattern_issues(agent: str, guard: Guard, sample: Json, budget: Budget) -> I
                 yield PolicyIssue(faults[n][0], (agent,), f"{name} pattern {text} {faults[n][1]}", text)
 
 
-def _idle_grants(
-    patterns: Sequence[Pattern], scope: tuple[str, ...], budget: Budget
-) -> dict[int, tuple[Kind, str]]:
+def _idle_grants(patterns: Sequence[Pattern], scope: tuple[str, ...], budget: Budget) -> _Faults:
     """The grants that could all be struck out together, for any payload."""
     idle: dict[int, tuple[Kind, str]] = {}
     neighbours = Neighbours(patterns)
@@ -132,9 +125,8 @@ def _idle_grants(
 def _write_only(agent: str, number: int, spot: Spot) -> Iterator[PolicyIssue]:
     if spot.here[number] & EVERY_OPERATION and not spot.here[number] & READ:
         extent = "read only in part" if spot.somewhere[number] & READ else "not read"
-        yield PolicyIssue(
-            "write_only", (agent,), f"{name_place(spot.path)} can be written but {extent}", path=spot.path
-        )
+        cause = f"{name_place(spot.path)} can be written but {extent}"
+        yield PolicyIssue("write_only", (agent,), cause, path=spot.path)
     else:
         for below in spot.below:
             yield from _write_only(agent, number, below)

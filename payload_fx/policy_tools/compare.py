@@ -9,6 +9,7 @@ from payload_fx.access.policy import Guard, PolicyLike, guard_of
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE
 from payload_fx.policy_tools import reach
 from payload_fx.policy_tools.narrow import keeps_schema
+from payload_fx.policy_tools.reach import DEFAULT_STEPS
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Limits
@@ -43,7 +44,7 @@ def widening(
     policy: PolicyLike,
     baseline: PolicyLike,
     *,
-    max_steps: int = reach.DEFAULT_STEPS,
+    max_steps: int = DEFAULT_STEPS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[Widening, ...]:
     """What `policy` allows and `baseline` does not, as one example of each kind. None means no wider."""
@@ -133,10 +134,6 @@ def _shifts(one: _Writer, other: _Writer, budget: reach.Budget) -> Iterator[int]
         shared = other.write.child(index).allowed
         appends = index in held_by_other and is_free(index, ADD & shared, is_old=False)
         inserts = is_free(index, ADD & shared) and is_free(index + 1, ADD, is_old=False)
-        if (
-            appends
-            or inserts
-            or is_free(index, DELETE & shared)
-            or (shared & UPDATE and moves(max(index, 1)))
-        ):
+        deletes = is_free(index, DELETE & shared)
+        if appends or inserts or deletes or (shared & UPDATE and moves(max(index, 1))):
             yield index

@@ -100,8 +100,5 @@ def _holding(guard: Guard, at: Location) -> list[Pattern]:
     """The exclusions that name this item or a later one by number, which the gate lets nothing shift."""
     if not at or not isinstance(index := at[-1], int):
         return []
-    return [
-        pattern
-        for pattern in (*guard.write.patterns, *guard.read.patterns)
-        if pattern.excludes and max(Rules([pattern]).root.at(at[:-1]).excluded_indices(), default=-1) >= index
-    ]
+    exclusions = (pattern for pattern in (*guard.write.patterns, *guard.read.patterns) if pattern.excludes)
+    return [p for p in exclusions if max(Rules([p]).root.at(at[:-1]).excluded_indices(), default=-1) >= index]

@@ -15,18 +15,8 @@ from payload_fx.paths.patterns import OPERATIONS, Part, Pattern, Stem
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
 from payload_fx.problems import Refusal, total
-from payload_fx.values import (
-    DEFAULT_LIMITS,
-    Json,
-    JsonList,
-    JsonMap,
-    Limits,
-    digest,
-    equal,
-    make_list,
-    make_map,
-    with_members,
-)
+from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, digest, equal
+from payload_fx.values.containers import make_list, make_map, with_members
 
 
 @frozen
@@ -103,11 +93,8 @@ def _without_repeats(grants: Sequence[Pattern], budget: Budget) -> list[Pattern]
     kept, neighbours = dict(enumerate(grants)), Neighbours(grants)
     for position, grant in reversed(list(kept.items())):
         others = (kept[p] for p in neighbours.positions(grant) if p != position and p in kept)
-        if any(
-            _plainly_holds(_stem_of(other), _stem_of(grant), budget)
-            and not grant.operations & ~other.operations
-            for other in others
-        ):
+        as_strong = (other for other in others if not grant.operations & ~other.operations)
+        if any(_plainly_holds(_stem_of(other), _stem_of(grant), budget) for other in as_strong):
             del kept[position]
     return list(kept.values())
 
@@ -144,11 +131,8 @@ def _plainly_holds(outer: Stem, inner: Stem, budget: Budget) -> bool:
             return i == len(outer)
         if outer[i] is Wildcard.DEEP:
             return holds(i + 1, j) or holds(i, j + 1)
-        return (
-            inner[j] is not Wildcard.DEEP
-            and _common_part(outer[i], inner[j]) == inner[j]
-            and holds(i + 1, j + 1)
-        )
+        is_held = inner[j] is not Wildcard.DEEP and _common_part(outer[i], inner[j]) == inner[j]
+        return is_held and holds(i + 1, j + 1)
 
     return holds(0, 0)
 
@@ -172,9 +156,8 @@ def _common(one: Stem, other: Stem, budget: Budget) -> tuple[_Common, ...]:
             skipped, head = (), _common_part(one[i], other[j])
             tails = () if head is None else rest(i + 1, j + 1)
         budget.spend(1 + len(skipped) + len(tails))
-        return (
-            skipped if head is None else tuple(dict.fromkeys((*skipped, *((head, *tail) for tail in tails))))
-        )
+        longer = () if head is None else ((head, *tail) for tail in tails)
+        return tuple(dict.fromkeys((*skipped, *longer)))
 
     if _plainly_holds(one, other, budget):
         return (other,)
@@ -203,9 +186,7 @@ def joint_schema(child: Guard, parent: Guard, scope: tuple[str, ...]) -> Json:
     """A schema for the scope that demands all that both do."""
     for role, guard in (("parent", parent), ("child", child)):
         if guard.scope != scope and list(_demands(_schema(guard))):
-            cause = (
-                f"the {role}'s schema describes more than the narrowed scope; give both policies one scope"
-            )
+            cause = f"the {role}'s schema describes more than the narrowed scope; give the two one scope"
             raise Refusal("bad_policy", cause)
     if keeps_schema(parent, child):
         return _schema(parent)
@@ -235,11 +216,7 @@ def _demands(schema: Json) -> Iterator[Json]:
     """The schemas that `joint_schema` put together, or else the schema itself unless it allows everything."""
     if not isinstance(schema, JsonMap):
         yield from [False] if schema is False else []
-    elif (
-        len(schema) == 1
-        and isinstance(parts := schema.get("allOf"), JsonList)
-        and all(map(_stands_alone, parts))
-    ):
+    elif len(schema) == 1 and isinstance(parts := schema.get("allOf"), JsonList) and _stand_alone(parts):
         for part in parts:
             yield from _demands(part)
     elif str(schema.get("$id")).startswith(_OUR_ID):
@@ -248,5 +225,5 @@ def _demands(schema: Json) -> Iterator[Json]:
         yield schema
 
 
-def _stands_alone(schema: Json) -> bool:
-    return isinstance(schema, bool) or (isinstance(schema, JsonMap) and "$id" in schema)
+def _stand_alone(schemas: JsonList) -> bool:
+    return all(isinstance(one, bool) or (isinstance(one, JsonMap) and "$id" in one) for one in schemas)

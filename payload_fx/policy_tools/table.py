@@ -55,13 +55,10 @@ def named_guards(policies: object, limits: Limits) -> dict[str, Guard]:
 
 def survey(payload: Json, guards: Sequence[Guard]) -> Spot:
     """Places that a write grant spells out count too, since agents add what a sample does not have yet."""
-    reaches = [
-        Reach.of(rules.patterns, guard.scope) for guard in guards for rules in (guard.read, guard.write)
-    ]
+    reaches = [Reach.of(rules.patterns, g.scope) for g in guards for rules in (g.read, g.write)]
     stems = (pattern.stem for guard in guards for pattern in guard.write.patterns if not pattern.excludes)
-    spelled = [
-        at for stem in stems if len(at := tuple(p for p in stem if not isinstance(p, Wildcard))) == len(stem)
-    ]
+    keys = ((stem, tuple(part for part in stem if not isinstance(part, Wildcard))) for stem in stems)
+    spelled = [at for stem, at in keys if at == stem]
     return _spot((), [payload], spelled, reaches)
 
 
@@ -113,9 +110,7 @@ class Access(Record):
 
     def __str__(self) -> str:
         extents = zip("RAUD", (self.read, self.add, self.update, self.delete), strict=True)
-        return "".join(
-            {"all": letter, "part": letter.lower(), "none": "-"}[extent] for letter, extent in extents
-        )
+        return "".join({"all": mark, "part": mark.lower(), "none": "-"}[extent] for mark, extent in extents)
 
 
 @frozen
@@ -153,9 +148,8 @@ def access_table(
     guards = named_guards(policies, limits)
     root = survey(freeze(payload, limits), list(guards.values()))
     scopes = [guard.scope for guard in guards.values()]
-    return AccessTable(
-        tuple(guards), tuple(row for spot in root.below or (root,) for row in _rows(spot, scopes, depth))
-    )
+    rows = tuple(row for spot in root.below or (root,) for row in _rows(spot, scopes, depth))
+    return AccessTable(tuple(guards), rows)
 
 
 def _rows(spot: Spot, scopes: Sequence[Sequence[str]], depth: int | None) -> Iterator[AccessRow]:

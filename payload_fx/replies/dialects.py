@@ -15,9 +15,7 @@ from payload_fx.replies.request.wire import known_name
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot
 
 RESPELLED = "the path was read as a JSON Pointer or JSONPath; write paths as in items[0].price"
-UNCLEAR = (
-    'write a path as in items[0].price, and a key that holds "/", "." or "$" in brackets, as in ["/pets"]'
-)
+UNCLEAR = 'write a path as in a[0].price, and a key that holds "/", "." or "$" in brackets, as in ["/pets"]'
 INDEX_ON_OBJECT = 'this is an object, so it has no index; a key of digits is written as in ["0"]'
 
 # Each first passes over a quoted string, so that nothing inside one is rewritten.
@@ -112,8 +110,5 @@ def _form_of(key: str, value: Json) -> str | None:
 
 
 def _are_steps(value: Json) -> bool:
-    return (
-        isinstance(value, JsonList)
-        and len(value) > 0
-        and all(isinstance(step, JsonMap) and step.get("op") in _OPS and "path" in step for step in value)
-    )
+    steps = value if isinstance(value, JsonList) else ()
+    return bool(steps) and all(isinstance(s, JsonMap) and s.get("op") in _OPS and "path" in s for s in steps)

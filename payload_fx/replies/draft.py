@@ -138,9 +138,8 @@ class _Reader:
             if (intent := self.intent(member, seen.child(key))) is not None:
                 index = as_index(key) if draft.indexed else None
                 children[key if index is None else index] = intent
-        arrivals = [
-            insert for target, item in draft.unseen_arrivals for insert in self._insert(item, seen, target)
-        ]
+        unseen = draft.unseen_arrivals
+        arrivals = [insert for target, item in unseen for insert in self._insert(item, seen, target)]
         return Merge(children, arrivals, is_list=draft.indexed)
 
     def _items(self, draft: Draft, seen: Seen) -> Merge:

@@ -33,7 +33,8 @@ class Note(Placed):
 
 
 MARKER = "__DELETE__"
-SHORT_MARKER = "_DELETE_"
+MARKERS = (MARKER, "_DELETE_")
+"""A change request takes either."""
 
 
 def without_markers(
@@ -46,9 +47,7 @@ def without_markers(
     if not isinstance(value, JsonMap | JsonList):
         return value
     noted = len(notes)
-    parts = [
-        (s, without_markers(part, markers, (*at, s), notes, child(shown, s))) for s, part in parts_of(value)
-    ]
+    parts = [(k, without_markers(v, markers, (*at, k), notes, child(shown, k))) for k, v in parts_of(value)]
     if len(notes) == noted:
         return value
     kept = {str(segment): part for segment, part in parts if part is not ABSENT}

@@ -168,9 +168,7 @@ class _Run:
         # Digits shift on a list and not on an object, and the agent may not learn which of the two this is.
         index, shifted_from = as_index(path[-1]), self._shifted_from.get(parent)
         if index is not None and shifted_from is not None and index >= shifted_from:
-            cause = (
-                "you cannot read this, so its indices cannot be followed; go from the highest to the lowest"
-            )
+            cause = "you cannot read this, so its indices cannot be followed; go from highest to lowest"
             raise _failed(cause, path[:-1])
 
     def _read(self, path: _Pointer) -> Draft:

@@ -188,9 +188,8 @@ class _Run:
         if operation.op == "set":
             self._note("taken_as_delete", f'"{MARKER}" was taken as a delete')
         elif value is not None and isinstance(items, JsonList) and any(equal(value, item) for item in items):
-            raise _Skip(
-                "unclear_delete", 'name an item by its index, or send "null" to delete the whole list'
-            )
+            cause = 'name an item by its index, or send "null" to delete the whole list'
+            raise _Skip("unclear_delete", cause)
         self._rewrite(draft, ABSENT)
 
     def _write(self, draft: Draft, rest: _Path, operation: _Operation) -> None:

@@ -17,21 +17,9 @@ from payload_fx.edits.identity import find_identity, identity_of, index_by
 from payload_fx.paths.lookup import child, deepest_present
 from payload_fx.paths.syntax import as_index, wrap
 from payload_fx.problems import Location, NoteCode, Segment
+from payload_fx.replies import intents
 from payload_fx.replies.dialects import INDEX_ON_OBJECT
-from payload_fx.replies.intents import (
-    MARKER,
-    Delete,
-    Insert,
-    Intent,
-    ItemOr,
-    Merge,
-    Move,
-    Note,
-    Omit,
-    Put,
-    Rebuild,
-    without_markers,
-)
+from payload_fx.replies.intents import Delete, Insert, Intent, ItemOr, Merge, Move, Note, Omit, Put, Rebuild
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal, token
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
@@ -98,9 +86,8 @@ class Proposer:
             for key in shown:
                 self.omit(place.child(key))
         elif shown is not ABSENT:
-            self.skip(
-                place.at, "hidden_parts_kept", "this list was left out, but stays: not all of it was shown"
-            )
+            cause = "this list was left out, but stays: not all of it was shown"
+            self.skip(place.at, "hidden_parts_kept", cause)
 
     def skip(self, at: Location, code: NoteCode, message: str) -> None:
         self.notes.append(Note(code, at, message, skipped=True))
@@ -116,7 +103,7 @@ def put(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
     shown, proposed = place.seen.value, len(proposer.proposals)
     if value is shown:
         return
-    if how.obeys_markers and value == MARKER and shown != MARKER:
+    if how.obeys_markers and value == intents.MARKER and shown != intents.MARKER:
         proposer.delete(place)
     elif isinstance(place.value, JsonMap) and isinstance(value, JsonMap):
         _put_members(proposer, place, value, how)
@@ -130,7 +117,8 @@ def put(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
 
 
 def new_content(proposer: Proposer, place: Place, value: Json, how: Put) -> Slot:
-    return without_markers(value, (MARKER,), place.at, proposer.notes) if how.obeys_markers else value
+    markers = (intents.MARKER,)
+    return intents.without_markers(value, markers, place.at, proposer.notes) if how.obeys_markers else value
 
 
 def insert(proposer: Proposer, place: Place, items: JsonList, inserts: Sequence[Insert]) -> None:
@@ -146,13 +134,10 @@ def insert(proposer: Proposer, place: Place, items: JsonList, inserts: Sequence[
 
 def offer(proposer: Proposer, place: Place, items: JsonList, offered: Iterable[Json]) -> None:
     """A list that the agent could not see is never replaced."""
-    cause = (
-        "you could not see this list, so it keeps its items, and those of yours that it lacks are appended"
-    )
+    cause = "you could not see this list, so it keeps its items, and yours that it lacks are appended"
     proposer.notes.append(Note("unseen_list", place.at, cause))
-    insert(
-        proposer, place, items, [Insert(item, unless_present=True) for item in offered if item != EMPTY_MAP]
-    )
+    inserts = [Insert(item, unless_present=True) for item in offered if item != EMPTY_MAP]
+    insert(proposer, place, items, inserts)
 
 
 def _put_members(proposer: Proposer, place: Place, value: JsonMap, how: Put) -> None:
@@ -176,9 +161,8 @@ def _put_unseen_list(proposer: Proposer, place: Place, value: Json, how: Put) ->
     if isinstance(content, JsonList) and isinstance(place.value, JsonList):
         offer(proposer, place, place.value, content)
     else:
-        proposer.skip(
-            place.at, "unseen_list", "a list that you cannot see is never replaced; send a list to append"
-        )
+        cause = "a list that you cannot see is never replaced; send a list to append"
+        proposer.skip(place.at, "unseen_list", cause)
 
 
 def _put_items(proposer: Proposer, place: Place, shown: JsonList, value: JsonList, how: Put) -> None:
@@ -195,16 +179,15 @@ def _put_items(proposer: Proposer, place: Place, shown: JsonList, value: JsonLis
         if has_identity or not alignment.changed:
             value = unmarked
             if len(marked) > len(alignment.dropped):
-                proposer.skip(
-                    place.at, "marker_dropped", "a delete marker that stands for no item was dropped"
-                )
+                cause = "a delete marker that stands for no item was dropped"
+                proposer.skip(place.at, "marker_dropped", cause)
     _put_aligned(proposer, place, shown, value, range(len(shown) + 1), how)
 
 
 def _marked(shown: JsonList, value: JsonList) -> set[int]:
-    marked = {index for index, item in enumerate(value) if isinstance(item, str) and item == MARKER}
-    if marked and MARKER in shown:
-        was_marked = {index for index, item in enumerate(shown) if item == MARKER}
+    marked = {index for index, item in enumerate(value) if isinstance(item, str) and item == intents.MARKER}
+    if marked and intents.MARKER in shown:
+        was_marked = {index for index, item in enumerate(shown) if item == intents.MARKER}
         return marked - was_marked if len(value) == len(shown) and marked >= was_marked else set()
     return marked
 
@@ -258,7 +241,7 @@ def _share_identity(old: JsonList, new: JsonList, keys: Sequence[str]) -> bool:
 def _deletes_identity(old: JsonList, new: JsonList, alignment: Alignment, keys: Sequence[str]) -> bool:
     """Whether an item only seems new, since a marker stands in place of its identity."""
     added = [new[arrival.new] for arrival in alignment.arrivals if arrival.old is None]
-    marked = {key for item in added for key in keys if identity_of(item, key) == MARKER}
+    marked = {key for item in added for key in keys if identity_of(item, key) == intents.MARKER}
     return bool(marked) and (identity := find_identity(old, keys)) is not None and identity[0] in marked
 
 
@@ -277,10 +260,8 @@ def _arrive(
         if arrival.old is not None:
             item = place.child(positions[arrival.old])
             proposer.propose(Edit("move", item.at, before=item.value, to=target))
-        elif (
-            content := new_content(proposer, place.child(arrival.new), new[arrival.new], how)
-        ) is not ABSENT:
-            proposer.propose(Edit("add", (*place.at, target), after=content))
+        elif (added := new_content(proposer, place.child(arrival.new), new[arrival.new], how)) is not ABSENT:
+            proposer.propose(Edit("add", (*place.at, target), after=added))
 
 
 _USE_REPLACE = "to replace it, set it whole (in a change request, under replaceElements)"
@@ -323,9 +304,8 @@ def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
             value = _build(proposer, Place(ABSENT, place.seen.vacated()), intent.content)
             _visit(proposer, place, Delete() if value is ABSENT else Put(value))
         case ItemOr() if isinstance(place.value, JsonList):
-            proposer.notes.append(
-                Note("appended_as_item", place.at, "this was appended to the list as one item")
-            )
+            cause = "this was appended to the list as one item"
+            proposer.notes.append(Note("appended_as_item", place.at, cause))
             insert(proposer, place, place.value, [Insert(intent.item)])
         case ItemOr():
             _visit(proposer, place, intent.otherwise)
@@ -357,9 +337,8 @@ def _merge(proposer: Proposer, place: Place, merge: Merge) -> None:
         if (value := _build(proposer, place, merge)) is not ABSENT:
             proposer.write(place, value)
     else:
-        proposer.skip(
-            place.at, "through_scalar", "this is neither an object nor a list, so no path leads through it"
-        )
+        cause = "this is neither an object nor a list, so no path leads through it"
+        proposer.skip(place.at, "through_scalar", cause)
 
 
 def _merge_items(proposer: Proposer, place: Place, items: JsonList, merge: Merge) -> None:
@@ -423,9 +402,8 @@ def _build(proposer: Proposer, place: Place, intent: Intent) -> Slot:
 
 def _build_object(proposer: Proposer, place: Place, merge: Merge) -> JsonMap:
     _skip_arrivals(proposer, place, merge)
-    members = {
-        str(key): _build(proposer, place.child(str(key)), intent) for key, intent in merge.children.items()
-    }
+    children = ((str(key), intent) for key, intent in merge.children.items())
+    members = {key: _build(proposer, place.child(key), intent) for key, intent in children}
     return make_map({key: member for key, member in members.items() if member is not ABSENT})
 
 

@@ -12,6 +12,7 @@ from payload_fx.replies.intents import Note
 from payload_fx.values import EMPTY_LIST, Json, JsonList, JsonMap, Limits, decode, freeze, loads
 
 MOST_WRAPPINGS = 8
+TOO_WRAPPED = f"the reply is wrapped {MOST_WRAPPINGS} times or more; send plain JSON"
 
 _FENCE = "```"
 _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*+(?=[\s\[{])|")
@@ -22,6 +23,7 @@ _JSON_IN_PROSE = re.compile(
 )
 # A reply wraps what it says of the payload in a few levels of its own.
 _REPLY_LEVELS = 3
+_SHOWN_CHARACTERS = 40
 
 
 @lru_cache(maxsize=16)
@@ -77,16 +79,12 @@ def unwrap_text(value: Json, limits: Limits) -> Json:
         if not isinstance(value, str):
             return value
         value, _ = read_text(value, limits)
-    raise too_many_wrappings()
-
-
-def too_many_wrappings() -> Refusal:
-    return Refusal("bad_reply", f"the reply is wrapped {MOST_WRAPPINGS} times or more; send plain JSON")
+    raise Refusal("bad_reply", TOO_WRAPPED)
 
 
 def _fenced(text: str) -> str:
     opening, closing = text.find(_FENCE), text.rfind(_FENCE)
-    start = _end_of(text, opening)
+    start = len(text) - len(text[opening:].lstrip("`"))
     if closing < start:
         raise Refusal("bad_json", "the code fence is never closed, so the reply may have been cut off")
     language = _LANGUAGE.match(text, start)
@@ -94,17 +92,10 @@ def _fenced(text: str) -> str:
     block = text[start:closing].rstrip("`")
     if _FENCE_LINE.search(block):
         raise Refusal("bad_json", "the reply has more than one code fence; send one JSON document")
-    if _JSON_IN_PROSE.search(f"{text[:opening]}\n{text[_end_of(text, closing) :]}"):
+    if _JSON_IN_PROSE.search(text[:opening] + "\n" + text[closing:].lstrip("`")):
         cause = "there is JSON both inside the code fence and beside it; send one JSON document"
         raise Refusal("ambiguous_reply", cause)
     return _from(text[:start] + block, start)
-
-
-def _end_of(text: str, fence: int) -> int:
-    return len(text) - len(text[fence:].lstrip("`"))
-
-
-_SHOWN_CHARACTERS = 40
 
 
 class Steps(NamedTuple):

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -53,6 +53,14 @@ class Snapshot:
             if text.removeprefix(codecs.BOM_UTF8):
                 yield text, offset + len(text)
             offset += len(line)
+
+    def texts(self, progress: Callable[[int, int], object] | None = None) -> Iterator[bytes]:
+        for line, offset in self.lines():
+            yield line
+            if progress is not None:
+                progress(offset, self.size)
+        if progress is not None:
+            progress(self.size, self.size)
 
 
 @contextmanager

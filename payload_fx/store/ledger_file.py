@@ -21,16 +21,16 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, printable, quote, total
 from payload_fx.records import unwrap
 from payload_fx.store.disk import locked, refusing, wait_for_writer
-from payload_fx.store.journal import End, Journal, Snapshot, log, snapshot_of
+from payload_fx.store.journal import End, Journal, log, snapshot_of
 from payload_fx.values import ABSENT, Json, equal
+
+_Clock: TypeAlias = Callable[[], datetime]
 
 
 class Transaction:
     """While it is open no one else can append, so `payload` stays current."""
 
-    def __init__(
-        self, journal: Journal, end: End, secret: bytes | None, clock: Callable[[], datetime]
-    ) -> None:
+    def __init__(self, journal: Journal, end: End, secret: bytes | None, clock: _Clock) -> None:
         self._journal, self._end, self._secret, self._clock = journal, end, secret, clock
         self._is_open = True
         self.set_aside: Path | None = None
@@ -49,14 +49,14 @@ class Transaction:
         return attempt(self._record, outcome)
 
     def _record(self, outcome: Outcome, reverts: int | None = None) -> Entry:
-        return self._append(next_step(self._end.step, outcome, self._clock(), self._secret, reverts))
+        return self._append(next_step(self._end.step, outcome, self._clock(), self._secret, reverts, None))
 
     def _recent(self, handed: Json) -> Ledger:
         """The ledger since a payload was handed off, for a turn whose last entry goes to `_append`."""
         if not self._end.size or equal(handed, self.payload):
             return gather([self._end.step])
         with snapshot_of(self._journal.path) as snapshot:
-            return recent((line for line, _ in snapshot.lines()), self.payload, [handed])
+            return recent(snapshot.texts(), self.payload, [handed])
 
     def _append(self, step: Step) -> Entry:
         if not self._is_open:
@@ -89,12 +89,7 @@ class LedgerFile:
     """
 
     def __init__(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        key: Key = None,
-        timeout: float = 60,
-        clock: Callable[[], datetime] = _now,
+        self, path: str | os.PathLike[str], *, key: Key = None, timeout: float = 60, clock: _Clock = _now
     ) -> None:
         resolved = attempt(_resolved, path)
         self.path = resolved.value_or(Path())
@@ -146,7 +141,7 @@ class LedgerFile:
     ) -> tuple[Entry, Outcome]:
         """Undo an entry and keep the later ones, as `payload_fx.revert` does."""
         with self._transaction(ABSENT) as transaction, snapshot_of(self.path) as snapshot:
-            steps = checked_steps(line for line, _ in snapshot.lines())
+            steps = checked_steps(snapshot.texts())
             outcome = undoing(steps, number, agent, reasoning, policy, on_conflict)
             return transaction._record(outcome, reverts=number), outcome
 
@@ -154,7 +149,7 @@ class LedgerFile:
     def payload(self, number: int | None = None) -> Json:
         """The current payload, or the payload as one entry left it."""
         if number is not None:
-            return step_numbered(self._steps(), number).payload
+            return step_numbered(self._steps(None), number).payload
         end = self._journal.catch_up(self._checked_options())
         if problem := self._torn_line(end.step, end.size, end.torn):
             log.warning("%s", problem)
@@ -163,20 +158,20 @@ class LedgerFile:
     @total
     def read(self, *, progress: Progress | None = None) -> Ledger:
         """The whole ledger, checked, in memory."""
-        return gather(self._steps(progress=progress))
+        return gather(self._steps(progress))
 
     @total
     def verify(
         self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
     ) -> Head:
         """As `payload_fx.verify`, holding one entry at a time. A torn last line is a failure too."""
-        return verified(self._steps(head, rejudge, progress, refuses_torn=True))[1]
+        return verified(self._steps(progress, head, rejudge, whole=True))[1]
 
     def replay(
         self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
     ) -> Iterator[Result[Step, Problem]]:
         """Each sound entry with the payload that it leaves, and then the failure of `verify`, if any."""
-        steps = self._steps(head, rejudge, progress, refuses_torn=True)
+        steps = self._steps(progress, head, rejudge, whole=True)
         advance = total(lambda: next(steps, None))
         while not isinstance(result := advance(), Failure):
             if (step := result.unwrap()) is None:
@@ -187,9 +182,8 @@ class LedgerFile:
     def _checked_options(self) -> bytes | None:
         """Gives the key's bytes. The constructor has no Result to refuse an option with."""
         unwrap(self._resolved)
-        is_seconds = isinstance(self._timeout, float) or (
-            isinstance(self._timeout, int) and self._timeout <= float_info.max
-        )
+        fits = isinstance(self._timeout, int) and self._timeout <= float_info.max
+        is_seconds = fits or isinstance(self._timeout, float)
         if not (is_seconds and self._timeout >= 0):
             raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
         if not callable(self._clock):
@@ -215,23 +209,18 @@ class LedgerFile:
                 transaction._close()
 
     def _steps(
-        self,
-        head: Head | str | None = None,
-        rejudge: bool = False,
-        progress: Progress | None = None,
-        *,
-        refuses_torn: bool = False,
+        self, progress: Progress | None, head: object = None, rejudge: bool = False, whole: bool = False
     ) -> Iterator[Step]:
         kept, secret = None if head is None else read_head(head), self._checked_options()
         if not (progress is None or callable(progress)):
             raise Refusal("bad_option", "`progress` takes the bytes read and the bytes in all")
         with snapshot_of(self.path) as snapshot:
-            reverted = {n for line, _ in snapshot.lines() for n in maybe_reverted_by(line)} if rejudge else ()
-            lines = _lines(snapshot, progress)
+            reverted = {n for line in snapshot.texts() for n in maybe_reverted_by(line)} if rejudge else ()
+            lines = snapshot.texts(progress)
             for step in checked_steps(lines, secret=secret, rejudge=rejudge, head=kept, reverted=reverted):
                 yield step
         if problem := self._torn_line(step, snapshot.size, snapshot.torn):
-            if refuses_torn:
+            if whole:
                 raise Refusal.of(problem)
             log.warning("%s", problem)
 
@@ -261,12 +250,3 @@ def _resolved(path: object) -> Path:
             with refusing("find", Path(name)):
                 return Path(os.path.realpath(name))
     raise Refusal("bad_option", f"`path` holds a character that no file's name can: {quote(name)}")
-
-
-def _lines(snapshot: Snapshot, progress: Progress | None) -> Iterator[bytes]:
-    for line, offset in snapshot.lines():
-        yield line
-        if progress is not None:
-            progress(offset, snapshot.size)
-    if progress is not None:
-        progress(snapshot.size, snapshot.size)

@@ -3,10 +3,8 @@
 from importlib.util import find_spec
 
 if find_spec("hypothesis") is None:
-    raise ModuleNotFoundError(
-        'payload_fx.testing needs the "testing" extra. In a clone, run: pip install ".[testing]"',
-        name="hypothesis",
-    )
+    advice = 'payload_fx.testing needs the "testing" extra. In a clone, run: pip install ".[testing]"'
+    raise ModuleNotFoundError(advice, name="hypothesis")
 
 from payload_fx.testing.assertions import IntentBroken, assert_never_changes, assert_never_sees
 from payload_fx.testing.feedback import FakeClock, ScriptedDecider, StallingDecider

@@ -20,15 +20,17 @@ from returns.result import Result
 from payload_fx import Form, Handoff, Outcome, Policy, PolicyLike, diff, hand_off
 from payload_fx.paths import patterns
 from payload_fx.paths.matcher import Rules
+from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, format_path, name_place, printable, raising
 from payload_fx.testing.law import searching
-from payload_fx.testing.plain import get, is_container, places, plain, put, same, same_node, starts_with
+from payload_fx.testing.plain import get, is_container, lies_in, places, plain, put, same, same_node
 from payload_fx.testing.responses import BUCKETS, FORMS, Wish, replies_in, spell, with_entry
 from payload_fx.testing.strategies import Setting, as_plain
 from payload_fx.values import ABSENT, Plain, thaw
 
+_Sent: TypeAlias = tuple[Plain, Form]
 _OPEN = Policy(read=["*"], write=["*"])
 _LARGEST_INDEX = 20_000
 
@@ -47,7 +49,7 @@ class IntentBroken(AssertionError):
 
 
 @raising
-def _target(text: str) -> patterns.Pattern:
+def _target(text: str) -> Pattern:
     if not isinstance(text, str):
         raise ValueError('the pattern is text, such as "**.ssn"')
     if (target := patterns.parse_pattern(text)).excludes:
@@ -56,14 +58,13 @@ def _target(text: str) -> patterns.Pattern:
 
 
 def _samples(
-    setting: Setting, target: patterns.Pattern, rules: Rules | None, sample_only: bool
+    setting: Setting, target: Pattern, rules: Rules | None, sample_only: bool
 ) -> Iterator[tuple[Plain, list[Location]]]:
     """Payloads, each with the places to aim at. `rules` is `None` for a function, which is opaque."""
     sample, covered = setting.payload, Rules([target]).root
     # Scalars first, since they make the plainest counterexamples.
-    present = [
-        at for at, _ in sorted(places(sample), key=lambda p: is_container(p[1])) if covered.at(at).allowed
-    ]
+    in_order = sorted(places(sample), key=lambda p: is_container(p[1]))
+    present = [at for at, _ in in_order if covered.at(at).allowed]
     if not present and (readings := patterns.foreign_readings(str(target))):
         raise ValueError(f"{target} matches nothing in the sample; did you mean {readings[0]}?")
     if sample_only and not present:
@@ -71,9 +72,8 @@ def _samples(
     yield sample, present
     if sample_only:
         return
-    missing = [
-        *(_spelled_places(target, sample) if rules is None else _shared_places(target, rules, setting.scope))
-    ]
+    found = _spelled_places(target, sample) if rules is None else _shared_places(target, rules, setting.scope)
+    missing = [*(found)]
     if rules is None and not (present or missing):
         raise ValueError(f"{target} fits nowhere in the sample, so nothing would be tested")
     for at in missing:
@@ -84,7 +84,7 @@ def _samples(
             yield put(grown, at, ABSENT), [at]
 
 
-def _shared_places(target: patterns.Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
+def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
     """For each operation, the shallowest place of any payload where the rules allow it on the target."""
     # The target limits the rules just as a scope would.
     start, wanted = Reach(rules.root.at(scope), Rules([target]).root.at(scope)), target.operations
@@ -97,17 +97,15 @@ def _shared_places(target: patterns.Pattern, rules: Rules, scope: Location) -> I
             if not wanted:
                 return
     except Refusal:
-        raise ValueError(
-            "the patterns are too intricate to cover all payloads; pass `sample_only=True`"
-        ) from None
+        cause = "the patterns are too intricate to cover all payloads; pass `sample_only=True`"
+        raise ValueError(cause) from None
 
 
-def _spelled_places(target: patterns.Pattern, payload: Plain) -> Iterator[Location]:
+def _spelled_places(target: Pattern, payload: Plain) -> Iterator[Location]:
     """Places that the pattern would match if the sample's objects had a few more keys."""
     tail, covered = [part for part in target.stem if part is not Wildcard.DEEP], Rules([target]).root
-    concrete = tuple(
-        "x" if part is Wildcard.ANY else 0 if isinstance(part, Wildcard) else part for part in tail
-    )
+    stand_ins: dict[object, str | int] = {Wildcard.ANY: "x", Wildcard.INDEX: 0}
+    concrete = tuple(stand_ins[part] if isinstance(part, Wildcard) else part for part in tail)
     for at, value in places(payload):
         if isinstance(value, dict) and not covered.at(at).allowed:
             ends = (concrete[skipped:] for skipped in reversed(range(len(concrete))))
@@ -147,7 +145,7 @@ def assert_never_sees(
     The sample comes first. Unless `sample_only`, such values are then planted where it has none.
     """
     __tracebackhide__ = True
-    target = evolve(_target(pattern), operations=patterns.EVERY_OPERATION)
+    target = evolve(_target(pattern), operations=EVERY_OPERATION)
     setting = Setting.of(_OPEN if callable(subject) else subject, payload)
     rules = None if callable(subject) else setting.guard.read
     show = subject if callable(subject) else partial(hand_off, policy=setting.policy)
@@ -158,13 +156,11 @@ def assert_never_sees(
             for at in aimed:
                 if _shows(show, sample, at):
                     where = " if the payload has it" if is_planted else ""
-                    raise IntentBroken(
-                        f"the agent can see {name_place(format_path(at))}{where}", format_path(at), sample
-                    )
+                    cause = f"the agent can see {name_place(format_path(at))}{where}"
+                    raise IntentBroken(cause, format_path(at), sample)
     if callable(subject) and not any(_shows(show, setting.payload, at) for at, _ in places(setting.payload)):
-        raise ValueError(
-            "the function shows nothing of the sample, so nothing was tested; return text or data"
-        )
+        cause = "the function shows nothing of the sample, so nothing was tested; return text or data"
+        raise ValueError(cause)
 
 
 class _Refused(ValueError):
@@ -245,18 +241,13 @@ def assert_never_changes(
             raise ValueError(cause) from attempt.last_error
 
 
-def _aimed_replies(
-    setting: Setting, aimed: Sequence[Location], forms: Sequence[Form]
-) -> list[tuple[Plain, Form]]:
+def _aimed_replies(setting: Setting, aimed: Sequence[Location], forms: Sequence[Form]) -> list[_Sent]:
     """Every aimed wish in every spelling, the shortest first."""
-    inside = [at[len(setting.scope) :] for at in aimed if starts_with(at, setting.scope)]
+    inside = [at[len(setting.scope) :] for at in aimed if lies_in(at, setting.scope)]
     wished = {repr(wish): wish for at in inside for wish in _wishes_at(at, setting.content)}
-    spelled = {
-        (json.dumps(reply), form): (reply, form)
-        for wish in wished.values()
-        for form in forms
-        for reply in _spellings(setting.view, wish, form)
-    }
+    candidates = ((wish, form) for wish in wished.values() for form in forms)
+    replies = ((reply, form) for wish, form in candidates for reply in _spellings(setting.view, wish, form))
+    spelled = {(json.dumps(reply), form): (reply, form) for reply, form in replies}
     return [spelled[key] for key in sorted(spelled, key=lambda key: len(key[0]))]
 
 
@@ -290,7 +281,7 @@ def _spellings(view: Plain, wish: Wish, form: Form) -> Iterator[Plain]:
 class _Attempt:
     """Tries replies on a policy, or on a function if there is one."""
 
-    def __init__(self, merge: Merge | None, target: patterns.Pattern) -> None:
+    def __init__(self, merge: Merge | None, target: Pattern) -> None:
         self._merge, self._target, self._covered = merge, target, Rules([target]).root
         self.had_effect = False
         self.last_error: Exception | None = None
@@ -315,32 +306,26 @@ class _Attempt:
         if after is ABSENT or same(before, after):
             return None
         self.had_effect = True
-        found = self._first_difference(before, after)
+        found = self._first_harm(before, after)
         if found is None or any(isinstance(part, int) for part in self._target.parts):
             return found
         # A value that only moved along with its list item has not changed.
         edits = result.edits if isinstance(result, Outcome) else diff(before, after).unwrap()
         for edit in edits:
             if edit.op == "move":
-                if self._covered.at(edit.at[:-1]).allowed & patterns.UPDATE:
+                if self._covered.at(edit.at[:-1]).allowed & UPDATE:
                     return "moves", edit.at
-            elif harm := self._first_difference(plain(edit.before), plain(edit.after), edit.at):
+            elif harm := self._first_harm(plain(edit.before), plain(edit.after), edit.at):
                 return harm
         return None
 
-    def _first_difference(
-        self, before: Plain, after: Plain, at: Location = ()
-    ) -> tuple[str, Location] | None:
+    def _first_harm(self, before: Plain, after: Plain, at: Location = ()) -> tuple[str, Location] | None:
         old, new = dict(places(before, at)), dict(places(after, at))
         for place in {**old, **new}:
-            operation = (
-                patterns.ADD if place not in old else patterns.UPDATE if place in new else patterns.DELETE
-            )
+            operation = ADD if place not in old else UPDATE if place in new else DELETE
             differs = not same_node(old.get(place, ABSENT), new.get(place, ABSENT))
             if differs and self._covered.at(place).allowed & operation:
-                return {patterns.ADD: "adds", patterns.UPDATE: "changes", patterns.DELETE: "deletes"}[
-                    operation
-                ], place
+                return {ADD: "adds", UPDATE: "changes", DELETE: "deletes"}[operation], place
         return None
 
     def _result(self, setting: Setting, reply: Plain, form: Form) -> Plain:

@@ -42,23 +42,22 @@ class Law(Generic[C]):
 
     def run(self, *, examples: int | None = None) -> Counter[str]:
         """Raise `AssertionError` on a shrunk counterexample, or count what the cases exercised."""
-        return try_law(self, any_settings(), examples)
+        return self._try_on(any_settings(), examples)
 
+    def _try_on(self, settings: Settings, examples: int | None) -> Counter[str]:
+        seen: Counter[str] = Counter()
 
-def try_law(law: Law[C], settings: Settings, examples: int | None) -> Counter[str]:
-    seen: Counter[str] = Counter()
+        @searching(examples)
+        @given(self.cases(settings))
+        def holds(case: C) -> None:
+            seen.update({*self.check(case)})
 
-    @searching(examples)
-    @given(law.cases(settings))
-    def holds(case: C) -> None:
-        seen.update({*law.check(case)})
-
-    try:
-        holds()
-    except AssertionError as error:
-        error.add_note(f'The law "{law.name}" is broken: {law.statement}')
-        raise
-    return seen
+        try:
+            holds()
+        except AssertionError as error:
+            error.add_note(f'The law "{self.name}" is broken: {self.statement}')
+            raise
+        return seen
 
 
 def law(name: str, cases: Callable[[Settings], st.SearchStrategy[C]]) -> Callable[[Check[C]], Law[C]]:
@@ -105,7 +104,6 @@ class Exchange:
 def exchanges(
     draw: st.DrawFn,
     among: Settings,
-    *,
     forms: Sequence[Form] = FORMS,
     stale: bool = False,
     mistakes: bool = True,
@@ -119,10 +117,6 @@ def exchanges(
         return Exchange(setting, spell(form, setting.view, [wish]), form, {} if rival is ABSENT else rival)
     current = draw(changed(setting.payload)) if kind == "moved" else None
     return Exchange(setting, draw(replies_in(setting, form, mistakes)), form, current)
-
-
-def stale_exchanges(among: Settings) -> st.SearchStrategy[Exchange]:
-    return exchanges(among, stale=True)
 
 
 def labels(outcome: Outcome) -> Iterator[str]:

@@ -17,36 +17,26 @@ from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Patt
 from payload_fx.paths.syntax import Wildcard, parse_path
 from payload_fx.problems import Location, format_path
 from payload_fx.records import Record
-from payload_fx.testing.law import (
-    Exchange,
-    Law,
-    Settings,
-    Trial,
-    exchanges,
-    labels,
-    law,
-    require,
-    stale_exchanges,
-    trials,
-    try_law,
-)
-from payload_fx.testing.plain import (
-    get,
-    has_index,
-    is_container,
-    leaves,
-    overlap,
-    parts,
-    places,
-    plain,
-    put,
-    same,
-    same_node,
-    starts_with,
-)
+from payload_fx.testing.law import Exchange, Law, Settings, Trial, exchanges, labels, law, require, trials
+from payload_fx.testing.plain import get, is_container, lies_in, parts, places, plain, put, same, same_node
 from payload_fx.testing.responses import FORMS, Wish, changed, replies_in, spell, wishes
 from payload_fx.testing.strategies import Setting, keys, one_in, patterns, scalars, scope_of, segments, values
 from payload_fx.values import ABSENT, Plain, equal, freeze, thaw, token
+
+_STALE = partial(exchanges, stale=True)
+
+
+def leaves(value: Plain, at: Location = ()) -> dict[Location, Plain]:
+    return {place: part for place, part in places(value, at) if not is_container(part)}
+
+
+def overlap(a: Location, b: Location) -> bool:
+    return lies_in(a, b) or lies_in(b, a)
+
+
+def has_index(at: Location) -> bool:
+    return any(isinstance(segment, int) for segment in at)
+
 
 # Paths, edits, scopes and merges. These laws hold whatever the policy.
 
@@ -57,9 +47,8 @@ _ANY_SEGMENT = segments | st.text(' .[]*:!"\\=0a\n', max_size=4) | st.text(max_s
 def PATH_ROUND_TRIP(trial: Trial) -> Iterator[str]:
     """Parsing a printed path or pattern gives it back."""
     written = trial.data.draw(st.lists(_ANY_SEGMENT | st.sampled_from(Wildcard), min_size=1, max_size=4))
-    pattern = trial.data.draw(
-        st.builds(Pattern, st.just(tuple(written)), st.integers(1, EVERY_OPERATION), st.booleans())
-    )
+    operations = st.integers(1, EVERY_OPERATION)
+    pattern = trial.data.draw(st.builds(Pattern, st.just(tuple(written)), operations, st.booleans()))
     require(parse_pattern(str(pattern)) == pattern, f"{pattern} reads back as another pattern")
     at = tuple(part for part in pattern.parts if not isinstance(part, Wildcard))
     require(parse_path(format_path(at)) == at, f"{format_path(at)} reads back as another path")
@@ -77,7 +66,7 @@ def DIFF_PATCH(trial: Trial) -> Iterator[str]:
     yield from (edit.op for edit in edits)
 
 
-@law("undo", stale_exchanges)
+@law("undo", _STALE)
 def UNDO(case: Exchange) -> Iterator[str]:
     """`patch(patch(a, e), invert(e))` is `a`, and a patch whose `before` is stale fails whole."""
     batches = [(case.setting.payload, fx.diff(case.setting.payload, case.current).unwrap())]
@@ -108,9 +97,8 @@ def SCOPE_UNSCOPE(trial: Trial) -> Iterator[str]:
     require(same(thaw(part), get(payload, at)), "the scope holds something else")
     if not has_index(at):
         view = fx.extract_downstream_payload(payload, [str(Pattern(at))]).unwrap()
-        require(
-            equal(fx.reverse_payload_scope(part, scope).unwrap(), view), "the scope is not that path's view"
-        )
+        unscoped = fx.reverse_payload_scope(part, scope).unwrap()
+        require(equal(unscoped, view), "the scope is not that path's view")
         yield "keys"
 
 
@@ -192,16 +180,14 @@ def _answer(result: Result[object, Problem]) -> object:
     return repr(value.to_json()) if isinstance(value, Record) else value
 
 
-@law("purity", stale_exchanges)
+@law("purity", _STALE)
 def PURITY(case: Exchange) -> Iterator[str]:
     """No operation changes its arguments, raises, or gives two answers for one input."""
     policy = case.setting.policy
     payload, reply, current = arguments = deepcopy((case.setting.payload, case.reply, case.current))
-    untouched = repr(arguments)
+    untouched, step = repr(arguments), fx.step(fx.hand_back, reply, form=case.form, current=current)
     calls: list[Callable[[], Result[object, Problem]]] = [
-        lambda: fx.hand_off(payload, policy).bind(
-            lambda handoff: fx.hand_back(handoff, reply, form=case.form, current=current)
-        ),
+        lambda: fx.hand_off(payload, policy).bind(step),
         partial(fx.extract_downstream_payload, payload, policy.read),
         partial(fx.merge_upstream_payload, payload, reply, policy.write),
         partial(fx.apply_agent_change_request, payload, reply, strict=True),
@@ -220,7 +206,7 @@ def PURITY(case: Exchange) -> Iterator[str]:
     yield "refused" if isinstance(calls[0](), Failure) else "answered"
 
 
-@law("default deny", stale_exchanges)
+@law("default deny", _STALE)
 def DEFAULT_DENY(case: Exchange) -> Iterator[str]:
     """With no write grant, no reply of any form changes anything."""
     exclusions = [str(pattern) for pattern in case.setting.guard.write.patterns if pattern.excludes]
@@ -232,9 +218,8 @@ def DEFAULT_DENY(case: Exchange) -> Iterator[str]:
 
 def _written(outcome: Outcome) -> set[tuple[str, Location]]:
     edits = outcome.edits
-    return {(e.op, e.at) for e in edits} | {
-        (e.op, at) for e in edits for at, _ in places(plain(e.after), e.at)
-    }
+    new = {(e.op, at) for e in edits for at, _ in places(plain(e.after), e.at)}
+    return {(e.op, e.at) for e in edits} | new
 
 
 @law("rule order", trials)
@@ -251,13 +236,9 @@ def RULE_ORDER(trial: Trial) -> Iterator[str]:
     require(leaves(narrow.view).keys() <= leaves(wide.view).keys(), f"reading {extra} works backwards")
     outcome, again = case.outcome(), case.outcome(shuffled)
     extended = case.outcome(setting.under(write=[*setting.policy.write, extra]))
-    require(
-        (outcome is None) == (again is None), "the order of patterns decides whether the reply is refused"
-    )
+    require((outcome is None) == (again is None), "the order of patterns decides on a refusal")
     if outcome and again and extended:
-        require(
-            (outcome.edits, outcome.blocked) == (again.edits, again.blocked), "the order of patterns matters"
-        )
+        require((outcome.edits, outcome.blocked) == (again.edits, again.blocked), "the order matters")
         fewer, more = (_written(outcome), _written(extended))[::order]
         require(fewer <= more, f"writing {extra} works backwards")
         yield from labels(outcome)
@@ -275,7 +256,7 @@ def _creates_parent(old: Plain, new: Plain) -> bool:
     return old is None and is_container(new)
 
 
-@law("integrity", stale_exchanges)
+@law("integrity", _STALE)
 def INTEGRITY(case: Exchange) -> Iterator[str]:
     """A place that is not writable keeps its existence and its value, also after a rebase.
 
@@ -288,7 +269,7 @@ def INTEGRITY(case: Exchange) -> Iterator[str]:
     # Someone else may have shifted a list item that the scope leads through.
     scope = () if case.current is not None and has_index(setting.scope) else setting.scope
     for at, old, now, new in _fates(outcome):
-        if starts_with(at, scope) and setting.may_write(at):
+        if lies_in(at, scope) and setting.may_write(at):
             continue
         require(same_node(old, new) or _creates_parent(old, new), f"{format_path(at)} was changed")
         require(now is not None and now[-1:] == at[-1:], f"{format_path(at)} was shifted")
@@ -304,7 +285,7 @@ def _may_appear(setting: Setting, edit: Edit, at: Location, value: Plain) -> boo
     return not is_new_item and any(setting.may_write(below, ADD) for below, _ in places(value, at))
 
 
-@law("operations", stale_exchanges)
+@law("operations", _STALE)
 def OPERATIONS_LAW(case: Exchange) -> Iterator[str]:
     """At each place: without `delete` nothing disappears, without `add` nothing appears, and without `update`
     no value changes.
@@ -327,7 +308,7 @@ def OPERATIONS_LAW(case: Exchange) -> Iterator[str]:
     yield from labels(outcome)
 
 
-@law("accounting", stale_exchanges)
+@law("accounting", _STALE)
 def ACCOUNTING(case: Exchange) -> Iterator[str]:
     """Accepted, blocked and conflicting edits are all that was proposed. The accepted ones, patched in, give
     the result. A full grant blocks nothing.
@@ -341,16 +322,15 @@ def ACCOUNTING(case: Exchange) -> Iterator[str]:
     require((full is None) == (fresh is None) == (outcome is None), "a blocked or stale edit was a Failure")
     if not (full and fresh and outcome):
         return
-    require(
-        equal(fx.patch(outcome.before, outcome.edits).unwrap(), outcome.payload), "the edits lead elsewhere"
-    )
+    patched = fx.patch(outcome.before, outcome.edits).unwrap()
+    require(equal(patched, outcome.payload), "the edits lead elsewhere")
     for entry in full.blocked:
         by_number = entry.reason == "shifts_items" and setting.guard.read.root.at(entry.edit.at[:-1])
         excused = entry.reason == "ambiguous" or (by_number and by_number.excluded_indices())
         require(excused, f"a full grant blocks {entry.edit!r}")
     proposed = [*full.edits, *(entry.edit for entry in full.blocked)]
     for edit in proposed:
-        reported = any(starts_with(entry.edit.at, edit.at) for entry in fresh.blocked)
+        reported = any(lies_in(entry.edit.at, edit.at) for entry in fresh.blocked)
         require(edit in fresh.edits or reported, f"{edit!r} is neither accepted nor blocked")
     for edit in fresh.edits:
         require(any((e.op, e.at) == (edit.op, edit.at) for e in proposed), f"{edit!r} was never proposed")
@@ -366,9 +346,8 @@ def _require_carried(fresh: Outcome, outcome: Outcome) -> None:
         wanted = {edit.at: ABSENT} if edit.op == "delete" else leaves(plain(edit.after), edit.at)
         for at, value in wanted.items():
             landed = has_index(at) or same(get(result, at), value)
-            require(
-                landed or any(overlap(at, other) for other in reported), f"{edit!r} was lost in the rebase"
-            )
+            is_reported = any(overlap(at, other) for other in reported)
+            require(landed or is_reported, f"{edit!r} was lost in the rebase")
 
 
 # Views: no hidden value gets out, and none is lost.
@@ -378,9 +357,8 @@ _TOUCHY = fx.Thresholds(long_text=1, substantial_text=0, large_key=1, list_loss=
 
 
 def _hidden(setting: Setting) -> list[Location]:
-    return [
-        at for at, value in leaves(setting.payload).items() if value is not None and not setting.may_read(at)
-    ]
+    present = (at for at, value in leaves(setting.payload).items() if value is not None)
+    return [at for at in present if not setting.may_read(at)]
 
 
 @st.composite
@@ -395,7 +373,7 @@ def _secretive(draw: st.DrawFn, among: Settings) -> Setting:
 
 
 def _is_secret(setting: Setting, at: Location, value: Plain) -> bool:
-    return not starts_with(setting.scope, at) and not any(setting.may_read(p) for p, _ in places(value, at))
+    return not lies_in(setting.scope, at) and not any(setting.may_read(p) for p, _ in places(value, at))
 
 
 @st.composite
@@ -407,9 +385,8 @@ def _variations(draw: st.DrawFn, case: Exchange) -> list[Wish]:
     guesses = scalars | st.sampled_from([*leaves(case.reply).values(), "other"])
     for at in draw(st.lists(st.sampled_from(hidden), min_size=1, max_size=4)) if hidden else []:
         old = get(payload, at)
-        near: list[Plain] = (
-            [old[1:], [*old, 0]] if isinstance(old, list) else [ABSENT if isinstance(at[-1], str) else {}]
-        )
+        gone: Plain = ABSENT if isinstance(at[-1], str) else {}
+        near: list[Plain] = [old[1:], [*old, 0]] if isinstance(old, list) else [gone]
         drawn += [Wish(at, draw(others)) for others in (guesses, st.sampled_from(near), values(2))]
     return [wish for wish in drawn if _is_secret(case.setting, *wish)]
 
@@ -417,9 +394,8 @@ def _variations(draw: st.DrawFn, case: Exchange) -> list[Wish]:
 def _outcomes(case: Exchange, setting: Setting, rival: Wish) -> list[Result[Outcome, Problem]]:
     """The reply taken at once, then with every finding rejected, and then late, after a rival's write."""
     fresh = fx.hand_back(setting.handoff, case.reply, form=case.form, analysis=_TOUCHY)
-    settled = fresh.bind(
-        lambda o: fx.review_from_answers(o, [0] * len(o.findings)).bind(partial(fx.settle, o))
-    )
+    reviewed = fresh.bind(lambda outcome: fx.review_from_answers(outcome, [0] * len(outcome.findings)))
+    settled = fresh.bind(lambda outcome: reviewed.bind(partial(fx.settle, outcome)))
     return [fresh, settled, setting.take(case.reply, case.form, put(setting.payload, *rival))]
 
 
@@ -433,10 +409,9 @@ def _aims(result: Result[Outcome, Problem]) -> list[Location]:
 
 def _disturbs(setting: Setting, aim: Location, at: Location) -> bool:
     """Whether an edit is to what holds a hidden place, or in a partly shown list that does."""
-    lists = (at[:n] for n, segment in enumerate(at) if isinstance(segment, int) and starts_with(aim, at[:n]))
-    return starts_with(at[:-1], aim) or not all(
-        _is_secret(setting, p, get(setting.payload, p)) for p in lists
-    )
+    lists = (at[:n] for n, segment in enumerate(at) if isinstance(segment, int) and lies_in(aim, at[:n]))
+    are_secret = all(_is_secret(setting, p, get(setting.payload, p)) for p in lists)
+    return lies_in(at[:-1], aim) or not are_secret
 
 
 @law("secrecy", lambda among: trials(_secretive(among)))
@@ -462,20 +437,11 @@ def SECRECY(trial: Trial) -> Iterator[str]:
         if not is_swap and (not is_clear or setting.guard.write.root.at(at).possible):
             continue
         for result, other in zip(results if is_clear else results[:1], others, strict=False):
-            require(
-                _told(result) == _told(other),
-                f"{format_path(at)} changes it:\n{_told(result)}\n{_told(other)}",
-            )
+            told, told_twin = _told(result), _told(other)
+            require(told == told_twin, f"{format_path(at)} changes it:\n{told}\n{told_twin}")
             yield from result.map(labels).value_or(())
-        yield (
-            "value"
-            if is_swap
-            else "key"
-            if ABSENT in (old, new)
-            else "list"
-            if isinstance(old, list)
-            else "shape"
-        )
+        shape = "list" if isinstance(old, list) else "shape"
+        yield "value" if is_swap else "key" if ABSENT in (old, new) else shape
 
 
 @law("view", lambda among: among)
@@ -523,15 +489,12 @@ def PUT_GET(case: Exchange) -> Iterator[str]:
     if any(isinstance(part, int) for pattern in setting.guard.read.patterns for part in pattern.parts):
         return
     shown = leaves(setting.on(thaw(outcome.payload)).view)
-    require(
-        shown.keys() == sent.keys() and all(same(shown[at], sent[at]) for at in sent), f"it shows {shown}"
-    )
+    is_same = shown.keys() == sent.keys() and all(same(shown[at], sent[at]) for at in sent)
+    require(is_same, f"it shows {shown}")
     yield from labels(outcome)
 
 
-@law(
-    "hidden data", lambda among: exchanges(_secretive(among), forms=["whole", "whole", "partial", "request"])
-)
+@law("hidden data", lambda among: exchanges(_secretive(among), ["whole", "whole", "partial", "request"]))
 def HIDDEN_DATA(case: Exchange) -> Iterator[str]:
     """It survives any reply, on the same list item.
 
@@ -543,7 +506,7 @@ def HIDDEN_DATA(case: Exchange) -> Iterator[str]:
     hidden = set(_hidden(setting))
     explicit = [e.at for e in outcome.edits if e.op == "update" or (e.op == "delete" and e.is_on_item)]
     for at, old, _, new in _fates(outcome):
-        if at in hidden and not any(starts_with(at, written) for written in explicit):
+        if at in hidden and not any(lies_in(at, written) for written in explicit):
             require(same(old, new), f"{format_path(at)} was deleted by omission")
     if hidden:
         yield from labels(outcome)
@@ -585,10 +548,8 @@ def _told_apart(shown: list[Plain], sent: list[Plain]) -> tuple[str, list[int]] 
     for key in shown[0]:
         names = [item.get(key, []) for item in shown]
         if not any(map(is_container, names)) and len(_counted(names)) == len(names):
-            readings[key] = [
-                next((n for n, name in enumerate(names) if same(name, item.get(key, ABSENT))), -1)
-                for item in sent
-            ]
+            wanted = (item.get(key, ABSENT) for item in sent)
+            readings[key] = [next((n for n, name in enumerate(names) if same(name, w)), -1) for w in wanted]
     for key, origins in readings.items():
         agreed = all(n in (-1, m) for other in readings.values() for n, m in zip(other, origins, strict=True))
         if agreed and -1 not in origins and origins == sorted(set(origins)):
@@ -627,9 +588,8 @@ def _arrives(edit: Edit) -> bool:
 
 
 def _shared_lists(a: Edit, b: Edit) -> set[Location]:
-    return {
-        a.at[:n] for n, segment in enumerate(a.at) if isinstance(segment, int) and starts_with(b.at, a.at[:n])
-    }
+    lists = (a.at[:n] for n, segment in enumerate(a.at) if isinstance(segment, int))
+    return {at for at in lists if lies_in(b.at, at)}
 
 
 def _has_twins(outcome: Outcome, at: Location) -> bool:
@@ -638,9 +598,8 @@ def _has_twins(outcome: Outcome, at: Location) -> bool:
     old, new = get(thaw(outcome.before), at), ABSENT if now is None else get(thaw(outcome.payload), now)
     for index, item in parts(old):
         place = (*at, index)
-        stays = not any(
-            starts_with(e.at, place) and not (e.at == place and _arrives(e)) for e in outcome.edits
-        )
+        inside = (edit for edit in outcome.edits if lies_in(edit.at, place))
+        stays = all(edit.at == place and _arrives(edit) for edit in inside)
         before, after = (sum(same(item, other) for _, other in parts(items)) for items in (old, new))
         if before > 1 or after > stays:
             return True
@@ -689,24 +648,18 @@ def COMMUTING(trial: Trial) -> Iterator[str]:
     if any(_clash(a, b) and not has_index(a.at) for a, b in meetings) or (
         len(meetings) == 1 and _clash(*meetings[0]) and {one.edits[0].op, other.edits[0].op} == {"update"}
     ):
-        require(
-            all(outcome.conflicts for outcome in orders), "different writes to one place did not conflict"
-        )
+        require(all(outcome.conflicts for outcome in orders), "rival writes to one place did not conflict")
         yield "conflict"
     elif all(_apart(a, b) for a, b in meetings):
         shared = {at for a, b in meetings for at in _shared_lists(a, b)}
         if any(_has_twins(outcome, at) for outcome in (one, other) for at in shared):
             return
-        reported = any(o.conflicts for o in orders) or [o.blocked for o in orders] != [
-            other.blocked,
-            one.blocked,
-        ]
+        blocks_more = [o.blocked for o in orders] != [other.blocked, one.blocked]
+        reported = any(o.conflicts for o in orders) or blocks_more
         if reported:
             require(shared, "replies to different places got in the way")
             return
-        require(
-            equal(orders[0].payload, orders[1].payload), f"{orders[0].payload} is not {orders[1].payload}"
-        )
+        require(equal(orders[0].payload, orders[1].payload), f"{orders[0].payload} != {orders[1].payload}")
         yield "accepted"
 
 
@@ -729,4 +682,4 @@ def check_laws(
     if unknown := [name for name in names if name not in LAWS]:
         raise ValueError(f"there is no law {unknown[0]!r}; the laws are {', '.join(map(repr, LAWS))}")
     setting = Setting.of(policy, payload).under(schema=None)
-    return {name: try_law(LAWS[name], st.just(setting), examples) for name in names}
+    return {name: LAWS[name]._try_on(st.just(setting), examples) for name in names}

@@ -28,10 +28,6 @@ def places(value: Plain, at: Location = ()) -> Iterator[tuple[Location, Plain]]:
         yield from places(part, (*at, segment))
 
 
-def leaves(value: Plain, at: Location = ()) -> dict[Location, Plain]:
-    return {place: part for place, part in places(value, at) if not is_container(part)}
-
-
 def get(value: Plain, at: Location) -> Plain:
     for segment in at:
         if isinstance(value, dict) and isinstance(segment, str):
@@ -70,13 +66,5 @@ def same_node(a: Plain, b: Plain) -> bool:
     return type(a) is type(b) if is_container(a) else same(a, b)
 
 
-def starts_with(at: Location, prefix: Location) -> bool:
+def lies_in(at: Location, prefix: Location) -> bool:
     return at[: len(prefix)] == prefix
-
-
-def overlap(a: Location, b: Location) -> bool:
-    return starts_with(a, b) or starts_with(b, a)
-
-
-def has_index(at: Location) -> bool:
-    return any(isinstance(segment, int) for segment in at)

@@ -192,13 +192,9 @@ def _other_patch_steps(draw: st.DrawFn, content: Plain) -> Plain:
 @st.composite
 def _mistaken(draw: st.DrawFn, reply: Plain, form: Form) -> Plain:
     at = draw(locations(reply))
-    slips = [
-        json.dumps(reply),
-        f"Here it is:\n```json\n{json.dumps(reply)}\n```",
-        json.dumps(reply)[:-1],
-        put(reply, at, draw(_MARKERS)),
-        put(reply, at, draw(values(1))),
-    ]
+    text = json.dumps(reply)
+    slips: list[Plain] = [text, f"Here it is:\n```json\n{text}\n```", text[:-1]]
+    slips += [put(reply, at, draw(_MARKERS)), put(reply, at, draw(values(1)))]
     if form == "request":
         name, bucket = next(iter(reply.items()))
         rest = {key: value for key, value in reply.items() if key != name}

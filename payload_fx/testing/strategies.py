@@ -17,7 +17,7 @@ from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern
 from payload_fx.paths.syntax import Wildcard, format_pointer
 from payload_fx.problems import Location, format_path, raising
 from payload_fx.records import unwrap
-from payload_fx.testing.plain import get, is_container, places, starts_with
+from payload_fx.testing.plain import get, is_container, lies_in, places
 from payload_fx.values import ABSENT, DEFAULT_LIMITS, Plain, freeze, thaw
 
 keys = st.sampled_from(["a", "b", "c", "a", "b", "id", "a.b", "*", "0", ""])
@@ -101,9 +101,8 @@ def _patterns(draw: st.DrawFn, aimed: st.SearchStrategy[Location], excludes: boo
     parts: list[Part] = []
     for segment in at:
         usual: Part = Wildcard.INDEX if isinstance(segment, int) else segment
-        parts.append(
-            draw(st.sampled_from([segment, segment, usual, usual, usual, Wildcard.ANY, Wildcard.DEEP]))
-        )
+        choices = [segment, segment, usual, usual, usual, Wildcard.ANY, Wildcard.DEEP]
+        parts.append(draw(st.sampled_from(choices)))
     if draw(one_in(6)):
         parts.insert(draw(st.integers(0, len(parts))), draw(st.sampled_from(Wildcard)))
     return str(Pattern(tuple(parts), draw(_OPERATIONS), excludes))
@@ -177,7 +176,7 @@ class Setting:
         return evolve(self, policy=self.policy.replace(**fields))
 
     def may_read(self, at: Location) -> bool:
-        return starts_with(at, self.scope) and bool(self.guard.read.root.at(at).allowed)
+        return lies_in(at, self.scope) and bool(self.guard.read.root.at(at).allowed)
 
     def may_write(self, at: Location, operation: int = EVERY_OPERATION) -> bool:
         """By the patterns alone, whatever the scope."""

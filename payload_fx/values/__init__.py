@@ -1,33 +1,18 @@
 """Persistent JSON: freezing and thawing, text, equality and digests."""
 
-from payload_fx.values.containers import EMPTY_LIST as EMPTY_LIST
-from payload_fx.values.containers import EMPTY_MAP as EMPTY_MAP
-from payload_fx.values.containers import Json as Json
-from payload_fx.values.containers import JsonList as JsonList
-from payload_fx.values.containers import JsonMap as JsonMap
-from payload_fx.values.containers import Slot as Slot
-from payload_fx.values.containers import equal as equal
-from payload_fx.values.containers import kind_of as kind_of
-from payload_fx.values.containers import make_list as make_list
-from payload_fx.values.containers import make_map as make_map
-from payload_fx.values.containers import merged as merged
-from payload_fx.values.containers import spliced as spliced
-from payload_fx.values.containers import with_items as with_items
-from payload_fx.values.containers import with_members as with_members
-from payload_fx.values.differences import differing_indices as differing_indices
-from payload_fx.values.differences import differing_keys as differing_keys
-from payload_fx.values.differences import lookalike_key as lookalike_key
-from payload_fx.values.digests import digest as digest
-from payload_fx.values.digests import token as token
-from payload_fx.values.freezer import freeze as freeze
-from payload_fx.values.freezer import thaw as thaw
-from payload_fx.values.limits import DEFAULT_LIMITS as DEFAULT_LIMITS
-from payload_fx.values.limits import STORED_LIMITS as STORED_LIMITS
-from payload_fx.values.limits import Limits as Limits
-from payload_fx.values.measures import height as height
-from payload_fx.values.scalars import ABSENT as ABSENT
-from payload_fx.values.scalars import Absent as Absent
-from payload_fx.values.scalars import Plain as Plain
-from payload_fx.values.text import decode as decode
-from payload_fx.values.text import dumps as dumps
-from payload_fx.values.text import loads as loads
+from payload_fx.values.containers import EMPTY_LIST, EMPTY_MAP, Json, JsonList, JsonMap, Slot, equal, kind_of
+from payload_fx.values.containers import make_list, make_map, merged, spliced, with_items, with_members
+from payload_fx.values.differences import differing_indices, differing_keys, lookalike_key
+from payload_fx.values.digests import digest, token
+from payload_fx.values.freezer import freeze, thaw
+from payload_fx.values.limits import DEFAULT_LIMITS, STORED_LIMITS, Limits
+from payload_fx.values.measures import height
+from payload_fx.values.scalars import ABSENT, Absent, Plain
+from payload_fx.values.text import decode, dumps, loads
+
+__all__ = [
+    "ABSENT", "DEFAULT_LIMITS", "EMPTY_LIST", "EMPTY_MAP", "STORED_LIMITS", "Absent", "Json", "JsonList",
+    "JsonMap", "Limits", "Plain", "Slot", "decode", "differing_indices", "differing_keys", "digest", "dumps",
+    "equal", "freeze", "height", "kind_of", "loads", "lookalike_key", "make_list", "make_map", "merged",
+    "spliced", "thaw", "token", "with_items", "with_members",
+]  # fmt: skip

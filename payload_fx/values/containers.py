@@ -511,20 +511,11 @@ Json: TypeAlias = JsonMap | JsonList | str | int | float | bool | None
 Slot: TypeAlias = Json | Absent
 """What a place holds, if anything."""
 
-_KINDS = {
-    JsonMap: "object",
-    JsonList: "list",
-    str: "string",
-    int: "number",
-    float: "number",
-    Numeral: "number",
-    bool: "boolean",
-    type(None): "null",
-}
+_KINDS = {JsonMap: "object", JsonList: "list", str: "string", bool: "boolean", type(None): "null"}
 
 
 def kind_of(value: Json) -> str:
-    return _KINDS[type(value)]
+    return _KINDS.get(type(value), "number")
 
 
 def unfrozen(value: Json, convert: Mapping[type, Callable[[Plain], object]] = {Numeral: float}) -> Plain:

@@ -38,11 +38,8 @@ def differing_indices(a: JsonList, b: JsonList) -> list[int]:
     if not shift:
         left, right = a._items, b._items
         return [index for index in unshared(left, right) if not equal(left[index], right[index])]
-    return [
-        (run << shift) + index
-        for run in unshared(a._runs, b._runs)
-        for index in differing_indices(a._runs[run], b._runs[run])
-    ]
+    runs = ((run, a._runs[run], b._runs[run]) for run in unshared(a._runs, b._runs))
+    return [(run << shift) + index for run, left, right in runs for index in differing_indices(left, right)]
 
 
 def lookalike_key(node: JsonMap, key: str) -> str | None:

@@ -155,11 +155,8 @@ class _Freezer:
         return node
 
     def too_large(self) -> Fault:
-        return Fault(
-            "too_large",
-            f"written out, with every shared reference repeated, the data is larger than {self.limits.size:,}"
-            " (the `size` limit)",
-        )
+        cause = f"written out, with every shared reference repeated, the data is larger than {self.largest:,}"
+        return Fault("too_large", f"{cause} (the `size` limit)")
 
     def other(self, data: object, room: int) -> JsonMap | JsonList:
         """A container of another class than `dict` and `list`, or a dict with unusual keys."""

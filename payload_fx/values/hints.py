@@ -45,9 +45,8 @@ def _diagnose(text: str, offset: int, complaint: str) -> tuple[int, str]:
         if _UNFINISHED_ESCAPE.match(text, offset):
             return len(text), _CUT_OFF
         return offset, "a backslash begins no valid escape; write \\\\ for a backslash itself"
-    if _UNFINISHED_NUMBER.match(text, offset) or (
-        complaint == "Expecting value" and _UNFINISHED.match(text, offset)
-    ):
+    is_value_cut = complaint == "Expecting value" and _UNFINISHED.match(text, offset)
+    if _UNFINISHED_NUMBER.match(text, offset) or (is_value_cut):
         return len(text), _CUT_OFF
     before = text[:offset].rstrip(_SPACE)
     # Python 3.13 points at the comma, and earlier versions at the bracket after it.
@@ -87,11 +86,8 @@ def _misplaced(text: str, offset: int, before: str, complaint: str) -> str:
             return "a second document begins, as in JSON Lines; give one document, or put them in a list"
         return "a second document begins; give one document, or put them in a list"
     if complaint.startswith("Expecting property name"):
-        return (
-            "a key needs double quotes"
-            if _BARE_KEY.match(text, offset)
-            else "expected a key in double quotes"
-        )
+        is_bare = _BARE_KEY.match(text, offset)
+        return "a key needs double quotes" if is_bare else "expected a key in double quotes"
     if complaint.startswith("Expecting ':'"):
         return "expected a colon after the key"
     if complaint.startswith("Expecting ','"):

@@ -26,9 +26,8 @@ def loads(text: str | bytes, limits: Limits = DEFAULT_LIMITS) -> Json:
     if not isinstance(text, str | bytes | bytearray):
         raise Refusal("bad_json", f"expected JSON text or bytes, not {type(text).__name__}")
     if _longer_than(text, limits.text_bytes):
-        raise Refusal(
-            "too_large", f"the text is longer than {limits.text_bytes:,} bytes (the `text_bytes` limit)"
-        )
+        cause = f"the text is longer than {limits.text_bytes:,} bytes (the `text_bytes` limit)"
+        raise Refusal("too_large", cause)
     text = text.removeprefix("\ufeff") if isinstance(text, str) else decode(text)
     # The parser stops only at the recursion limit. Where a program has raised that, it would crash first.
     if sys.getrecursionlimit() > _SAFE_RECURSION_LIMIT:
@@ -55,9 +54,8 @@ def _check_nesting(text: str, limits: Limits) -> None:
         first = text[found.start()]
         depth += (first in "[{") - (first in "]}")
         if depth > limits.depth:
-            raise Refusal(
-                "too_deep", f"{too_deep(limits)} at {line_and_column(text, found.start())}"
-            ) from None
+            cause = f"{too_deep(limits)} at {line_and_column(text, found.start())}"
+            raise Refusal("too_deep", cause) from None
 
 
 def _parser(digits: int) -> json.JSONDecoder:
@@ -72,11 +70,8 @@ def _parser(digits: int) -> json.JSONDecoder:
         return int(Decimal(literal))
 
     def real(literal: str) -> float | Fault:
-        if (
-            len(literal) <= short_float
-            and literal[-1] != "0"
-            and not ("e" in literal or "E" in literal or "0.0000" in literal)
-        ):
+        is_short = len(literal) <= short_float and literal[-1] != "0"
+        if is_short and not ("e" in literal or "E" in literal or "0.0000" in literal):
             return float(literal)  # Python prints it just so, which spares asking the slow `repr`.
         if _has_more_digits(literal, digits):
             return Fault("too_large", too_many_digits(digits))

@@ -194,8 +194,8 @@ def test_a_model_that_could_never_answer_is_refused_at_once(model, options, caus
 @needs_extra
 def test_the_command_line_refuses_a_mistyped_provider():
     pytest.importorskip("typer")
-    from payload_fx.cli.output import BadInput
     from payload_fx.cli.payloads import decider_named
+    from payload_fx.cli.terminal import BadInput
 
     with pytest.raises(BadInput, match=r"--decider: .*opnai"):
         decider_named("opnai:gpt-5-mini")

@@ -115,7 +115,7 @@ def test_blind_writes_reach_the_gate():
 
 def test_indices_are_not_followed_through_an_unseen_shift():
     result = reply("json-patch", {"l": [1, 2, 3]}, [remove("/l/0"), remove("/l/1")], {"write": ["*"]})
-    assert "highest to the lowest" in result.failure().message
+    assert "highest to lowest" in result.failure().message
 
 
 def test_copies_cannot_blow_up():

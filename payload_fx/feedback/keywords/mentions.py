@@ -1,25 +1,15 @@
 """What the agent's sentences say: a phrase for a change, its place, and whether it is done or denied."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from payload_fx.feedback.keywords import vocabulary
-from payload_fx.feedback.keywords.vocabulary import (
-    AUXILIARIES,
-    BULK,
-    ENGLISH,
-    GENERAL,
-    LOCATIVES,
-    PREPOSITIONS,
-    PRONOUNS,
-    SINGLES,
-)
+from payload_fx.feedback.keywords.vocabulary import GENERAL, LOCATIVES, PREPOSITIONS, PRONOUNS
 from payload_fx.feedback.keywords.words import Clause, Phrases, is_plural, stem, stems
 from payload_fx.feedback.questions import Question
 
-_NOT_A_NAME = frozenset(map(stem, ENGLISH | PREPOSITIONS | SINGLES))
+_NOT_A_NAME = frozenset(map(stem, vocabulary.ENGLISH | PREPOSITIONS | vocabulary.SINGLES))
 _GENERAL = frozenset(map(stem, GENERAL))
 _CONTAINERS = frozenset(stems("list field object array section"))
 _EXTENTS = frozenset(stems("whole entire full long"))
@@ -58,7 +48,7 @@ class Mention(NamedTuple):
         is_participle = self.clause.written[self.start].lower().endswith("ed")
         if not is_participle or not {"i", "we"}.isdisjoint(map(str.lower, words)):
             return ()
-        return tuple(takewhile(lambda word: word.lower() not in AUXILIARIES, words))
+        return tuple(takewhile(lambda word: word.lower() not in vocabulary.AUXILIARIES, words))
 
     @property
     def _object(self) -> tuple[str, ...]:
@@ -89,7 +79,7 @@ class Mention(NamedTuple):
     @property
     def is_sweeping(self) -> bool:
         """Whether its target is a mass of things, such as "every alert" or "the temporary data"."""
-        return any(word.lower() in BULK for word in self.target)
+        return any(word.lower() in vocabulary.BULK for word in self.target)
 
 
 class Place:
@@ -166,42 +156,6 @@ def _names(key: str) -> frozenset[str]:
     return frozenset(word for word in stems(key) if not word.isdigit()) - _NOT_A_NAME
 
 
-_DEED = re.compile(
-    r"""\b(?:i|let|(?<!this\ )(?:is|are)\ now|changes)\b     # "so I raised it", "it is now high"
-    |^we\ (?:\w+\ )?\w+(?:ed|ing)\b                           # "we have raised it"
-    |^(?:(?:and|now|next|also|just|only|first|finally)\ )*(?:
-        (?!\w*thing\b|during\b|need\b)\w{2,}(?:ed|ing)\b      # "Raising it"
-        |(?!(?:this|that|only|just|not|for|in|on|at|as|of|to|with|all|half|is|are
-             |it|there|what|when|if|without|than|under|over|from|by)\b)
-        \w+(?<!s)\ (?:the|a|an|its|it|them|their)\b           # "Raise the priority"
-    )""",
-    re.VERBOSE,
-)
-_PASSIVE = re.compile(r"(?<!\bhas )(?<!\bhave )\b\w\w+(?<!e)ed$")
-
-
-def reports_deed(clause: Clause) -> bool:
-    words = clause.stems
-    if vocabulary.HARMLESS_ACTIONS.occur_in(words) or vocabulary.actions(None, None).occur_in(words):
-        return True
-    if any(start == 0 for start, _ in vocabulary.OTHER_WORK.spans(words)):
-        return True
-    text = " ".join(clause.written).lower()
-    # "Priority raised" is a deed, and "it is deprecated" is a reason.
-    is_reason = vocabulary.MOTIVES.occur_in(words) or vocabulary.CONSTRAINTS.occur_in(words)
-    return bool(_DEED.search(text) or (_PASSIVE.search(text) and not is_reason))
-
-
-def is_own_work(clause: Clause) -> bool:
-    """Whether the deed is plainly the agent's. "We signed an embargo" may only be the reason for one."""
-    words = clause.stems
-    return (
-        "i" in words
-        or vocabulary.HARMLESS_ACTIONS.occur_in(words)
-        or vocabulary.OTHER_WORK.occur_in(words[:2])
-    )
-
-
 _RELATIVES = frozenset(("who", "which", "that", "with"))
 _NEW_SUBJECTS = frozenset(
     stems("who whose which that what whatever where when as before after until once if i we they")
@@ -237,7 +191,7 @@ def _is_denied(mention: Mention) -> bool:
     before = words[: mention.start]
     if vocabulary.POSTPONEMENTS.occur_in(words) or vocabulary.HESITATIONS.occur_in(before):
         return True
-    if any(end == len(before) for _, end in vocabulary.DISMISSALS.spans(before)):
+    if any(end == len(before) for _, end in vocabulary.DISMISSAL.spans(before)):
         return True
     # In "no longer needed and removed" or "those who did not reply go", the denial is the motive.
     motives = {at for span in vocabulary.MOTIVES.spans(words) for at in range(*span)}

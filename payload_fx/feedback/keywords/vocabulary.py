@@ -182,9 +182,7 @@ HESITATIONS = _phrases(
     skip, too early, too soon, wait, last time"""
 )
 # They deny the change that follows at once.
-DISMISSALS = _phrases(
-    "not need, not need to, no need to, no need for, no point, almost, nearly, stop, before"
-)
+DISMISSAL = _phrases("not need, not need to, no need to, no need for, no point, almost, nearly, stop, before")
 POSTPONEMENTS = _phrases(
     """later, next step, next time, next pass, next week, next month, tomorrow, eventually, afterwards,
     in future, another day"""

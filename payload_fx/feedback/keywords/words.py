@@ -67,9 +67,7 @@ def is_plural(word: str) -> bool:
 
 
 def clauses(text: str) -> list[Clause]:
-    plain = re.sub(
-        r"(?<=\bcan)(?:not|['\u2019]t)\b|(?<!\bca)n['\u2019]t\b", " not", text, flags=re.IGNORECASE
-    )
+    plain = re.sub(r"(?i)(?<=\bcan)(?:not|['\u2019]t)\b|(?<!\bca)n['\u2019]t\b", " not", text)
     plain = re.sub(r"(?<=\w)['\u2019](?:s|ll|m|ve|re|d)\b", "", plain).replace("%", " percent ")
     # A model that is stuck repeats itself, and a sentence says no more the second time.
     sentences = dict.fromkeys(_SENTENCE_END.split(plain))
@@ -113,7 +111,7 @@ def _spans(phrases: Phrases, words: tuple[str, ...]) -> Sequence[tuple[int, int]
 
 
 @contextmanager
-def remembering_words() -> Iterator[None]:
+def cached() -> Iterator[None]:
     """The caches hold an agent's words and a payload's keys, so they last for one decision only."""
     try:
         yield

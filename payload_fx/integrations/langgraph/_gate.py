@@ -39,9 +39,7 @@ def _merge(judge: Judge, state: Mapping[str, Plain]) -> Steps[Result[Plain, fx.P
     lines = yield from _caught_up(judge, list(state.get("ledger") or ()), payload)
     ledger = must(attempt(recent, lines, payload, [handoff.payload for handoff in handoffs if handoff]))
     answered = {letter["sender"]["policy_digest"] for letter in inbox}
-    receipts = [
-        receipt for receipt in state.get("receipts") or () if receipt["policy_digest"] not in answered
-    ]
+    receipts = [kept for kept in state.get("receipts") or () if kept["policy_digest"] not in answered]
     for letter, handoff in zip(inbox, handoffs, strict=True):
         for item in letter["replies"]:
             taken: Result[fx.Turn, fx.Problem]
@@ -49,9 +47,8 @@ def _merge(judge: Judge, state: Mapping[str, Plain]) -> Steps[Result[Plain, fx.P
                 taken = Failure(must(fx.Problem.from_json(item["problem"])))
             else:
                 reviewer = judge.reviewer(letter["message"], fx.step(_ask_person, len(lines)))
-                taken = yield from iter(
-                    judge.turn(ledger, handoff, unpack(item["reply"]), letter["form"], reviewer)
-                )
+                program = judge.turn(ledger, handoff, unpack(item["reply"]), letter["form"], reviewer)
+                taken = yield from iter(program)
             receipts.append(_receipt(letter["sender"], taken))
             if isinstance(taken, Success):
                 ledger = taken.unwrap().ledger
@@ -103,8 +100,6 @@ def _ask_person(outcome: fx.Outcome, position: int) -> list[bool]:
 
 
 def _answers_all(answers: object, questions: Mapping[str, fx.Question]) -> bool:
-    return (
-        isinstance(answers, Mapping)
-        and answers.keys() == questions.keys()
-        and all(isinstance(answer, bool) for answer in answers.values())
-    )
+    if not isinstance(answers, Mapping) or answers.keys() != questions.keys():
+        return False
+    return all(isinstance(answer, bool) for answer in answers.values())

@@ -1,11 +1,12 @@
-"""Wrapping a node so that it sees only its view, and writes only to the inbox."""
+"""Wrapping a node so that it sees only its view, and finding the replies in what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
 from attrs import evolve, frozen
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.errors import ParentCommand
 from langgraph.pregel.protocol import PregelProtocol
@@ -14,8 +15,8 @@ from returns.result import Failure
 from typing_extensions import TypedDict
 
 import payload_fx as fx
-from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, DEFAULT_LIMITS, Plain, must, show
-from payload_fx.integrations.langgraph._replies import Said, read_output
+from payload_fx.integrations import _judge
+from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, show
 from payload_fx.integrations.langgraph._state import Letter, Sender, pack, payload_in, unpack
 
 PolicyLike: TypeAlias = fx.Policy | Mapping[str, object]
@@ -47,7 +48,7 @@ def guard(
     *,
     task: str | None = None,
     form: fx.Form = "operations",
-    limits: fx.Limits = DEFAULT_LIMITS,
+    limits: fx.Limits = _judge.DEFAULT_LIMITS,
 ) -> Runnable[Plain, Plain]:
     """Make a node of a chat model, a function or a sub-graph. Without a policy, `send` must bring one."""
     schema = must(fx.tool_schema(form))
@@ -88,6 +89,14 @@ def send(node: str, state: State, *, task: str | None = None, policy: PolicyLike
 
 
 @frozen
+class Said:
+    replies: Sequence[object]
+    """A `Problem` stands for one that cannot be taken."""
+    message: str | None = None
+    """The model's words beside its tool calls, which help a decider."""
+
+
+@frozen
 class _Turn:
     sender: Sender
     handoff: fx.Handoff | None = None
@@ -113,9 +122,8 @@ class _Wrapper:
             # An earlier reply can have put something in the way of this scope.
             return _Turn(sender, refused=Said([lent.failure()]))
         handoff = lent.unwrap()
-        own = [
-            r["text"] for r in state.get("receipts") or () if r["policy_digest"] == sender["policy_digest"]
-        ]
+        receipts = state.get("receipts") or ()
+        own = [r["text"] for r in receipts if r["policy_digest"] == sender["policy_digest"]]
         brief = self._brief(handoff, state.get(_TASK) or self.task, "\n\n".join(own) or None)
         return _Turn(sender, handoff, brief["messages"] if self.is_model else brief)
 
@@ -135,15 +143,9 @@ class _Wrapper:
 
     def _brief(self, handoff: fx.Handoff, task: str | None, receipt: str | None) -> Brief:
         rules = must(fx.instructions(handoff.policy, self.form, limits=self.limits))
-        parts = [
-            show(handoff.view),
-            receipt and f"What came of your last reply. Do not send again what was applied.\n{receipt}",
-            task,
-        ]
-        messages = [
-            {"role": "system", "content": rules},
-            {"role": "user", "content": "\n\n".join(filter(None, parts))},
-        ]
+        last = receipt and f"What came of your last reply. Do not send again what was applied.\n{receipt}"
+        prompt = "\n\n".join(filter(None, [show(handoff.view), last, task]))
+        messages = [{"role": "system", "content": rules}, {"role": "user", "content": prompt}]
         view = pack(handoff.view) if self.is_graph else fx.thaw(handoff.view)
         return Brief(view=view, task=task, receipt=receipt, messages=messages)
 
@@ -169,3 +171,63 @@ def _is_chat_model(runnable: object) -> bool:
 
 def _blinded(config: RunnableConfig) -> RunnableConfig:
     return {**config, "configurable": {**config.get("configurable", {}), **dict.fromkeys(_STATE_READERS)}}
+
+
+# LangChain passes on each provider's own words for why the model stopped.
+_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_CUT_SHORT = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "incomplete"}
+_STOPPED = {"content_filter", "content_filtered", "safety", "refusal", "error", "failed"}
+
+_NO_REPLY = fx.Problem("no_reply", "the agent gave no reply")
+_OTHER_TOOL = fx.Problem("bad_reply", f"a tool was called that is not {CHANGE_TOOL}")
+_BROKEN_CALL = fx.Problem("bad_json", "the arguments of a tool call are not a JSON object")
+_WRONG_SHAPE = fx.Problem(
+    "no_reply", 'a guarded node returns {"reply": ...}, {"messages": [...]} or an AIMessage'
+)
+
+
+def read_output(output: object) -> Said:
+    if isinstance(output, AIMessage):
+        return _read_message(output)
+    if not isinstance(output, Mapping) or not ("reply" in output or "messages" in output):
+        return Said([_WRONG_SHAPE])
+    reply, last = output.get("reply"), _last_from_model(output.get("messages"))
+    if isinstance(reply, AIMessage):
+        return _read_message(reply)
+    if isinstance(reply, fx.ChangeRequest):
+        reply = reply.to_json()
+    if reply is not None:
+        return Said([CUT_OFF if last and _is_cut_off(last) else reply])
+    return _read_message(last) if last else Said([_NO_REPLY])
+
+
+def _last_from_model(messages: Plain) -> AIMessage | None:
+    # LangGraph takes one message in place of a list of them, and a tuple may be one: a role and its text.
+    is_one = isinstance(messages, tuple) and messages and isinstance(messages[0], str)
+    is_several = isinstance(messages, list | tuple) and not is_one
+    try:
+        converted = convert_to_messages(messages if is_several else [messages])
+    except (ValueError, TypeError, KeyError, NotImplementedError):
+        return None
+    return next((message for message in reversed(converted) if isinstance(message, AIMessage)), None)
+
+
+def _read_message(message: AIMessage) -> Said:
+    # LangChain closes the open strings and brackets of a streamed call, so only the reason shows the cut.
+    if _is_cut_off(message):
+        return Said([CUT_OFF])
+    text = str(message.text).encode(errors="replace").decode()
+    calls: list[object] = [
+        *(call["args"] if call["name"] == CHANGE_TOOL else _OTHER_TOOL for call in message.tool_calls),
+        *(_BROKEN_CALL for _ in message.invalid_tool_calls),
+    ]
+    if calls:
+        return Said(calls, text or None)
+    return Said([str(message.text) if text.strip() else _NO_REPLY])
+
+
+def _is_cut_off(message: AIMessage) -> bool:
+    sources = (message.response_metadata, message.additional_kwargs)
+    reasons = (str(source.get(key)).lower() for source in sources for key in _REASON_KEYS)
+    # Joining streamed chunks joins their strings, so a reason that was sent twice reads "lengthlength".
+    return any(not reason.replace(word, "") for reason in reasons if reason for word in _CUT_SHORT | _STOPPED)

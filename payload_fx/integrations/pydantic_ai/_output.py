@@ -11,15 +11,8 @@ from returns.result import Failure
 
 import payload_fx as fx
 from payload_fx.integrations._judge import CHANGE_PURPOSE, CUT_OFF, Plain, must, refusal, seems_complete, show
-from payload_fx.integrations.pydantic_ai._shared import (
-    SharedPayload,
-    change,
-    is_cut_off,
-    lend,
-    limits_of,
-    split_at_call,
-    words_in,
-)
+from payload_fx.integrations.pydantic_ai import _shared
+from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, is_cut_off, limits_of, words_in
 
 _SEVERAL_CALLS = fx.Problem("bad_reply", "the reply came in several calls; send all of it in one")
 
@@ -47,13 +40,12 @@ class PayloadOutput:
         self._policy = must(fx.Policy.from_json(policy, limits=limits_of(shared)))
         self._rules = must(fx.instructions(self._policy, form, limits=limits_of(shared)))
         self._runs: dict[tuple[int, str | None], _Run] = {}
-        self.output_type = StructuredDict(
-            must(fx.tool_schema(form)), name="reply", description=CHANGE_PURPOSE
-        )
+        schema = must(fx.tool_schema(form))
+        self.output_type = StructuredDict(schema, name="reply", description=CHANGE_PURPOSE)
 
     async def instructions(self, ctx: RunContext[object]) -> str:
         """The reply form and the view. It is called before each request, so a retry sees what is new."""
-        handoff = must(lend(self._shared, self._policy)[1])
+        handoff = must(_shared.lend(self._shared, self._policy)[1])
         key = _key_of(ctx)
         last = self._runs.get(key)
         if last is None:
@@ -70,7 +62,7 @@ class PayloadOutput:
         run = self._runs.get(_key_of(ctx))
         if run is None:
             raise ValueError("the agent has not seen its view: give it this PayloadOutput's `instructions`")
-        _, response = split_at_call(ctx.messages, ctx.tool_call_id)
+        _, response = _shared.split_at_call(ctx.messages, ctx.tool_call_id)
         if problem := self._part_lost(response, ctx.tool_name):
             raise ModelRetry(refusal(problem))
         sent = repr(output)
@@ -102,15 +94,7 @@ class PayloadOutput:
                 raise ModelRetry(f"{heading}\n{outcome.receipt}")
 
         # Only a tool can wait for approval, so what a person would have to confirm is withheld.
-        result = await change(
-            self._shared,
-            handoff,
-            reply,
-            self._form,
-            message=message,
-            ask_person=lambda _: False,
-            inspect=inspect,
-        )
+        result = await change(self._shared, handoff, reply, self._form, message, lambda _: False, inspect)
         if isinstance(result, Failure):
             raise ModelRetry(refusal(result.failure()))
         return {"receipt": result.unwrap().receipt, "complete": seems_complete(result.unwrap())}

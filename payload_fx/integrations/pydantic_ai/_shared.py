@@ -65,7 +65,6 @@ async def change(
     handoff: fx.Handoff,
     reply: object,
     form: fx.Form,
-    *,
     message: str | None,
     ask_person: Callable[[fx.Outcome], bool],
     inspect: Callable[[fx.Outcome], None] = lambda _: None,

@@ -1,6 +1,7 @@
 """Two tools: one reads the view, and one changes it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from pydantic_ai import ApprovalRequired, RunContext, ToolDefinition, ToolReturn
 from pydantic_ai.messages import ModelMessage, ToolReturnPart
@@ -9,16 +10,8 @@ from returns.result import Failure
 
 import payload_fx as fx
 from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, refusal, show
-from payload_fx.integrations.pydantic_ai._shared import (
-    SharedPayload,
-    change,
-    is_cut_off,
-    lend,
-    lend_again,
-    limits_of,
-    split_at_call,
-    words_in,
-)
+from payload_fx.integrations.pydantic_ai import _shared
+from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, is_cut_off, limits_of, words_in
 
 _READ_TOOL = "read_payload"
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -43,11 +36,8 @@ class PayloadToolset(AbstractToolset[object]):
         return None
 
     async def get_tools(self, ctx: RunContext[object]) -> dict[str, ToolsetTool[object]]:
-        read = ToolDefinition(
-            name=_READ_TOOL,
-            description="Read the shared document. Do this before you change it.",
-            parameters_json_schema=dict(_NO_ARGUMENTS),
-        )
+        purpose = "Read the shared document. Do this before you change it."
+        read = ToolDefinition(name=_READ_TOOL, description=purpose, parameters_json_schema={**_NO_ARGUMENTS})
         write = ToolDefinition(
             name=CHANGE_TOOL,
             description=f"{CHANGE_PURPOSE}\n{self._rules}",
@@ -55,16 +45,14 @@ class PayloadToolset(AbstractToolset[object]):
             # The calls of one response then land in the order in which the model wrote them.
             sequential=True,
         )
-        return {
-            tool.name: ToolsetTool(toolset=self, tool_def=tool, max_retries=1, args_validator=_AsSent())
-            for tool in (read, write)
-        }
+        tool = partial(ToolsetTool, toolset=self, max_retries=1, args_validator=_AsSent())
+        return {_READ_TOOL: tool(tool_def=read), CHANGE_TOOL: tool(tool_def=write)}
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Plain], ctx: RunContext[object], tool: ToolsetTool[object]
     ) -> ToolReturn[str]:
         receipt = [await self._change(tool_args["reply"], ctx)] if name == CHANGE_TOOL else []
-        head, lent = lend(self._shared, self._policy)
+        head, lent = _shared.lend(self._shared, self._policy)
         if isinstance(lent, Failure):
             return ToolReturn("\n\n".join([*receipt, f"The document cannot be shown: {lent.failure()}"]))
         # The model is not sent metadata. It stays in the history, and says which state this view is of.
@@ -72,7 +60,7 @@ class PayloadToolset(AbstractToolset[object]):
 
     async def _change(self, reply: object, ctx: RunContext[object]) -> str:
         """A fault is a result and no `ModelRetry`, since a second one of those would end the run."""
-        earlier, response = split_at_call(ctx.messages, ctx.tool_call_id)
+        earlier, response = _shared.split_at_call(ctx.messages, ctx.tool_call_id)
         if is_cut_off(response):
             return refusal(CUT_OFF)
         handoff = self._last_seen(earlier)
@@ -85,21 +73,16 @@ class PayloadToolset(AbstractToolset[object]):
             questions = [{"id": q.id, "path": q.path, "text": q.text} for q in fx.generate_questions(outcome)]
             raise ApprovalRequired({"agent": outcome.agent, "questions": questions})
 
-        result = await change(
-            self._shared, handoff, reply, self._form, message=words_in(response), ask_person=ask_person
-        )
+        result = await change(self._shared, handoff, reply, self._form, words_in(response), ask_person)
         return refusal(result.failure()) if isinstance(result, Failure) else result.unwrap().receipt
 
     def _last_seen(self, messages: Sequence[ModelMessage]) -> fx.Handoff | None:
         """Indices mean the list as the model saw it, so a reply is read against the last view it was sent."""
+        mark = self._mark
         for part in (part for message in reversed(messages) for part in reversed(message.parts)):
-            if (
-                isinstance(part, ToolReturnPart)
-                and isinstance(part.metadata, dict)
-                and self._mark in part.metadata
-            ):
-                head = fx.Head.from_json(part.metadata[self._mark]).value_or(None)
-                return None if head is None else lend_again(self._shared, self._policy, head)
+            if isinstance(part, ToolReturnPart) and isinstance(part.metadata, dict) and mark in part.metadata:
+                head = fx.Head.from_json(part.metadata[mark]).value_or(None)
+                return None if head is None else _shared.lend_again(self._shared, self._policy, head)
         return None
 
 

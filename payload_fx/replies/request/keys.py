@@ -13,13 +13,24 @@ from payload_fx.paths.lookup import locate
 from payload_fx.paths.syntax import Selector, as_index, parse_path, wrap
 from payload_fx.problems import Location, Refusal, format_segment
 from payload_fx.replies.dialects import RESPELLED, UNCLEAR, Notation
-from payload_fx.replies.intents import Note
-from payload_fx.replies.request.claims import as_deletes, names_keys
+from payload_fx.replies.intents import MARKER, MARKERS, Note
 from payload_fx.replies.request.wire import NEW, REMOVE, UPDATE, ChangeRequest
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot
 from payload_fx.values.containers import EMPTY_MAP, make_map, merged, with_members
 
 _NO_BUCKET = ""
+
+
+def is_marker(value: Json) -> bool:
+    return isinstance(value, str) and value in MARKERS
+
+
+def names_keys(value: JsonList) -> bool:
+    return len(value) > 0 and all(isinstance(name, str) and not is_marker(name) for name in value)
+
+
+def as_deletes(names: JsonList) -> JsonMap:
+    return make_map(dict.fromkeys(map(str, names), MARKER))
 
 
 class KeyReader:
@@ -44,12 +55,8 @@ class KeyReader:
         if self._is_list and len(path) > 1 and as_index(path[0]) is None:
             # No such path leads into a list, so this is a key of an item.
             return (key,), None
-        if (
-            len(path) > 1
-            and not key.startswith("[")
-            and path[0] not in self._members
-            and self._is_among_dotted()
-        ):
+        is_path = len(path) > 1 and not key.startswith("[")
+        if is_path and path[0] not in self._members and self._is_among_dotted():
             cause = "this was taken as one key, not as a path, since keys beside it hold dots"
             return (key,), Note("literal_key", (*self._at, key), cause)
         return path, None
@@ -112,9 +119,8 @@ def move_strays(
         else:
             adopted.setdefault(name, {})[key] = merged(bucket.get(key, ABSENT), gaps)
             wins = "" if gaps is stray else ", where explicit entries win"
-            notes.append(
-                Note("stray_key", at, f"this key stood outside the buckets, and went into `{name}`{wins}")
-            )
+            cause = f"this key stood outside the buckets, and went into `{name}`{wins}"
+            notes.append(Note("stray_key", at, cause))
     for name, members in adopted.items():
         if isinstance(bucket := buckets.get(name) or EMPTY_MAP, JsonMap):
             buckets[name] = with_members(bucket, members)
@@ -144,9 +150,8 @@ def _without(stray: Slot, explicit: Slot) -> Slot:
         return stray
     if not (isinstance(stray, JsonMap) and isinstance(explicit, JsonMap)):
         return ABSENT
-    rest = with_members(
-        stray, {key: _without(stray[key], part) for key, part in explicit.items() if key in stray}
-    )
+    gaps = {key: _without(stray[key], part) for key, part in explicit.items() if key in stray}
+    rest = with_members(stray, gaps)
     return rest or ABSENT
 
 

@@ -9,7 +9,7 @@ from returns.result import Result
 from payload_fx.problems import Problem, Refusal, attempt, quote, raising
 from payload_fx.records import Record
 from payload_fx.replies.intents import Note
-from payload_fx.replies.unwrap import MOST_WRAPPINGS, receive, too_many_wrappings, unwrap_text
+from payload_fx.replies.unwrap import MOST_WRAPPINGS, TOO_WRAPPED, receive, unwrap_text
 from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, Plain, dumps, thaw
 from payload_fx.values.containers import EMPTY_MAP, kind_of, make_map, merged
 
@@ -110,7 +110,7 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
             if key not in (envelope, "reasoning") and value is not None
         )
         reply = reply[envelope]
-    raise too_many_wrappings()
+    raise Refusal("bad_reply", TOO_WRAPPED)
 
 
 def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note]) -> Json:

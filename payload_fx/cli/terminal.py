@@ -129,34 +129,13 @@ def _cause(error: OSError) -> str:
 
 
 _WIDEST_PLACE = 40
-_COLOURS = {
-    "+": "green",
-    "~": "cyan",
-    "-": "red",
-    ">": "blue",
-    "x": "red",
-    "!": "magenta",
-    "*": "blue",
-    "?": "yellow",
-}
+_COLOURS = {"+": "green", "-": "red", ">": "blue", "x": "red", "!": "magenta", "*": "blue", "?": "yellow"}
 _TOPIC_COLOURS: dict[Topic, str] = {
-    "Changed": "green",
-    "Blocked": "red",
-    "Conflicts": "magenta",
-    "Withheld": "magenta",
-    "Repaired": "blue",
-    "Skipped": "yellow",
-    "Suspicious": "yellow",
-    "Verdicts": "cyan",
-}
-_LEADING_WORDS = {
-    "critical": "bold red",
-    "high": "red",
-    "medium": "yellow",
-    "intended": "green",
-    "unintended": "bold red",
-    "unanswered": "yellow",
-}
+    "Changed": "green", "Blocked": "red", "Conflicts": "magenta", "Withheld": "magenta",
+    "Repaired": "blue", "Skipped": "yellow", "Suspicious": "yellow", "Verdicts": "cyan",
+}  # fmt: skip
+_SEVERITY_COLOURS = {"critical": "bold red", "high": "red", "medium": "yellow"}
+_LEADING_WORDS = _SEVERITY_COLOURS | {"intended": "green", "unintended": "bold red", "unanswered": "yellow"}
 
 
 def outcome_lines(outcome: Outcome) -> Iterator[Text]:
