@@ -17,7 +17,7 @@ from _pytest.runner import runtestprotocol
 
 from payload_fx.access import policy
 
-_CACHING_LAYERS = ("paths", "edits", "access", "ledger")
+_CACHING_LAYERS = ("paths", "edits", "access", "ledger", "replies")
 _KILLED = 17
 _MOST_MEMORY = 2 << 30
 
