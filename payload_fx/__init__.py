@@ -20,6 +20,7 @@ _NAMES_BY_MODULE = {
     """,
     "edits.edit": "Edit",
     "edits.rebase": "OnConflict",
+    "exchange.approve": "approve",
     "exchange.handoff": "Handoff",
     "effects.handlers": "Decider Handler run run_async",
     "effects.recording": "recorded rerun",
@@ -41,7 +42,7 @@ _NAMES_BY_MODULE = {
     """,
     "outcome.findings": "Finding Thresholds",
     "outcome.outcome": "Outcome",
-    "outcome.records": "Blocked Conflict Verdict Withheld",
+    "outcome.records": "Approval Blocked Conflict Pending Verdict Withheld",
     "outcome.report": "render",
     "policy_tools.check": "PolicyIssue check_policies",
     "policy_tools.compare": "Widening widening",
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from payload_fx.edits.rebase import OnConflict
     from payload_fx.effects.handlers import Decider, Handler, run, run_async
     from payload_fx.effects.recording import recorded, rerun
+    from payload_fx.exchange.approve import approve
     from payload_fx.exchange.handoff import Handoff
     from payload_fx.feedback.answers import Answer, DecisionResult
     from payload_fx.feedback.questions import Decision, Question, describe_change, generate_questions
@@ -86,7 +88,7 @@ if TYPE_CHECKING:
     )  # fmt: skip
     from payload_fx.outcome.findings import Finding, Thresholds
     from payload_fx.outcome.outcome import Outcome
-    from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
+    from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Verdict, Withheld
     from payload_fx.outcome.report import render
     from payload_fx.policy_tools.check import PolicyIssue, check_policies
     from payload_fx.policy_tools.compare import Widening, widening
@@ -112,17 +114,17 @@ else:
 
 
 __all__ = [
-    "ABSENT", "AccessTable", "Answer", "Blocked", "Change", "ChangeRequest", "Conflict", "Decider",
-    "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form", "Handler",
-    "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "NoteCode", "Now",
-    "OnConflict", "Outcome", "Policy", "PolicyIssue", "PolicyLike", "Problem", "ProblemCode", "Program",
-    "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening", "Withheld", "access_table",
-    "apply_agent_change_request", "apply_payload_scope", "apply_sub_agent_change_request",
-    "auto_correct_stray_keys", "blame", "build_unintended_changes_message", "check_policies", "deep_merge",
-    "describe_change", "diff", "digest", "dumps", "explain", "extract_downstream_payload", "freeze",
-    "generate_questions", "hand_back", "hand_back_all", "hand_off", "history", "instructions", "invert",
-    "loads", "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at", "process_feedback",
-    "query_agent", "record", "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review",
-    "review_from_answers", "run", "run_async", "settle", "start_ledger", "step", "thaw", "to_json_patch",
-    "tool_schema", "transform_change_request_paths", "turn", "verify", "widening",
+    "ABSENT", "AccessTable", "Answer", "Approval", "Blocked", "Change", "ChangeRequest", "Conflict",
+    "Decider", "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form",
+    "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "NoteCode",
+    "Now", "OnConflict", "Outcome", "Pending", "Policy", "PolicyIssue", "PolicyLike", "Problem",
+    "ProblemCode", "Program", "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening", "Withheld",
+    "access_table", "apply_agent_change_request", "apply_payload_scope", "apply_sub_agent_change_request",
+    "approve", "auto_correct_stray_keys", "blame", "build_unintended_changes_message", "check_policies",
+    "deep_merge", "describe_change", "diff", "digest", "dumps", "explain", "extract_downstream_payload",
+    "freeze", "generate_questions", "hand_back", "hand_back_all", "hand_off", "history", "instructions",
+    "invert", "loads", "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at",
+    "process_feedback", "query_agent", "record", "recorded", "render", "rerun", "reverse_payload_scope",
+    "revert", "review", "review_from_answers", "run", "run_async", "settle", "start_ledger", "step", "thaw",
+    "to_json_patch", "tool_schema", "transform_change_request_paths", "turn", "verify", "widening",
 ]  # fmt: skip

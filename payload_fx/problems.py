@@ -6,8 +6,9 @@ layer, because any refusal may have to name a place.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import wraps
 from inspect import signature
 from types import GenericAlias
@@ -60,13 +61,14 @@ T = TypeVar("T")
 
 
 FailureCode: TypeAlias = Literal[
-    "already_reverted", "ambiguous_reply", "bad_answer", "bad_clock", "bad_edit", "bad_encoding", "bad_entry",
-    "bad_hash", "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path", "bad_pattern", "bad_policy",
-    "bad_record", "bad_recording", "bad_replay", "bad_reply", "bad_schema", "bad_scope", "blocked",
-    "broken_chain", "check_failed", "conflict", "cut_off", "empty_ledger", "io_error", "ledger_busy",
-    "ledger_changed", "ledger_exists", "missing_entry", "missing_ledger", "missing_path", "missing_scope",
-    "newer_version", "no_reply", "not_allowed", "not_json", "nothing_to_revert", "other_form", "patch_failed",
-    "schema", "skipped", "stale_edit", "stale_outcome", "stale_test", "strict", "too_complex", "too_deep",
+    "already_reverted", "ambiguous_reply", "bad_answer", "bad_approver", "bad_clock", "bad_edit",
+    "bad_encoding", "bad_entry", "bad_hash", "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path",
+    "bad_pattern", "bad_policy", "bad_record", "bad_recording", "bad_replay", "bad_reply", "bad_schema",
+    "bad_scope", "blocked", "broken_chain", "check_failed", "conflict", "cut_off", "empty_ledger", "io_error",
+    "ledger_busy", "ledger_changed", "ledger_exists", "missing_entry", "missing_ledger", "missing_path",
+    "missing_scope", "newer_version", "no_reply", "no_such_pending", "not_allowed", "not_json",
+    "nothing_to_revert", "other_form", "patch_failed", "rule_broken", "schema", "skipped", "stale_approval",
+    "stale_edit", "stale_outcome", "stale_read", "stale_test", "strict", "too_complex", "too_deep",
     "too_large", "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
@@ -99,6 +101,14 @@ def short_place(path: str) -> str:
     """A path for a message. A long one keeps its two ends, which are what tells it from others."""
     half = _LONGEST_PATH // 2
     return name_place(path if len(path) <= _LONGEST_PATH else f"{path[:half]}…{path[-half:]}")
+
+
+def did_you_mean(word: str, choices: Collection[str], otherwise: str | None = None) -> str:
+    """The end of a message about a word that is none of the choices."""
+    by_spelling = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(word[:_LONGEST_PATH].casefold(), by_spelling, n=1):
+        return f"; did you mean {quote(by_spelling[nearest[0]])}?"
+    return f"; {otherwise or 'it takes ' + ', '.join(choices)}"
 
 
 def bullets(lines: Sequence[str]) -> list[str]:

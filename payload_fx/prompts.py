@@ -6,6 +6,7 @@ Like a receipt, the text names grants but never exclusions.
 from typing import get_args
 
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
+from payload_fx.access.teaching import lessons
 from payload_fx.problems import require_choice, total
 from payload_fx.replies.forms import Form
 from payload_fx.values import DEFAULT_LIMITS, Limits, Plain
@@ -31,7 +32,8 @@ Send a list whole: an item that you leave out is deleted. Keep each item's ident
     "operations": """\
 To change the document, reply with one JSON object: "reasoning" says why, and "operations" lists the changes.
 Each operation has:
-- "op": "set" (write a value), "append" (add one item to the list at the path) or "delete".
+- "op": "set" (write a value), "append" (add one item to the list at the path), \
+"append_text" (add to the end of a text) or "delete".
 - "path": such as a.b, items[0].price, items[id="a7"].price or files["a.txt"]. Indices start at 0 and \
 mean a list as you were shown it, whatever you delete.
 - "value_json": the value as JSON text, so a string has its own quotes. For "delete", send "null".
@@ -57,7 +59,7 @@ def instructions(policy: PolicyLike, form: Form = "request", *, limits: Limits =
     """How to reply in a form, and what may be written, in paths relative to the policy's scope."""
     require_choice("form", form, get_args(Form))
     guard = guard_of(policy, limits)
-    return "\n".join([_FORMS[form], _IN_FULL, *_permissions(guard)])
+    return "\n".join([_FORMS[form], _IN_FULL, *_permissions(guard), *_terms(guard)])
 
 
 def _permissions(guard: Guard) -> list[str]:
@@ -67,9 +69,28 @@ def _permissions(guard: Guard) -> list[str]:
     legend = ["Each of these covers all that is beneath it."]
     if "*" in grants:
         legend.append("* is any key or index" + (", and ** is any depth." if "**" in grants else "."))
+    if guard.write.has_selectors:
+        legend.append(
+            "Brackets with a comparison pick the entries that pass it, and a new entry must pass it too."
+        )
     if ":" in grants:
         legend.append('A suffix such as ":add" allows only those kinds of change.')
+    if guard.write.has_append:
+        legend.append(
+            '":append" allows only new items at the end of a list, and new text at the end of a text.'
+        )
     return [listed, " ".join([*legend, "Other changes are blocked."])]
+
+
+def _terms(guard: Guard) -> list[str]:
+    lines = ["Rules:", *taught] if (taught := lessons(guard)) else []
+    if guard.read.masks:
+        lines.append(
+            'A text that starts with "***" is a mask over a value. Leave it as it is to keep the value.'
+        )
+    if guard.depends.patterns:
+        lines.append("If something that you rely on changes before your reply arrives, the reply is refused.")
+    return lines
 
 
 _CHANGES: dict[str, Plain] = {"type": "array", "description": "The changes, in order."}
@@ -113,7 +134,13 @@ def tool_schema(form: Form = "request") -> dict[str, Plain]:
 
 def _operation() -> Plain:
     fields = {
-        "op": _choice("set writes a value, append adds one item to a list.", "set", "append", "delete"),
+        "op": _choice(
+            "set writes a value, append adds one item to a list, append_text adds to the end of a text.",
+            "set",
+            "append",
+            "append_text",
+            "delete",
+        ),
         "path": _text('The place, such as a.b, items[0].price, items[id="a7"].price or files["a.txt"].'),
         "value_json": _text('The value as JSON text, such as 3, "text" or {"a": 1}. For delete, null.'),
     }

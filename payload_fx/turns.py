@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from returns.result import Result
 
 from payload_fx.edits.rebase import OnConflict
-from payload_fx.exchange.commit import Options
+from payload_fx.exchange.commit import Check, Options, require_check
 from payload_fx.exchange.handoff import Handoff
 from payload_fx.feedback.questions import Question, generate_questions
 from payload_fx.feedback.review import OnUnanswered, Review, check_request, review, review_from_answers
@@ -24,10 +24,7 @@ from payload_fx.problems import Problem, Refusal, expect
 from payload_fx.program import Program, Runnable, Steps, as_program, now, value_of
 from payload_fx.records import unwrap
 from payload_fx.replies.forms import Form
-from payload_fx.values import Json
 
-Check: TypeAlias = Callable[[Json, Json], str | None]
-"""Is given the payload before a reply and after it. Text refuses the reply, and is told to the agent."""
 Reviewer: TypeAlias = Callable[[Outcome], Runnable[Review] | Result[Review, Problem]]
 
 
@@ -80,20 +77,8 @@ def turn(
         usual = review(outcome, reasoning=reasoning, message=message, on_unanswered=on_unanswered)
         reviewed = yield from value_of(reviewer(outcome) if callable(reviewer) else usual)
         outcome = unwrap(settle(outcome, reviewed))
-    if check is not None:
-        _require_check(check, outcome)
+    require_check(check, outcome)
     return Turn(extend(ledger, outcome, (yield from now()), key), outcome)
-
-
-def _require_check(check: Check, outcome: Outcome) -> None:
-    try:
-        objection = check(outcome.before, outcome.payload)
-    except Exception as error:
-        # The error's own words may quote a hidden value.
-        objection = f"the host's check raised {type(error).__name__}"
-    if objection is not None:
-        is_text = isinstance(objection, str) and objection
-        raise Refusal("check_failed", objection if is_text else "the host's check gave neither text nor None")
 
 
 def asking_once(ask: Callable[[Outcome], Program[Review]]) -> Callable[[Outcome], Program[Review]]:

@@ -54,8 +54,8 @@ def test_case(case):
     assert fx.Outcome.from_json(json.loads(json.dumps(outcome))) == result
     if "payload" in expect:
         assert canonical(outcome["payload"]) == canonical(expect["payload"])
-    for name in {"blocked", "conflicts"} & expect.keys():
-        paths = [entry["path"] for entry in outcome[name]]
+    for name in {"blocked", "conflicts", "pending"} & expect.keys():
+        paths = [entry["path"] for entry in outcome.get(name, ())]
         assert all(any(is_under(path, place) for path in paths) for place in expect[name]), paths
         assert all(any(is_under(path, place) for place in expect[name]) for path in paths), paths
     if "applied" in expect:

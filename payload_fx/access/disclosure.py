@@ -1,7 +1,7 @@
 """What an agent has been shown of a payload, and so what it may be told.
 
-A place is shown or hidden. Whatever names a place to an agent, in a receipt, a question or a Failure, gets
-the name from here, and asks here whether the place may be spoken of at all.
+A place is shown, masked or hidden. Whatever names a place to an agent, in a receipt, a question or a
+Failure, gets the name from here, and asks here whether the place may be spoken of at all.
 """
 
 from functools import cached_property
@@ -13,7 +13,7 @@ from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.identity import IdentityKeys
 from payload_fx.edits.origin import AgentPath, HandedAt
-from payload_fx.paths.lookup import child, deepest_present, locate
+from payload_fx.paths.lookup import child, deepest_present, locate, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Refusal, Segment, format_path
@@ -30,18 +30,28 @@ class Seen:
     blind: bool
     """The view shows nothing here, though the payload may hold something."""
     identity_keys: IdentityKeys
+    _held: Slot = ABSENT
+    """What the payload holds here, if the read patterns have selectors, and for those alone."""
+
+    @property
+    def is_masked(self) -> bool:
+        """The view shows a mask here, in place of a scalar."""
+        return self.readable.mask is not None and type(self.value) is str
 
     def child(self, segment: Segment) -> "Seen":
-        at, readable = (*self.at, segment), self.readable.child(segment)
+        held = ABSENT if self._held is ABSENT else child(self._held, segment)
+        at, readable = (*self.at, segment), self.readable.child(segment, held)
         value = child(self.value, segment)
         if readable.allowed:
-            return Seen(at, value, readable, False, self.identity_keys)
+            return Seen(at, value, readable, False, self.identity_keys, held)
         if value is ABSENT:
             # A list keeps its length in a view and a scalar has no parts, so those hide nothing further.
             blind = self.blind or isinstance(self.value, JsonMap)
-            return Seen(at, value, readable, blind, self.identity_keys)
+            return Seen(at, value, readable, blind, self.identity_keys, held)
         is_placeholder = isinstance(value, JsonMap) and not value
-        return Seen(at, ABSENT if is_placeholder else value, readable, is_placeholder, self.identity_keys)
+        return Seen(
+            at, ABSENT if is_placeholder else value, readable, is_placeholder, self.identity_keys, held
+        )
 
     def vacated(self) -> "Seen":
         """This place once all that it held is gone."""
@@ -52,6 +62,11 @@ class Naming(NamedTuple):
     path: AgentPath
     blind: bool
     """The path leads through a hidden place, so not even the kind of change there may be told."""
+
+
+def shown_at(payload: Json, at: Location, guard: Guard) -> Slot:
+    """What a policy shows of one place."""
+    return shown(value_at(payload, at), guard.read.at(at, payload))
 
 
 class Disclosure:
@@ -65,10 +80,11 @@ class Disclosure:
     @cached_property
     def seen(self) -> Seen:
         """What the agent knows of its scope."""
-        readable = self.guard.read.root.at(self.scope)
+        readable = self.guard.read.at(self.scope, self.payload)
         value = shown(self.content, readable)
         blind = value is ABSENT and not readable.allowed
-        return Seen(self.scope, value, readable, blind, self.guard.identity_keys)
+        held = self.content if self.guard.read.has_selectors else ABSENT
+        return Seen(self.scope, value, readable, blind, self.guard.identity_keys, held)
 
     @property
     def view(self) -> Json:
@@ -82,17 +98,22 @@ class Disclosure:
 
     def hides(self, at: Location) -> bool:
         """What happens at such a place can depend on what it holds, so the agent is not told of it."""
-        return not self.guard.read.root.at(at).allowed and self.seen_at(at).blind
+        readable = self.guard.read.at(at, self.payload)
+        if readable.allowed:
+            return readable.mask is not None and self.seen_at(at).is_masked
+        return self.seen_at(at).blind
 
     def may_note(self, at: Location) -> bool:
         """A note on a hidden place tells its shape. With no grant there, the blocked edit says enough."""
-        return bool(self.guard.write.root.at(at).allowed) or not self.hides(at)
+        return bool(self.guard.write.at(at, self.payload).allowed) or not self.hides(at)
 
     def may_quote(self, at: Location) -> bool:
         """Whether content that belongs at a place holds nothing that the agent could not read there."""
         seen = self.seen_at(at)
         is_container = isinstance(seen.value, JsonMap | JsonList)
-        return bool(seen.readable.allowed_throughout) or not (seen.blind or is_container)
+        return bool(seen.readable.allowed_throughout) or not (
+            seen.blind or is_container or seen.readable.mask is not None
+        )
 
     def nearest_shown(self, at: Location) -> AgentPath:
         while len(at) > len(self.scope) and self.hides(at):
@@ -106,13 +127,13 @@ class Disclosure:
         is possible, since going on would show which hidden keys exist.
         """
         start = len(self.scope)
-        seen, writable = self.seen, self.guard.write.root.at(at[:start])
-        blind = seen.blind and len(at) <= start
+        seen, writable = self.seen, self.guard.write.at(at[:start], self.payload)
+        blind = (seen.blind or seen.is_masked) and len(at) <= start
         for segment in at[start:]:
             if (seen.blind and isinstance(segment, int)) or (blind and not writable.possible):
                 return Naming(AgentPath(format_path(seen.at[start:])), True)
             seen, writable = seen.child(segment), writable.child(segment)
-            blind = blind or seen.blind
+            blind = blind or seen.blind or seen.is_masked
         return Naming(AgentPath(format_path(at[start:])), blind)
 
     def require_room(self) -> None:

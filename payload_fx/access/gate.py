@@ -8,17 +8,17 @@ from typing import Literal, NamedTuple, TypeAlias
 from attrs import evolve, frozen
 
 from payload_fx.access.policy import Guard
-from payload_fx.access.view import shown
+from payload_fx.access.view import is_mask, masks_sent, shown
 from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import child, parts_of, value_at
-from payload_fx.paths.matcher import Coverage
-from payload_fx.paths.patterns import ADD, DELETE, UPDATE
+from payload_fx.paths.matcher import Coverage, Rules
+from payload_fx.paths.patterns import ADD, APPEND, DELETE, UPDATE
 from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
 
 Reason: TypeAlias = Literal[
     "not_granted", "excluded", "holds_protected", "shifts_items", "follows_blocked_item", "ambiguous",
-    "move_incomplete",
+    "move_incomplete", "holds_mask", "breaks_rule", "waits_with_held",
 ]  # fmt: skip
 
 
@@ -38,6 +38,8 @@ class Proposal(NamedTuple):
     """It changes nothing, but aims at a place that the agent cannot read, so it is judged as if it did."""
     guesses: tuple[Guess, ...] = ()
     """The lists, of those that hold it, in which it rests on a guess at which item is which."""
+    is_append: bool = False
+    """It was sent as text to append. Any other text counts as such only where the agent can read the old."""
 
 
 @frozen
@@ -76,7 +78,7 @@ def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: i
     if coverage.allowed_throughout & operation:
         return None
     for segment, part in parts_of(value):
-        below = coverage.child(segment)
+        below = coverage.child(segment, part)
         if not below.allowed & operation:
             return (*at, segment)
         if found := _first_protected((*at, segment), part, below, operation):
@@ -84,63 +86,151 @@ def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: i
     return None
 
 
+def _holds_mask(value: Slot, readable: Coverage) -> bool:
+    if not readable.may_mask:
+        return False
+    parts = ((part, readable.child(segment, part)) for segment, part in parts_of(value))
+    return is_mask(value, readable.mask) or any(_holds_mask(part, below) for part, below in parts)
+
+
+def extends_text(edit: Edit) -> bool:
+    return isinstance(edit.before, str) and isinstance(edit.after, str) and edit.after.startswith(edit.before)
+
+
+def _may_start(coverage: Coverage, value: Slot) -> bool:
+    """Whether `:append` lets this value fill a place that is missing or null."""
+    implied_by = ADD if isinstance(value, JsonList) else UPDATE if isinstance(value, str) else 0
+    return bool(coverage.allowed & APPEND and implied_by) and coverage.appends(ADD | implied_by)
+
+
 class _Gate:
     def __init__(self, payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> None:
-        self._payload, self._guard, self._writable = payload, guard, guard.write.root
+        self._payload, self._guard, self._write = payload, guard, guard.write
         self._proposals = proposals
         self._last_fixed: dict[tuple[Location, int], int] = {}
 
     @cached_property
     def _added(self) -> Counter[Location]:
-        return Counter(edit.at[:-1] for edit, _, _ in self._proposals if edit.op == "add" and edit.is_on_item)
+        return Counter(edit.at[:-1] for edit, *_ in self._proposals if edit.op == "add" and edit.is_on_item)
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
-        coverage = self._writable.at(edit.at)
+        if self._guard.read.masks and not proposal.idle and self._trades_value_for_mask(edit):
+            return None, [Denial(edit, "holds_mask")]
+        if edit.op == "add":
+            return self._add(edit)
+        coverage = self._write.at(edit.at, self._payload)
         if edit.op == "update":
-            return self._update(edit, coverage)
-        operation = ADD if edit.op == "add" else DELETE if edit.op == "delete" else UPDATE
-        if (edit.op != "add" or edit.is_on_item) and not coverage.allowed & operation:
+            return self._update(proposal, coverage)
+        operation = DELETE if edit.op == "delete" else UPDATE
+        if not coverage.allowed & operation:
             return None, [self._denial(edit, operation)]
         if edit.is_on_item and self._shifts_fixed_item(edit, operation):
             return None, [Denial(edit, "shifts_items")]
-        if edit.op == "add":
-            return self._admit(edit, coverage, granted=False)
         return self._clearing(edit, coverage) if edit.op == "delete" else (edit, [])
+
+    def _trades_value_for_mask(self, edit: Edit) -> bool:
+        """A mask is never written to a masked place, nor anywhere else by a reply that removes its value."""
+        if _holds_mask(edit.after, self._as_landed(self._guard.read, edit)):
+            return True
+        moved = self._moved_masks
+        return bool(moved) and not moved.isdisjoint(masks_sent(edit.after) | self._masks_removed(edit))
+
+    @cached_property
+    def _moved_masks(self) -> set[str]:
+        edits = [proposal.edit for proposal in self._proposals if not proposal.idle]
+        sent = set().union(*(masks_sent(edit.after) for edit in edits))
+        return sent & set().union(*map(self._masks_removed, edits)) if sent else sent
+
+    def _masks_removed(self, edit: Edit) -> set[str]:
+        if edit.op == "move":
+            return set()
+        return masks_sent(shown(edit.before, self._guard.read.at(edit.at, self._payload))) - masks_sent(
+            edit.before
+        )
+
+    def _as_landed(self, patterns: Rules, edit: Edit) -> Coverage:
+        """A selector looks at an old item as it was before the reply, and at a new one as it would land."""
+        if not patterns.has_selectors or not edit.at or (type(edit.before) is type(edit.after) is JsonMap):
+            return patterns.at(edit.at, self._payload)
+        return patterns.at(edit.at[:-1], self._payload).child(edit.at[-1], edit.after)
+
+    def _add(self, edit: Edit) -> Ruling:
+        coverage = self._as_landed(self._write, edit)
+        if edit.is_on_item:
+            if self._write.has_append and self._is_last(edit):
+                if coverage.excluded & APPEND:
+                    return None, [self._denial(edit, ADD | APPEND, edit)]
+                if coverage.appends(ADD) or self._write.at(edit.at[:-1], self._payload).appends(ADD):
+                    coverage = coverage.granting(ADD)
+            if not coverage.allowed & ADD:
+                return None, [self._denial(edit, ADD, edit)]
+            if self._shifts_fixed_item(edit, ADD):
+                return None, [Denial(edit, "shifts_items")]
+        elif coverage.excluded & APPEND and isinstance(edit.after, JsonList | str):
+            return None, [self._denial(edit, APPEND, edit)]
+        return self._admit(edit, coverage, granted=False)
+
+    def _is_last(self, edit: Edit) -> bool:
+        items = value_at(self._payload, edit.at[:-1])
+        return isinstance(items, JsonList) and edit.at[-1] == len(items)
 
     def harmful_guesses(self, proposals: Sequence[Proposal], rulings: Sequence[Ruling]) -> set[Guess]:
         """A wrong guess does harm when some part of an item would not follow the rest of it."""
         harmful = set(filter(self._has_fixed_parts, {guess for p in proposals for guess in p.guesses}))
-        for (edit, _, guesses), (accepted, _) in zip(proposals, rulings, strict=True):
+        for (edit, _, guesses, _), (accepted, _) in zip(proposals, rulings, strict=True):
             if guesses and accepted is None and edit.op == "delete":
                 harmful.update(guess for guess in guesses if len(edit.at) > len(guess.at) + 1)
         return harmful
 
     def _has_fixed_parts(self, guess: Guess) -> bool:
         items = value_at(self._payload, guess.at)
-        readable, writable = self._guard.read.root.at(guess.at), self._writable.at(guess.at)
+        readable, writable = (
+            self._guard.read.at(guess.at, self._payload),
+            self._write.at(guess.at, self._payload),
+        )
         for index in guess.items:
-            item, coverage = child(items, index), writable.child(index)
-            if shown(item, readable.child(index)) is not item:
+            item = child(items, index)
+            coverage = writable.child(index, item)
+            if shown(item, readable.child(index, item)) is not item:
                 return True
             is_fixed = not coverage.allowed & UPDATE or _first_protected((index,), item, coverage, UPDATE)
             if is_fixed and not guess.only_twins:
                 return True
         return False
 
-    def _update(self, edit: Edit, coverage: Coverage) -> Ruling:
+    def _update(self, proposal: Proposal, coverage: Coverage) -> Ruling:
+        edit = proposal.edit
+        if self._write.has_append and (ruling := self._append(proposal, coverage)):
+            return ruling
         brings_container = isinstance(edit.after, (JsonMap, JsonList))
         if brings_container and edit.before is edit.after:
             # An idle write that a container absorbs would have been an add had the container been missing.
             return (edit, []) if coverage.allowed & (ADD | UPDATE) else (None, [self._denial(edit, ADD)])
+        landing = self._as_landed(self._write, edit) if brings_container else coverage
         if not coverage.allowed & UPDATE:
-            if edit.before is None and brings_container and (coverage.allowed & ADD or not edit.is_on_item):
-                return self._admit(edit, coverage, granted=False)
+            if edit.before is None and brings_container and (landing.allowed & ADD or not edit.is_on_item):
+                return self._admit(edit, landing, granted=False)
             return None, [self._denial(edit, UPDATE)]
         cleared, denials = self._clearing(edit, coverage)
         if cleared is None or not brings_container:
             return cleared, denials
-        return self._admit(edit, coverage, granted=True)
+        if landing.excluded & ~coverage.excluded & (ADD | UPDATE):
+            return None, [self._denial(edit, ADD | UPDATE, edit)]
+        return self._admit(edit, landing, granted=True)
+
+    def _append(self, proposal: Proposal, coverage: Coverage) -> Ruling | None:
+        """The ruling on an update, if it is `:append` that decides it."""
+        edit, readable = proposal.edit, self._guard.read.at(proposal.edit.at, self._payload)
+        # Where the old text is hidden, neither a grant nor an exclusion may confirm a guess at it.
+        is_known = proposal.is_append or (bool(readable.allowed) and readable.mask is None)
+        is_start = edit.before is None and isinstance(edit.after, JsonList | str)
+        may_extend = extends_text(edit) if is_known else isinstance(edit.after, str)
+        if coverage.excluded & APPEND and (is_start or may_extend):
+            return None, [self._denial(edit, APPEND)]
+        if edit.before is None and _may_start(coverage, edit.after) and not coverage.allowed & UPDATE:
+            return self._admit(edit, coverage, granted=False)
+        return (edit, []) if is_known and may_extend and coverage.appends(UPDATE) else None
 
     def _clearing(self, edit: Edit, coverage: Coverage) -> Ruling:
         protected = _first_protected(edit.at, edit.before, coverage, DELETE)
@@ -150,6 +240,14 @@ class _Gate:
 
     def _admit(self, edit: Edit, coverage: Coverage, *, granted: bool) -> Ruling:
         """Let in as much of the new content as is allowed. `granted` says that an update covers it."""
+        admitted, denials = self._admit_once(edit, coverage, granted)
+        # What is left of a new item may no longer be what its selectors asked for.
+        if admitted is None or admitted is edit or not self._write.has_selectors:
+            return admitted, denials
+        admitted, more = self.rule_on(Proposal(admitted))
+        return admitted, denials + more
+
+    def _admit_once(self, edit: Edit, coverage: Coverage, granted: bool) -> Ruling:
         denials: list[Denial] = []
 
         def lets_in(coverage: Coverage) -> bool:
@@ -157,14 +255,18 @@ class _Gate:
 
         def deny(at: Location, value: Slot) -> Slot:
             part = edit if at == edit.at else Edit("add", at, after=value)
-            denials.append(self._denial(part, ADD | UPDATE if granted else ADD))
+            denials.append(self._denial(part, ADD | UPDATE if granted else ADD, edit))
             return ABSENT
 
         def admitted(at: Location, value: Slot, coverage: Coverage, is_let_in: bool) -> Slot:
             if coverage.allowed_throughout & ADD:
                 return value
+            if not is_let_in and coverage.allowed & APPEND:
+                is_let_in = _may_start(coverage, value)
+                coverage = coverage.granting(ADD) if is_let_in else coverage
             is_filled = isinstance(value, (JsonMap, JsonList)) and len(value) > 0
-            if not is_let_in and not (is_filled and coverage.possible & ADD):
+            may_hold_grant = coverage.possible & ADD or coverage.possible & ~coverage.allowed & APPEND
+            if not is_let_in and not (is_filled and may_hold_grant):
                 return deny(at, value)
             denied_before = len(denials)
             kept = dict(admitted_parts(at, value, coverage))
@@ -179,7 +281,9 @@ class _Gate:
         def admitted_parts(at: Location, value: Slot, coverage: Coverage) -> Iterator[tuple[Segment, Json]]:
             has_gap = False
             for segment, part in parts_of(value):
-                place, below = (*at, segment), coverage.child(segment)
+                place, below = (*at, segment), coverage.child(segment, part)
+                if isinstance(segment, int) and below.appends(ADD):
+                    below = below.granting(ADD)
                 if isinstance(segment, int) and not lets_in(below):
                     has_gap = True
                     deny(place, part)
@@ -204,20 +308,33 @@ class _Gate:
         """The last position of a list that a shift may not reach, or -1."""
         items = value_at(self._payload, at)
         length = len(items) if isinstance(items, JsonList) else 0
-        end, coverage = length + self._added[at], self._writable.at(at)
+        end, coverage = length + self._added[at], self._write.at(at, self._payload)
         named = coverage.named_indices()
         fixed = coverage.excluded_indices() | {n for n in named if not coverage.child(n).allowed & operation}
         if not coverage.other_index().allowed & operation:
-            fixed.add(next((n for n in reversed(range(end)) if n not in named), -1))
+            unnamed = next((n for n in reversed(range(end)) if n not in named), -1)
+            # A selector follows its item, and an append shifts none. But none may shift into a named index.
+            follows = coverage.selectors or (operation == ADD and coverage.appends(ADD))
+            fixed.add(min(unnamed, max(named, default=-1)) if follows else unnamed)
         # An item that is hidden by its number would come into view if it shifted.
-        fixed.update(n for n in self._guard.read.root.at(at).excluded_indices() if n < length)
+        fixed.update(n for n in self._guard.read.at(at, self._payload).excluded_indices() if n < length)
         return max((n for n in fixed if n < end), default=-1)
 
-    def _denial(self, edit: Edit, operations: int) -> Denial:
-        rule = self._exclusion(edit.at, operations)
+    def _denial(self, edit: Edit, operations: int, bringing: Edit | None = None) -> Denial:
+        """`bringing` is the edit that would put the place there, if it is new."""
+        rule = self._exclusion(edit.at, operations, bringing)
         return Denial(edit, "not_granted" if rule is None else "excluded", rule)
 
-    def _exclusion(self, at: Location, operations: int) -> str | None:
-        if not self._writable.at(at).excluded & operations:
+    def _exclusion(self, at: Location, operations: int, bringing: Edit | None = None) -> str | None:
+        items = self._items_along(at, bringing) if self._write.has_selectors else ()
+        if not items and not self._write.root.at(at).excluded & operations:
             return None
-        return self._guard.write.deciding(at, operations, excludes=True)
+        return self._write.deciding(at, operations, items, excludes=True)
+
+    def _items_along(self, at: Location, bringing: Edit | None) -> list[Slot]:
+        items: list[Slot] = [self._payload]
+        for depth, segment in enumerate(at, start=1):
+            items.append(
+                bringing.after if bringing and depth == len(bringing.at) else child(items[-1], segment)
+            )
+        return items[1:]

@@ -1,8 +1,7 @@
 """A policy as users write it or MemberJunction stores it, and the checked form that the gate uses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from sys import getsizeof
 from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
@@ -10,15 +9,34 @@ from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
 from toolz import unique
 
+from payload_fx.access.rules import Rule, read_masks, read_rules, read_variables
 from payload_fx.cache import Cache
 from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.paths.matcher import Rules
-from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, foreign_readings, parse_pattern, parse_rule
+from payload_fx.paths.patterns import (
+    EVERY_OPERATION,
+    Pattern,
+    foreign_readings,
+    parse_entry,
+    parse_pattern,
+    parse_place,
+)
+from payload_fx.paths.selectors import Select, Variables
 from payload_fx.paths.syntax import Wildcard, parse_scope, scope_parts
-from payload_fx.problems import MOST_LINES, Location, Problem, Refusal, attempt, expect, prefixed, quote
+from payload_fx.problems import (
+    MOST_LINES,
+    Location,
+    Problem,
+    Refusal,
+    attempt,
+    did_you_mean,
+    expect,
+    prefixed,
+    quote,
+)
 from payload_fx.records import Record
-from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Limits, Plain, freeze, loads, thaw
-from payload_fx.values.containers import EMPTY_MAP, Json, JsonList, JsonMap
+from payload_fx.values import DEFAULT_LIMITS, STORED_LIMITS, Limits, Plain, dumps, freeze, loads, thaw
+from payload_fx.values.containers import EMPTY_MAP, Json, JsonList, JsonMap, remembered
 
 _FIELDS = {
     "sub_agent": ("PayloadDownstreamPaths", "PayloadUpstreamPaths"),
@@ -56,7 +74,7 @@ def _patterns(name: str, stored: object, prefix: tuple[str, ...]) -> list[str]:
     if not isinstance(listed, Sequence) or not all(isinstance(text, str) for text in listed):
         raise Refusal("bad_policy", f"`{name}` is not a JSON list of paths")
     with prefixed(f"in `{name}`: "):
-        patterns = [pattern for text in listed for pattern in parse_rule(text)]
+        patterns = [pattern for text in listed for pattern in parse_entry(text)]
     if not prefix:
         return list(listed)
     parts = scope_parts(prefix)
@@ -115,6 +133,10 @@ class PolicyFields(TypedDict, total=False):
     scope: str | None
     keys: object
     schema: object
+    vars: object
+    rules: object
+    mask: object
+    depends_on: Patterns
 
 
 @frozen(kw_only=True)
@@ -132,6 +154,14 @@ class Policy(Record):
     """Maps a list's pattern to the key that tells its items apart."""
     schema: Json = field(default=None, converter=_as_json)
     """A JSON Schema, or a pydantic model, that the content of the scope must keep to."""
+    vars: Json = field(default=None, converter=_as_json)
+    """The values that selectors and rules name as `$name`."""
+    rules: Json = field(default=None, converter=_as_json)
+    """What the values at some places must keep to, such as `[{"at": "payout", "max": 5000}]`."""
+    mask: Json = field(default=None, converter=_as_json)
+    """Maps a pattern to `"all"` or `{"last": 4}`."""
+    depends_on: tuple[str, ...] = field(default=(), converter=_as_patterns)
+    """The places that must not have changed between the hand-off and the reply."""
 
     def replace(self, **fields: Unpack[PolicyFields]) -> Self:
         """A new policy with these fields in place of its own. Like any other, it is checked when it is used.
@@ -143,8 +173,10 @@ class Policy(Record):
         return evolve(self, **fields)
 
     def to_json(self) -> dict[str, Plain]:
-        optional = {"scope": self.scope, "keys": self.keys, "schema": self.schema}
+        optional = {"scope": self.scope, "keys": self.keys, "schema": self.schema, "vars": self.vars}
+        optional |= {"rules": self.rules, "mask": self.mask}
         present = {name: thaw(value) for name, value in optional.items() if value is not None}
+        present |= {"depends_on": list(self.depends_on)} if self.depends_on else {}
         return {"agent": self.agent, "read": list(self.read), "write": list(self.write), **present}
 
     @classmethod
@@ -167,9 +199,8 @@ class Policy(Record):
         known = fields_dict(cls)
         for name in data:
             if name not in known:
-                nearest = get_close_matches(str(name), known, n=1)
-                hint = f"did you mean {quote(nearest[0])}?" if nearest else f"it takes {', '.join(known)}"
-                raise Refusal("bad_policy", f"a policy has no field {quote(str(name))}; {hint}")
+                cause = f"a policy has no field {quote(str(name))}"
+                raise Refusal("bad_policy", cause + did_you_mean(str(name), known))
         return cls(**data)
 
 
@@ -187,6 +218,8 @@ class Guard(NamedTuple):
     keys: tuple[str, ...]
     keyed: Rules
     """Two patterns for each of `keys`, since a list is named with or without one last wildcard."""
+    rules: tuple[Rule, ...]
+    depends: Rules
 
     def identity_keys(self, at: Location) -> tuple[str, ...]:
         matching = self.keys and self.keyed.matching(at)
@@ -207,10 +240,10 @@ def guard_of(policy: object, limits: Limits) -> Guard:
         raise Refusal("bad_policy", "`agent` is a name, as text")
     if policy.agent:
         freeze(policy.agent)
-    if len(policy.read) + len(policy.write) > limits.patterns:
+    if len(policy.read) + len(policy.write) + len(policy.depends_on) > limits.patterns:
         raise Refusal("too_large", f"the policy has more than {limits.patterns} patterns")
-    for name, patterns in (("read", policy.read), ("write", policy.write)):
-        if not all(isinstance(pattern, str) for pattern in patterns):
+    for name, patterns in (("read", policy.read), ("write", policy.write), ("depends_on", policy.depends_on)):
+        if patterns and not all(isinstance(pattern, str) for pattern in patterns):
             raise Refusal("bad_pattern", f"`{name}` is a list of patterns, each of them text")
     if isinstance(policy.schema, _Unusable):
         raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema}")
@@ -219,37 +252,99 @@ def guard_of(policy: object, limits: Limits) -> Guard:
     keys = EMPTY_MAP if policy.keys is None else policy.keys
     if not isinstance(keys, JsonMap) or (keys and not all(isinstance(key, str) for key in keys.values())):
         raise Refusal("bad_policy", '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}')
+    terms = _terms_of(policy, limits)
     return Guard(
         policy,
-        _rules(_read_patterns, policy.read, limits.segments),
-        _rules(parse_rule, policy.write, limits.segments),
+        _compiled(_read_patterns, policy.read, limits.segments, terms, is_masked=True),
+        _compiled(parse_entry, policy.write, limits.segments, terms),
         parse_scope(policy.scope, limits),
         tuple(map(str, keys.values())) if keys else (),
-        _rules(_list_patterns, tuple(keys), limits.segments) if keys else _NO_RULES,
+        _compiled(_list_patterns, tuple(keys), limits.segments, terms) if keys else _NO_RULES,
+        terms.rules,
+        _compiled(_depended_on, policy.depends_on, limits.segments, terms)
+        if policy.depends_on
+        else _NO_RULES,
     )
+
+
+class _Terms(NamedTuple):
+    """What a policy says about values. `key` tells it from any other's."""
+
+    key: Hashable
+    variables: Variables
+    rules: tuple[Rule, ...] = ()
+    masks: tuple[tuple[Pattern, int], ...] = ()
 
 
 _NO_RULES = Rules(())
 _COMPILED: Cache[Rules] = Cache(most_bytes=64 * 2**20)
+_TERMS: Cache[_Terms] = Cache(most_bytes=16 * 2**20)
+_BYTES_PER_CHARACTER = 100
 
 
-def _rules(parse: Callable[[str, int], list[Pattern]], texts: tuple[str, ...], most_parts: int) -> Rules:
-    if known := _COMPILED.get(key := (parse, texts, most_parts)):
+def _terms_of(policy: Policy, limits: Limits) -> _Terms:
+    if policy.vars is policy.rules is policy.mask is None:
+        return _Terms(policy.agent, {"agent": policy.agent} if policy.agent else EMPTY_MAP)
+    given = {"vars": policy.vars, "rules": policy.rules, "mask": policy.mask}
+    for name, value in given.items():
+        if isinstance(value, _Unusable):
+            raise Refusal("bad_policy", f"`{name}` cannot be used: {value}")
+    listed = (policy.read, policy.write, policy.depends_on, policy.rules, policy.mask)
+    if sum(len(part) for part in listed if isinstance(part, tuple | JsonList | JsonMap)) > limits.patterns:
+        raise Refusal("too_large", f"the policy has more than {limits.patterns} patterns")
+    texts = tuple(map(_as_text, given.values()))
+    if known := _TERMS.get(key := (policy.agent, limits.segments, *texts)):
+        return known
+    variables = read_variables(policy.vars, policy.agent)
+    rules = tuple(read_rules(policy.rules, limits.segments, variables))
+    terms = _Terms(key, variables, rules, tuple(read_masks(policy.mask, limits.segments, variables)))
+    return _TERMS.keep(key, terms, _BYTES_PER_CHARACTER * sum(map(len, texts)))
+
+
+def _as_text(value: Json) -> str:
+    """Equal values can differ in key order, which decides the first of a rule's steps."""
+    if isinstance(value, JsonList):
+        return remembered(value, dumps, lambda rules, write: write(rules))
+    return "" if value is None else dumps(value)
+
+
+_Parse: TypeAlias = Callable[[str, int, Variables], list[Pattern]]
+
+
+def _compiled(
+    parse: _Parse, texts: tuple[str, ...], most_parts: int, terms: _Terms, *, is_masked: bool = False
+) -> Rules:
+    masks = terms.masks if is_masked else ()
+    # Most lists mean the same to every agent, and so are compiled once for all.
+    key = parse, texts, most_parts, terms.key if masks or "$" in "".join(texts) else None
+    if known := _COMPILED.get(key):
         return known
     freeze(texts)  # The policy is stored as JSON, which has no lone surrogates.
-    rules = Rules((pattern for text in texts for pattern in parse(text, most_parts)), _COMPILED.grow)
+    patterns = (pattern for text in texts for pattern in parse(text, most_parts, terms.variables))
+    rules = Rules(patterns, _COMPILED.grow, masks)
     # The text is held again by the parts of each reading.
     return _COMPILED.keep(key, rules, rules.size + 4 * sum(map(getsizeof, texts)))
 
 
-def _read_patterns(text: str, most_parts: int) -> list[Pattern]:
-    return [evolve(pattern, operations=EVERY_OPERATION) for pattern in parse_rule(text, most_parts)]
+def _read_patterns(text: str, most_parts: int, variables: Variables) -> list[Pattern]:
+    return [
+        evolve(pattern, operations=EVERY_OPERATION) for pattern in parse_entry(text, most_parts, variables)
+    ]
 
 
-def _list_patterns(text: str, most_parts: int) -> list[Pattern]:
-    pattern = parse_pattern(text, most_parts)
+def _depended_on(text: str, most_parts: int, variables: Variables) -> list[Pattern]:
+    with prefixed("in `depends_on`: "):
+        return parse_place(text, most_parts, variables)
+
+
+def _list_patterns(text: str, most_parts: int, variables: Variables) -> list[Pattern]:
+    pattern = parse_pattern(text, most_parts, variables)
     if pattern.excludes or pattern.operations != EVERY_OPERATION:
         raise Refusal("bad_policy", 'a pattern in `keys` names lists, so it has no "!" and no operations')
+    if any(isinstance(part, Select) for part in pattern.parts):
+        raise Refusal(
+            "bad_policy", "a pattern in `keys` has no selector, or an edit could change a list's key"
+        )
     return [pattern, Pattern((*pattern.parts, Wildcard.ANY))]
 
 

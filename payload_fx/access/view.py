@@ -1,4 +1,4 @@
-"""The part of a value that read patterns cover, with the containers that lead to it.
+"""The part of a value that read patterns cover, with the containers that lead to it, and with its masks.
 
 A wildcard makes this walk the whole payload, so the loops read the containers' own storage and call nothing
 for a scalar. Large objects and the runs of long lists remember their views, so the view of a later version
@@ -8,13 +8,40 @@ walks only what has changed. properties/test_fast_paths.py holds all this to a p
 from collections.abc import Iterable, Mapping
 from operator import is_
 
-from payload_fx.paths.matcher import Coverage
-from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, make_list, make_map
+from payload_fx.paths.lookup import parts_of
+from payload_fx.paths.matcher import Coverage, Mask
+from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, dumps, make_list, make_map
 from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items
 from payload_fx.values.wide import Base, Revision
 
 _WORTH_REMEMBERING = 4096
 """An object's size, as `Limits.size` counts it."""
+_MASK = "***"
+
+
+def masked(value: Json, mask: Mask) -> Json:
+    """A scalar with no more in sight than its last characters. The end of a boolean would tell all of it."""
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else "" if isinstance(value, bool) else dumps(value)
+    return _MASK + text[-mask.kept :] if mask.kept and len(text) >= mask.shortest else _MASK
+
+
+def is_mask(value: Slot, mask: Mask | None) -> bool:
+    """Whether this is what a mask would show of some value."""
+    return (
+        mask is not None
+        and isinstance(value, str)
+        and value[:3] == _MASK
+        and len(value) - 3 in (0, mask.kept)
+    )
+
+
+def masks_sent(value: Slot) -> set[str]:
+    """The texts in a reply's value that could be copies of a mask."""
+    if isinstance(value, str):
+        return {value} if value.startswith(_MASK) else set()
+    return {text for _, part in parts_of(value) for text in masks_sent(part)}
 
 
 def shown(value: Slot, readable: Coverage) -> Slot:
@@ -28,19 +55,23 @@ def shown(value: Slot, readable: Coverage) -> Slot:
             return remembered(value, readable, _shown_members)
         return _shown_members(value, readable)
     if type(value) is JsonList and value._length:
-        by_number = readable.names_index
-        part = _shown_by_number(value, readable) if by_number else _shown_run(value, readable.other_index())
+        part = _shown_by_number(value, readable) if readable.names_index else _shown_run(value, readable)
         return repeated(EMPTY_MAP, len(value)) if part is ABSENT and readable.allowed else part
-    return value if readable.allowed else ABSENT
+    if not readable.allowed:
+        return ABSENT
+    if readable.mask is None or value is ABSENT or type(value) is JsonList:
+        return value
+    return masked(value, readable.mask)
 
 
 def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
     members, names, other = node._members, readable.names, readable.other_key()
     parts: dict[str, Json] = {}
     whole = True
-    for key, member in members.items() if other.possible else _named_members(members, readable):
-        below = readable.child(key) if key in names else other
-        if type(member) is not JsonMap and type(member) is not JsonList:
+    selects = readable.selectors
+    for key, member in members.items() if other.possible or selects else _named_members(members, readable):
+        below = readable.child(key, member) if key in names or selects else other
+        if type(member) is not JsonMap and type(member) is not JsonList and below.mask is None:
             if below.allowed:
                 parts[key] = member
         elif (part := shown(member, below)) is not ABSENT:
@@ -59,13 +90,16 @@ def _named_members(members: Mapping[str, Json], readable: Coverage) -> Iterable[
     return [(key, members[key]) for key in Revision.of(members).in_order(keys)]
 
 
-def _shown_run(run: JsonList, each: Coverage) -> Slot:
-    """A list, or a run of one, whose items are all covered alike. It is `ABSENT` if none shows anything."""
-    if run._height == 1 or not each.possible:
+def _shown_run(run: JsonList, readable: Coverage) -> Slot:
+    """A list, or a run of one, where no pattern names an index. It is `ABSENT` if no item shows anything."""
+    each = readable.other_index()
+    if not (each.possible or readable.selectors) or (run._height == 1 and each.mask is None):
         return run if each.allowed else ABSENT
+    if not run._shift and readable.selectors:
+        return _listed(run, [shown(item, readable.child(0, item)) for item in run._items])
     if not run._shift:
         return _listed(run, _shown_alike(run._items, each))
-    parts = [remembered(inner, each, _shown_run) for inner in run._runs]
+    parts = [remembered(inner, readable, _shown_run) for inner in run._runs]
     if all(part is ABSENT for part in parts):
         return ABSENT
     if all(map(is_, parts, run._runs)):
@@ -95,8 +129,8 @@ def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
 
 
 def _shown_by_number(items: JsonList, readable: Coverage) -> Slot:
-    if readable.other_index().possible or len(readable.names) >= len(items):
-        return _listed(items, [shown(item, readable.child(index)) for index, item in enumerate(items)])
+    if readable.other_index().possible or readable.selectors or len(readable.names) >= len(items):
+        return _listed(items, [shown(item, readable.child(index, item)) for index, item in enumerate(items)])
     named = (index for index in readable.named_indices() if index < len(items))
     parts = {n: part for n in named if (part := shown(items[n], readable.child(n))) is not ABSENT}
     return with_items(repeated(EMPTY_MAP, len(items)), parts) if parts else ABSENT

@@ -43,10 +43,10 @@ def read_json(file: str) -> Json:
         return loads(read_bytes(file))
 
 
-def read_policies(file: str) -> tuple[Policy, ...]:
+def read_policies(file: str, agent: str | None = None) -> tuple[Policy, ...]:
     """Every policy in a file, checked."""
     with about(file):
-        return policies_in(read_bytes(file), file)
+        return policies_in(read_bytes(file), file, agent)
 
 
 def read_policy(
@@ -58,7 +58,7 @@ def read_policy(
         raise BadInput("give either --policy, or --read, --write and --scope, not both")
     if file is not None:
         with about(file):
-            return pick_policy(read_policies(file), agent)
+            return pick_policy(read_policies(file, agent), agent)
     if not is_inline:
         raise BadInput("no policy was given; give --policy FILE, or --read and --write")
     given = {"agent": agent, "read": _listed(read), "write": _listed(write), "scope": scope}

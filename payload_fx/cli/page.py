@@ -16,7 +16,8 @@ from payload_fx.cli.terminal import harmless
 from payload_fx.edits.edit import Edit
 from payload_fx.ledger.entry import Entry, Step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.report import Line, Topic, sections
+from payload_fx.outcome.records import Pending
+from payload_fx.outcome.report import Line, Topic, edit_line, pending_line, sections
 from payload_fx.problems import Problem
 from payload_fx.values import ABSENT, Slot, dumps
 
@@ -25,7 +26,7 @@ _TEMPLATES = files("payload_fx.cli") / "templates"
 _LONGEST_VALUE = 4000
 _WIDEST_COMPACT_VALUE = 80
 _WIDEST_SPAN = 1000  # Browsers cut a larger `colspan` down to this.
-_ALARMING: tuple[Topic, ...] = ("Blocked", "Conflicts", "Withheld", "Suspicious")
+_ALARMING: tuple[Topic, ...] = ("Blocked", "Pending", "Conflicts", "Withheld", "Suspicious")
 
 
 class Row(NamedTuple):
@@ -140,7 +141,15 @@ def _topics(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Row]]:
     for topic in edits.keys() & lines.keys():
         pairs = zip(lines[topic], edits[topic], strict=True)
         rows[topic] = [Row(line, _shown(edit.before), _shown(edit.after)) for line, edit in pairs]
+    if "Pending" in lines:
+        rows["Pending"] = [row for entry in outcome.pending for row in _pending_rows(entry)]
     return rows
+
+
+def _pending_rows(entry: Pending) -> Iterable[Row]:
+    yield Row(pending_line(entry))
+    for edit in entry.edits:
+        yield Row(edit_line(edit, with_values=False), _shown(edit.before), _shown(edit.after))
 
 
 def _without_free_text(outcome: Outcome) -> Outcome:

@@ -84,7 +84,9 @@ def apply(
     atomic: Annotated[bool, option("--atomic", "Land all of a reply, or none of it.")] = False,
     as_json: Annotated[bool, option("--json", "Print the outcome as JSON, not the report.")] = False,
     output: Annotated[str | None, option("--output FILE", "Write the new payload, maybe to PAYLOAD.")] = None,
-    check: Annotated[bool, option("--check", "Exit 1 on anything blocked, flagged or in conflict.")] = False,
+    check: Annotated[
+        bool, option("--check", "Exit 1 on anything blocked, held, flagged or in conflict.")
+    ] = False,
     review: Annotated[bool, option("--review", "Ask whether each flagged change was meant.")] = False,
     decider: Annotated[str | None, _DECIDER] = None,
     withhold: Annotated[bool, option("--withhold", "Review, and take back what was not meant.")] = False,
@@ -128,7 +130,7 @@ def apply(
         terminal.show([*terminal.outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
     if output == STANDARD_STREAM:
         terminal.show_json(outcome.payload)
-    if check and (outcome.blocked or outcome.findings or outcome.conflicts):
+    if check and (outcome.blocked or outcome.pending or outcome.findings or outcome.conflicts):
         raise typer.Exit(FOUND_FAULTS)
 
 

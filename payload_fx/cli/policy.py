@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias, get_args
 
 import typer
 
-from payload_fx.access.policy import Policy
+from payload_fx.access.policy import Policy, guard_of
 from payload_fx.cli import options
 from payload_fx.cli.files import read_json, read_policies, read_policy, require_one_stdin
 from payload_fx.cli.options import argument, option
@@ -18,6 +18,7 @@ from payload_fx.policy_tools.reach import DEFAULT_STEPS
 from payload_fx.policy_tools.table import access_table
 from payload_fx.problems import printable
 from payload_fx.records import unwrap
+from payload_fx.values import DEFAULT_LIMITS
 
 app = typer.Typer(help="Explain, check and compare policies.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -31,21 +32,25 @@ _MaxSteps: TypeAlias = Annotated[int, option("--max-steps N", "Give up after thi
 def explain_path(
     path: Annotated[str, argument("PATH", "A path from the payload root.", is_text=True)],
     operation: Annotated[
-        Operation | None, argument("[OPERATION]", "read, add, update or delete. Default: all.")
+        Operation | None, argument("[OPERATION]", "read, add, update, delete or append. Default: all.")
     ] = None,
     policy: options.PolicyFile = None,
     agent: options.Agent = None,
     read: options.Read = None,
     write: options.Write = None,
     scope: options.Scope = None,
-    payload: Annotated[str | None, option("--payload FILE", "Tells an index from a key of digits.")] = None,
+    payload: Annotated[
+        str | None, option("--payload FILE", "Gives selectors their items, and tells an index from a key.")
+    ] = None,
     as_json: _AsJson = False,
 ) -> None:
     """Give the verdict on a place, and the pattern that decided it."""
     require_one_stdin(policy, payload)
     chosen = read_policy(policy, agent, read, write, scope)
     sample = None if payload is None else read_json(payload)
-    operations = get_args(Operation) if operation is None else (operation,)
+    has_append = guard_of(chosen, DEFAULT_LIMITS).write.has_append
+    usual = [each for each in get_args(Operation) if each != "append" or has_append]
+    operations = usual if operation is None else [operation]
     explanations = [unwrap(explain(chosen, path, each, payload=sample)) for each in operations]
     _report(as_json, [explanation.to_json() for explanation in explanations], map(str, explanations))
 

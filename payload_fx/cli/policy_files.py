@@ -15,6 +15,8 @@ from payload_fx.values import Json, JsonList, JsonMap, Limits, decode, freeze, l
 from payload_fx.values.hints import line_and_column
 
 _FIELDS = frozenset(fields_dict(Policy))
+# These say nothing without `read` or `write`, so where they stand alone they are the names of agents.
+_TERMS = frozenset({"vars", "rules", "mask", "depends_on"})
 _SYNTAXES = {".json": "json", ".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}
 _FIRST_STATEMENT = re.compile(r"^[ \t]*+([^#\s].*+)", re.MULTILINE)
 _TOML_START = re.compile(r"""\[\[?[\w"'][^\]]*+\]|[\w"'.-]++[ \t]*+=""")
@@ -23,8 +25,10 @@ _LIMITS = Limits(size=2**24)
 _MOST_NAMES = 30
 
 
-def policies_in(data: bytes, file: str) -> tuple[Policy, ...]:
-    policies = tuple(_policy(entry, name, label) for entry, name, label in _entries(_parse(data, file)))
+def policies_in(data: bytes, file: str, agent: str | None = None) -> tuple[Policy, ...]:
+    """`agent` names a lone policy that has no name, so that one file with `$agent` serves any agent."""
+    entries = _entries(_parse(data, file))
+    policies = tuple(_policy(*entry, agent if len(entries) == 1 else None) for entry in entries)
     if not policies:
         raise Refusal("bad_policy", "the file holds no policy")
     if len(policies) > 1:
@@ -93,11 +97,15 @@ def _entries(document: Json) -> list[tuple[Json, str | None, str]]:
 
 
 def _is_keyed_by_agent(document: JsonMap) -> bool:
-    return not _FIELDS.issuperset(document) and all(isinstance(entry, JsonMap) for entry in document.values())
+    return not (_FIELDS - _TERMS).issuperset(document) and all(
+        isinstance(entry, JsonMap) for entry in document.values()
+    )
 
 
-def _policy(entry: Json, name: str | None, label: str) -> Policy:
+def _policy(entry: Json, name: str | None, label: str, usual: str | None) -> Policy:
     with prefixed(label):
+        if isinstance(entry, JsonMap) and not _is_record(entry) and entry.get("agent") is None:
+            entry = entry.set("agent", usual if name is None else name)
         policy = unwrap(Policy.from_memberjunction(entry) if _is_record(entry) else Policy.from_json(entry))
         if name is not None and policy.agent not in (None, name):
             raise Refusal("bad_policy", f"`agent` gives another name, {quote(str(policy.agent))}")

@@ -131,7 +131,7 @@ def _cause(error: OSError) -> str:
 _WIDEST_PLACE = 40
 _COLOURS = {"+": "green", "-": "red", ">": "blue", "x": "red", "!": "magenta", "*": "blue", "?": "yellow"}
 _TOPIC_COLOURS: dict[Topic, str] = {
-    "Changed": "green", "Blocked": "red", "Conflicts": "magenta", "Withheld": "magenta",
+    "Changed": "green", "Blocked": "red", "Pending": "yellow", "Conflicts": "magenta", "Withheld": "magenta",
     "Repaired": "blue", "Skipped": "yellow", "Suspicious": "yellow", "Verdicts": "cyan",
 }  # fmt: skip
 _SEVERITY_COLOURS = {"critical": "bold red", "high": "red", "medium": "yellow"}

@@ -18,7 +18,7 @@ _CONSTANTS = {
 }
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]*+)")
 _REAL = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
-_OPERATIONS = ("add", "update", "delete")
+_OPERATIONS = ("add", "update", "delete", "append")
 _MOST_MERGED_KEYS = 1_000_000
 
 _QUOTE_STAR = 'YAML reads a leading * as an alias; put the pattern in quotes, as in "*"'
@@ -103,7 +103,7 @@ class _Builder:
             if key.value == "<<" and key.style is None:
                 inherited = self._inherited(value)
                 continue
-            if key.value in ("read", "write"):
+            if key.value in ("read", "write", "depends_on"):
                 _check_patterns(value)
             members[key.value] = self.build(value)
         return inherited | members

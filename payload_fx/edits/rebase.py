@@ -1,7 +1,7 @@
 """Carries edits from the payload that they were made for onto the payload as it is now."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -30,9 +30,23 @@ class Clash(NamedTuple):
 class Rebase:
     """The edits for the current payload, and those that met another change. It asks no policy."""
 
-    def __init__(self, versions: Versions, edits: EditTree, *, overwrite: bool, restores: bool) -> None:
-        """`restores` says that added items are old ones that come back, so none may come back twice."""
+    def __init__(
+        self,
+        versions: Versions,
+        edits: EditTree,
+        *,
+        overwrite: bool,
+        restores: bool,
+        appends: Callable[[Edit], bool] = lambda _: False,
+        keeps_repeats: bool = False,
+    ) -> None:
+        """`restores` says that added items are old ones that come back, so none may come back twice.
+
+        `appends` tells the edits that only add to the end of a text, and so land whatever it has become.
+        `keeps_repeats` lets an item be inserted where an equal one has just been.
+        """
         self._overwrite, self._restores = overwrite, restores
+        self._appends, self._keeps_repeats = appends, keeps_repeats
         self.carried: list[Carried] = []
         self.clashes: list[Clash] = []
         self.already_made: list[Handed] = []
@@ -57,7 +71,10 @@ class Rebase:
     def _own(self, edit: Edit, current: Slot, at: Location) -> None:
         before, after = edit.before, edit.after
         is_created = (before is ABSENT or before is None) and before is not after
-        if equal(current, after):
+        if isinstance(current, str) and isinstance(after, str) and self._appends(edit):
+            start = len(before) if isinstance(before, str) else 0
+            self._land(edit, change(at, current, current + after[start:]))
+        elif equal(current, after):
             self.already_made += [] if equal(current, before) else [Handed(edit)]
         elif equal(current, before):
             self._land(edit, change(at, current, after))
@@ -118,7 +135,9 @@ class Rebase:
             elif edit.after is not ABSENT:
                 # The same insertion made twice counts once. Appended items all land.
                 if target < old_length and gap not in others:
-                    others[gap] = Counter(map(token, items.added_before(target)))
+                    others[gap] = Counter(
+                        map(token, () if self._keeps_repeats else items.added_before(target))
+                    )
                 if target < old_length and others[gap][same := token(edit.after)]:
                     others[gap][same] -= 1
                 else:

@@ -5,7 +5,7 @@ All rest on what the agent may read, since a note must not tell whether a hidden
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from decimal import Context, Decimal
+from decimal import Decimal
 
 from payload_fx.access.disclosure import Disclosure, Seen
 from payload_fx.access.policy import Guard
@@ -20,6 +20,7 @@ from payload_fx.problems import Location, clip, quote
 from payload_fx.replies.intents import Intent, ItemOr, Merge, Note, Put, Rebuild
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, equal, lookalike_key
 from payload_fx.values.measures import may_be_rounded
+from payload_fx.values.numbers import decimal_of
 from payload_fx.values.scalars import Numeral
 
 _LONGEST_KEY = 80
@@ -55,7 +56,7 @@ def repeated_id_notes(before: Json, accepted: Sequence[Accepted], guard: Guard) 
         ids = Counter((key, identity_of(edit.after, key)) for edit, _ in entries for key in keys)
         if not (isinstance(items, JsonList) and _may_repeat(ids, items)):
             continue
-        readable = shown(items, guard.read.root.at(at))
+        readable = shown(items, guard.read.at(at, before))
         key, indices = (isinstance(readable, JsonList) and find_identity(readable, keys)) or (None, {})
         ids.update((key or "", name) for name, index in indices.items() if (*at, index) not in deleted)
         if any(count > 1 and name is not ABSENT and held == key for (held, name), count in ids.items()):
@@ -108,7 +109,7 @@ def _inexact(value: Json, seen: Seen, is_named: bool = False) -> Iterator[Note]:
         cause = "numbers are compared to about 16 digits; if this place held one that close, it still does"
         yield Note("inexact_number", seen.at, cause)
     elif isinstance(value, int | float) and isinstance(shown, int | float) and equal(value, shown):
-        was, now = _decimal(shown), _decimal(value)
+        was, now = decimal_of(shown), decimal_of(value)
         # A reply that went through a float returns each number rounded, and so with other decimal places.
         if was != now and (is_named or was.same_quantum(now) or not _is_rounding(value)):
             cause = "numbers are compared to about 16 digits, so this one stays as it was; use text for more"
@@ -119,11 +120,4 @@ def _is_rounding(number: float) -> bool:
     """Whether a number says no more than its float does."""
     if not isinstance(number, Numeral):
         return True
-    return _decimal(number) in (Decimal(repr(number)), Decimal.from_float(float(number)))
-
-
-def _decimal(number: float) -> Decimal:
-    if isinstance(number, int):
-        return Decimal(number)
-    # An exponent past all bounds gives NaN, and no exception.
-    return Decimal(number.literal if isinstance(number, Numeral) else repr(number), Context(traps=[]))
+    return decimal_of(number) in (Decimal(repr(number)), Decimal.from_float(float(number)))

@@ -2,11 +2,11 @@
 
 A fresh reply, a late one, a revert and a settled review all end here. Each brings the edits that the gate has
 accepted. `commit` drops those that cannot stand without others, applies the rest, and holds the result to the
-options, the limits and the schema.
+rules, the options, the limits and the schema.
 """
 
-from collections.abc import Collection, Sequence
-from typing import get_args
+from collections.abc import Callable, Collection, Sequence
+from typing import TypeAlias, get_args
 
 from attrs import astuple, define, evolve, field
 from toolz import concat, unique
@@ -17,16 +17,20 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted, Current, HandedAt, Origin, falling_with
 from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict
+from payload_fx.exchange.holding import Holding, with_ids
 from payload_fx.exchange.schema import require_schema
 from payload_fx.outcome.analyzer import analyze
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
-from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
+from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Verdict, Withheld
 from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path, require_choice
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, freeze
+
+Check: TypeAlias = Callable[[Json, Json], str | None]
+"""Is given the payload before a reply and after it. Text refuses the reply, and is told to the agent."""
 
 _FORMS, _ON_CONFLICT = get_args(Form), get_args(OnConflict)
 
@@ -61,33 +65,42 @@ class Submission:
     reasoning: str | None = None
     is_revert: bool = False
     accepted: list[Accepted] = field(factory=list)
+    idle: list[Accepted] = field(factory=list)
+    """Writes to hidden places that change nothing. Rules judge them, or a right guess would show."""
     broken: set[int] = field(factory=set)
     """The groups that have lost an edit."""
     blocked: list[Blocked] = field(factory=list)
     conflicts: list[Conflict] = field(factory=list)
     notes: list[Note] = field(factory=list)
+    pending: tuple[Pending, ...] = ()
+    approval: Approval | None = None
 
 
 def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] = ()) -> Outcome:
     """`reviewed` are the findings about these very edits, if a review has ruled on them."""
     handed, before, options = submission.handed, submission.before, submission.options
     accepted, blocked = _without_stranded(submission)
+    rejected = {n for finding, verdict in reviewed if not verdict.accepted for n in finding.edits}
+    stopped = withheld = _withheld_with(rejected, accepted, atomic=options.atomic)
+    pending, approval = submission.pending, submission.approval
+    if handed.guard.rules:
+        holding = Holding(accepted, submission.idle, handed, before, approval.lifted if approval else ())
+        stopped, by_rules, held = holding.held(withheld, atomic=options.atomic)
+        blocked, pending = blocked + by_rules, (*pending, *held)
     if options.atomic or options.strict or options.on_conflict == "fail":
         _enforce(submission, blocked)
-    rejected = {n for finding, verdict in reviewed if not verdict.accepted for n in finding.edits}
-    withheld = _withheld_with(rejected, accepted, atomic=options.atomic)
-    kept = [entry for position, entry in enumerate(accepted) if position not in withheld]
+    kept = [entry for position, entry in enumerate(accepted) if position not in stopped]
     # Edits name positions in `before`, so any subset of them still means the same list items.
     edits = tuple(edit for edit, _ in kept)
     payload = patch(before, edits)
     _require_fitting(payload, submission.limits)
     require_schema(before, edits, payload, handed.guard)
     if reviewed or options.analysis is None:
-        findings = _renumbered([finding for finding, _ in reviewed], len(accepted), withheld)
+        findings = _renumbered([finding for finding, _ in reviewed], len(accepted), stopped)
     else:
         findings = analyze(before, kept, handed, options.analysis)
     is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
-    conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in withheld])
+    conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in stopped])
     outcome = Outcome(
         payload=payload,
         edits=edits,
@@ -95,11 +108,13 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
         blocked=tuple(blocked),
         conflicts=tuple(conflicts),
         withheld=tuple(_withheld(accepted[n], handed, follows=n not in rejected) for n in sorted(withheld)),
+        pending=pending and with_ids(pending, payload),
+        approval=approval,
         notes=tuple(submission.notes),
         findings=findings,
         verdicts=tuple(verdict for _, verdict in reviewed),
         before=before,
-        handed=ABSENT if handed.payload is before or submission.is_revert else handed.payload,
+        handed=ABSENT if handed.payload is before or submission.is_revert or approval else handed.payload,
         policy=handed.guard.policy,
         form=options.form,
         reply=submission.reply,
@@ -132,7 +147,20 @@ def resubmitted(outcome: Outcome) -> Submission:
         blocked=list(outcome.blocked),
         conflicts=list(outcome.conflicts),
         notes=list(outcome.notes),
+        pending=outcome.pending,
+        approval=outcome.approval,
     )
+
+
+def require_check(check: Check | None, outcome: Outcome) -> None:
+    try:
+        objection = None if check is None else check(outcome.before, outcome.payload)
+    except Exception as error:
+        # The error's own words may quote a hidden value.
+        objection = f"the host's check raised {type(error).__name__}"
+    if objection is not None:
+        is_text = isinstance(objection, str) and objection
+        raise Refusal("check_failed", objection if is_text else "the host's check gave neither text nor None")
 
 
 def _without_stranded(submission: Submission) -> tuple[list[Accepted], list[Blocked]]:

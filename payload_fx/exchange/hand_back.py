@@ -1,25 +1,26 @@
 """From a reply to an outcome: read it, find its edits, gate them, carry them if it is late, commit."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from attrs import evolve
 
-from payload_fx.access.disclosure import Disclosure
-from payload_fx.access.gate import Guess, Proposal, rule_on
-from payload_fx.access.policy import Guard
+from payload_fx.access.disclosure import Disclosure, shown_at
+from payload_fx.access.gate import Guess, Proposal, extends_text, rule_on
 from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit, arrange
-from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt
+from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt, Origin
 from payload_fx.edits.patch import invert
 from payload_fx.edits.rebase import Carried, Clash, Rebase, are_untouched
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.handoff import Handoff, disclosure_of, writable_payload
+from payload_fx.exchange.stale import require_fresh
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Blocked, Conflict
 from payload_fx.paths.lookup import value_at
+from payload_fx.paths.patterns import APPEND
 from payload_fx.problems import Location, Refusal, expect
 from payload_fx.replies.forms import read_reply
 from payload_fx.replies.intents import Note, Reading
@@ -108,7 +109,7 @@ def read(handoff: Handoff, reply: Json, options: Options) -> Asked:
 
 def _without_idle_notes(notes: Iterable[Note], proposals: Sequence[Proposal]) -> list[Note]:
     """A reader says that a place will be created before it is known that the path to it is skipped."""
-    written = {edit.at for edit, _, _ in proposals}
+    written = {proposal.edit.at for proposal in proposals}
     holders = {at[:depth] for at in written for depth in range(len(at))}
 
     def is_written(at: Location) -> bool:
@@ -133,14 +134,26 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
         *lookalike_notes((proposal.edit for proposal in passed), handed),
     ]
     edits = [Handed(proposal.edit) for proposal in passed if not proposal.idle]
+    versions = None
     if current is handed.payload:
         submission.accepted = [Accepted(Current(edit), groups.origin_of(edit)) for edit in edits]
     else:
         versions = Versions.of(handed.payload, current, handed.guard.identity_keys, trail)
-        _require_tested(reading.tested, handed, versions)
+        _require_tested(reading.tested, handed, current, versions)
+        if handed.guard.depends.patterns:
+            require_fresh(handed, current, versions)
         restated = map(Handed, (*resolved.restated, *_idle_scalars(passed, handed.payload)))
         guesses = {guess for proposal in passed for guess in proposal.guesses}
-        carry(submission, versions, [*edits, *restated], groups, guesses)
+        carry(
+            submission,
+            versions,
+            [*edits, *restated],
+            groups,
+            guesses,
+            {p.edit.at for p in passed if p.is_append},
+        )
+    if handed.guard.rules:
+        submission.idle = list(_idle_writes(passed, submission, versions))
     submission.notes += repeated_id_notes(current, submission.accepted, handed.guard)
     is_empty = not (resolved.proposals or submission.notes or submission.accepted or submission.conflicts)
     if is_empty and options.form in ("request", "operations"):
@@ -164,22 +177,45 @@ def _gated(submission: Submission, proposals: Sequence[Proposal], groups: Groups
 
 def _idle_scalars(passed: Iterable[Proposal], payload: Json) -> list[Edit]:
     """A right guess at a hidden value must meet someone else's change just as a wrong one does."""
-    idle = (edit for edit, is_idle, _ in passed if is_idle and edit.op == "update")
+    idle = (edit for edit, is_idle, *_ in passed if is_idle and edit.op == "update")
     scalars = (edit for edit in idle if not isinstance(edit.after, JsonMap | JsonList))
     return [edit for edit in scalars if value_at(payload, edit.at) is edit.before]
 
 
-def _require_tested(tested: Iterable[Location], handed: Disclosure, versions: Versions) -> None:
+def _idle_writes(
+    passed: Iterable[Proposal], submission: Submission, versions: Versions | None
+) -> Iterator[Accepted]:
+    """The writes that changed nothing, at their places in the current payload."""
+    taken = {edit.at for edit, _ in submission.accepted if not (edit.op == "add" and edit.is_on_item)}
+    for sent in (proposal.edit for proposal in passed if proposal.idle):
+        at = sent.at[:-1] if sent.op == "add" else sent.at
+        if versions is not None:
+            if (place := versions.find(at)) is None:
+                continue
+            at = place.at
+        held, origin = value_at(submission.before, at), Origin(HandedAt(sent.at))
+        if sent.op == "add" and isinstance(held, JsonList):
+            yield Accepted(Current(Edit("add", (*at, len(held)), after=sent.after)), origin)
+        elif at not in taken and sent.op == "update" and held is not ABSENT:
+            yield Accepted(Current(Edit("update", at, held, held)), origin)
+        elif at not in taken and sent.op == "delete" and not sent.is_on_item:
+            yield Accepted(Current(Edit("delete", at, before=None)), origin)
+        taken |= set() if sent.op == "add" else {at}
+
+
+def _require_tested(
+    tested: Iterable[Location], handed: Disclosure, current: Json, versions: Versions
+) -> None:
     """A JSON Patch's tests have held on the view. They guard against what others have done since, too."""
     for at in tested:
         place, seen = versions.find(at), handed.seen_at(at)
-        if place is None or not equal(shown(place.new, handed.guard.read.root.at(place.at)), seen.value):
+        if place is None or not equal(shown(place.new, handed.guard.read.at(place.at, current)), seen.value):
             cause = "a test no longer holds, since someone else has changed this; nothing was applied"
             raise Refusal("stale_test", cause, handed.name(HandedAt(at)).path)
 
 
 def _require_shallow(proposals: Iterable[Proposal], handed: Disclosure, limits: Limits) -> None:
-    for edit, _, _ in proposals:
+    for edit, *_ in proposals:
         if edit.after is not ABSENT and len(edit.at) + height(edit.after) > limits.depth:
             cause = f"the reply would nest the payload deeper than {limits.depth} levels"
             raise Refusal("too_deep", cause, handed.name(HandedAt(edit.at)).path)
@@ -196,29 +232,52 @@ def undo(
 
 
 def carry(
-    submission: Submission, versions: Versions, edits: Iterable[Handed], groups: Groups, guesses: Set[Guess]
+    submission: Submission,
+    versions: Versions,
+    edits: Iterable[Handed],
+    groups: Groups,
+    guesses: Set[Guess],
+    appended: Container[Location] = (),
 ) -> None:
-    """Add to the submission what lands of the edits, what is blocked now, and what is in conflict."""
+    """Add to the submission what lands of the edits, what is blocked now, and what is in conflict.
+
+    `appended` are the places to which the reply sent text to append.
+    """
     handed, options = submission.handed, submission.options
     overwrite = options.on_conflict == "overwrite"
-    rebase = Rebase(versions, arrange(edits), overwrite=overwrite, restores=submission.is_revert)
+
+    def appends(edit: Edit) -> bool:
+        if edit.at in appended or not handed.guard.write.has_append or submission.is_revert:
+            return edit.at in appended
+        is_longer = extends_text(edit) and edit.before != edit.after and not handed.hides(edit.at)
+        is_granted = handed.guard.write.at(edit.at, handed.payload).allowed & APPEND
+        return bool(is_granted) and (is_longer or edit.before is ABSENT or edit.before is None)
+
+    rebase = Rebase(
+        versions, arrange(edits), overwrite=overwrite, restores=submission.is_revert, appends=appends
+    )
     disturbed = {at: items for at, items, _ in guesses if not are_untouched(versions, at, items)}
     carried, clashes = [], [*rebase.clashes, *_unseen_agreements(rebase.already_made, submission, groups)]
     for entry in rebase.carried:
         if disturbed and _rests_on(entry.sent, disturbed):
             clashes += [] if entry.is_forced else [Clash(entry.sent, "not_found")]
-        elif not (entry.is_forced and _replaces_unseen_list(entry.edit, handed.guard)):
+        elif not (entry.is_forced and _replaces_unseen_list(entry.edit, submission)):
             carried.append(entry)
-    forced = {id(entry.sent) for entry in _gated_again(submission, carried, groups) if entry.is_forced}
+    proposals = [Proposal(e.edit, is_append=appends(e.sent) or bool(submission.approval)) for e in carried]
+    forced = {
+        id(entry.sent) for entry in _gated_again(submission, carried, proposals, groups) if entry.is_forced
+    }
     for sent, cause in clashes:
         path = None if handed.hides(sent.at) else handed.name(HandedAt(sent.at)).path
         submission.conflicts.append(Conflict(sent, cause, overwritten=id(sent) in forced, agent_path=path))
         submission.broken |= set() if id(sent) in forced else groups.touched_at(sent.at)
 
 
-def _gated_again(submission: Submission, carried: Sequence[Carried], groups: Groups) -> list[Carried]:
+def _gated_again(
+    submission: Submission, carried: Sequence[Carried], proposals: Sequence[Proposal], groups: Groups
+) -> list[Carried]:
     handed, landed = submission.handed, []
-    rulings = rule_on(submission.before, handed.guard, [Proposal(entry.edit) for entry in carried])
+    rulings = rule_on(submission.before, handed.guard, proposals)
     for entry, (edit, denials) in zip(carried, rulings, strict=True):
         if edit is not None:
             submission.accepted.append(Accepted(Current(edit), groups.origin_of(entry.sent)))
@@ -248,6 +307,6 @@ def _unseen_agreements(made: Iterable[Handed], submission: Submission, groups: G
             yield Clash(edit, "changed")
 
 
-def _replaces_unseen_list(edit: Edit, guard: Guard) -> bool:
+def _replaces_unseen_list(edit: Edit, submission: Submission) -> bool:
     is_over_list = edit.op == "update" and isinstance(edit.before, JsonList)
-    return is_over_list and shown(edit.before, guard.read.root.at(edit.at)) is ABSENT
+    return is_over_list and shown_at(submission.before, edit.at, submission.handed.guard) is ABSENT

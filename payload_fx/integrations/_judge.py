@@ -8,8 +8,9 @@ from attrs import evolve, field, frozen
 from returns.result import Failure, Result
 
 import payload_fx as fx
+from payload_fx.exchange.commit import Check
 from payload_fx.records import Pickled
-from payload_fx.turns import Check, Reviewer, asking_once
+from payload_fx.turns import Reviewer, asking_once
 
 T = TypeVar("T")
 

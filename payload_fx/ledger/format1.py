@@ -211,12 +211,17 @@ def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
 
 def write_change(outcome: Outcome) -> dict[str, object]:
     remarks = ((name, getattr(outcome, name)) for name in REMARKS)
+    # These two are written only where there is something to say, so other entries keep their bytes.
+    held = {"pending": freeze([*map(exact_json, outcome.pending)], STORED_LIMITS)} if outcome.pending else {}
+    approval = {"approval": outcome.approval.to_json()} if outcome.approval else {}
     return {
         "policy": outcome.policy.to_json(),
         "reasoning": outcome.reasoning,
         "on_conflict": outcome.on_conflict,
         "edits": _write_edits(outcome.edits),
         **{name: found and freeze([*map(exact_json, found)], STORED_LIMITS) for name, found in remarks},
+        **held,
+        **approval,
     }
 
 

@@ -7,11 +7,13 @@ today's reader departs from an entry in one of the corrected ways, the entry is 
 and reported as such. Any other departure is a failure.
 """
 
+from collections import Counter
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar, get_args
 
 from attrs import evolve
 
+from payload_fx.access.breaches import judgements
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.gate import Proposal, judge
 from payload_fx.access.policy import Policy, as_first_released, guard_of
@@ -19,15 +21,18 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import invert, patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.edits.trail import Trail
+from payload_fx.exchange.approve import require_person
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import Asked, land, read, undo
 from payload_fx.exchange.handoff import lend
 from payload_fx.ledger.entry import Entry, GrantedStep, Step, trail_of
 from payload_fx.ledger.format1 import bad_field, read_edits, read_policy, without_null_root
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Location, Refusal
+from payload_fx.outcome.records import Approval, Pending
+from payload_fx.problems import Location, Refusal, format_path
+from payload_fx.records import read_record
 from payload_fx.replies.forms import REVISED_CODES, Form, has_revised_words
-from payload_fx.values import STORED_LIMITS, Json, JsonList, JsonMap, Slot, equal
+from payload_fx.values import ABSENT, EMPTY_LIST, STORED_LIMITS, Json, JsonList, JsonMap, Slot, equal, token
 
 T = TypeVar("T")
 
@@ -45,6 +50,8 @@ class Rejudge:
         self._reverted = reverted
         self._targets: dict[int, tuple[Step, int]] = {}
         self._entries: list[Entry] = []
+        self._waiting: dict[str, tuple[Pending, Policy]] = {}
+        self._spent: set[str] = set()
 
     def checked(self, step: Step, before: Json) -> Step:
         entry = step.entry
@@ -53,7 +60,13 @@ class Rejudge:
         if policy.agent != entry.agent:
             raise Refusal("not_allowed", "its policy is another agent's")
         check = _reply_leads_to if entry.reverts is None else self._revert_leads_to
-        is_in_full = not entry.edits or check(step, before, policy)
+        approval = read_record(Approval, entry.content["approval"]) if "approval" in entry.content else None
+        if approval is not None:
+            is_in_full = self._was_held(step, before, policy, approval)
+        else:
+            is_in_full = not entry.edits or check(step, before, policy)
+        _require_rules(step, before, policy, approval.lifted if approval else ())
+        self._remember_held(entry, policy)
         if not is_in_full:
             _require_granted(entry.edits, before, policy)
         if self._targets:
@@ -61,6 +74,33 @@ class Rejudge:
         if self._reverted is None or entry.number in self._reverted:
             self._targets[entry.number] = step, len(self._entries)
         return step if is_in_full else GrantedStep(*step)
+
+    def _remember_held(self, entry: Entry, policy: Policy) -> None:
+        if not isinstance(listed := entry.content.get("pending", EMPTY_LIST), JsonList):
+            raise bad_field("pending")
+        for held in (read_record(Pending, data) for data in listed):
+            self._waiting[held.id] = held, policy
+            self._spent.discard(held.id)
+
+    def _was_held(self, step: Step, before: Json, policy: Policy, approval: Approval) -> bool:
+        """False if the outcome that held the edits was not recorded, so that there is nothing to compare."""
+        require_person(approval.by, policy.agent)
+        _require_granted(step.entry.edits, before, policy)
+        asking = {rule.number for rule in guard_of(policy, STORED_LIMITS).rules if rule.otherwise == "ask"}
+        if not asking.issuperset(approval.lifted):
+            raise Refusal("not_allowed", "its approval lifts a rule that does not ask for one")
+        if approval.id in self._spent:
+            raise Refusal("not_allowed", "its approval was used by an earlier entry")
+        self._spent.add(approval.id)
+        if approval.id not in self._waiting:
+            return False
+        held, held_under = self._waiting.pop(approval.id)
+        if held_under != policy or approval.lifted != (*held.lifted, held.rule):
+            raise Refusal("not_allowed", "its edits were held under another policy or rule")
+        waited = Counter((edit.op, _shape(edit.at), _content(edit)) for edit in held.edits)
+        if Counter((edit.op, _shape(edit.at), _content(edit)) for edit in step.entry.edits) - waited:
+            raise Refusal("not_allowed", "its edits are not those that were held")
+        return True
 
     def _revert_leads_to(self, step: Step, before: Json, policy: Policy) -> bool:
         entry = step.entry
@@ -182,10 +222,23 @@ def _choice(fields: JsonMap, name: str, choices: Iterable[T]) -> T:
 
 def _require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> None:
     guard = guard_of(as_first_released(policy), STORED_LIMITS)
-    _, denials = judge(before, guard, [Proposal(edit) for edit in edits])
+    _, denials = judge(before, guard, [Proposal(edit, is_append=True) for edit in edits])
     if denials:
         edit = denials[0].edit
         raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)
+
+
+def _require_rules(step: Step, before: Json, policy: Policy, lifted: Container[int]) -> None:
+    """Only part of a reply may have been recorded, and a part can break a rule that the whole keeps."""
+    if policy.rules is not None:
+        for found in judgements(before, step.payload, step.entry.edits, guard_of(policy, STORED_LIMITS)):
+            if not found.holds and found.rule.number not in lifted:
+                cause = f"it breaks its policy's rule {found.rule.number}"
+                raise Refusal("not_allowed", cause, format_path(found.match.place.at))
+
+
+def _content(edit: Edit) -> Hashable:
+    return None if edit.after is ABSENT else token(edit.after)
 
 
 def _unmatched(recorded: Iterable[Edit], allowed: Sequence[Edit]) -> Iterator[Edit]:

@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from payload_fx.access.disclosure import Disclosure
+from payload_fx.access.disclosure import Disclosure, shown_at
 from payload_fx.access.policy import Guard
-from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.identity import find_identity
 from payload_fx.edits.origin import Accepted, HandedAt, Origin
@@ -64,10 +63,6 @@ def analyze(
     return tuple(_finding(suspect, accepted[suspect.edits[0]].origin, before, handed) for suspect in ordered)
 
 
-def _shown(payload: Json, at: Location, guard: Guard) -> Slot:
-    return shown(value_at(payload, at), guard.read.root.at(at))
-
-
 def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosure) -> Finding:
     at, sign, edits, before, after = suspect
     agent_path, blind = handed.name(HandedAt(origin.at[: len(at)]))
@@ -84,7 +79,7 @@ def _finding(suspect: _Suspect, origin: Origin, payload: Json, handed: Disclosur
         type_after=None if after is ABSENT else kind_of(after),
         removed_keys=sign.removed_keys,
         agent_path=agent_path,
-        touches_hidden=blind or _shown(payload, at, handed.guard) is not value_at(payload, at),
+        touches_hidden=blind or shown_at(payload, at, handed.guard) is not value_at(payload, at),
     )
 
 
@@ -92,13 +87,14 @@ def _in_values(payload: Json, edits: Sequence[Edit], guard: Guard, limits: Thres
     identities: dict[tuple[Location, bool], str | None] = {}
 
     def is_hidden(at: Location) -> bool:
-        return not guard.read.root.at(at).allowed
+        readable = guard.read.at(at, payload)
+        return not readable.allowed or readable.mask is not None
 
     def is_identity(at: Location) -> bool:
         if len(at) < 2 or not isinstance(at[-2], int) or at[-1] not in (keys := guard.identity_keys(at[:-2])):
             return False
         if (kind := (at[:-2], is_hidden(at))) not in identities:
-            items = value_at(payload, at[:-2]) if is_hidden(at) else _shown(payload, at[:-2], guard)
+            items = value_at(payload, at[:-2]) if is_hidden(at) else shown_at(payload, at[:-2], guard)
             found = find_identity(items, keys) if isinstance(items, JsonList) else None
             identities[kind] = found[0] if found else None
         return identities[kind] == at[-1]
@@ -168,7 +164,7 @@ def _in_containers(payload: Json, edits: list[Edit], guard: Guard, limits: Thres
     for at, deleted in deletes.items():
         container = value_at(payload, at)
         if isinstance(container, JsonMap):
-            seen = _shown(payload, at, guard)
+            seen = shown_at(payload, at, guard)
             counted = seen if isinstance(seen, JsonMap) else container
             yield from _in_object(at, container, counted, deleted, limits)
         elif isinstance(container, JsonList):

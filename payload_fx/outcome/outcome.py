@@ -8,7 +8,7 @@ from payload_fx.edits.origin import Origin
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.outcome.findings import Finding
 from payload_fx.outcome.receipt import write_receipt
-from payload_fx.outcome.records import Blocked, Conflict, Verdict, Withheld
+from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Verdict, Withheld
 from payload_fx.records import ADDED, Record
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
@@ -36,6 +36,9 @@ class Outcome(Record):
     blocked: tuple[Blocked, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
     withheld: tuple[Withheld, ...] = ()
+    pending: tuple[Pending, ...] = field(default=(), metadata=ADDED)
+    approval: Approval | None = field(default=None, metadata=ADDED)
+    """Set if the outcome is that of `approve`."""
     notes: tuple[Note, ...] = ()
     findings: tuple[Finding, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
@@ -73,11 +76,14 @@ class Outcome(Record):
 
     @property
     def complete(self) -> bool:
-        """Whether all that was asked landed: nothing was blocked, skipped, withheld or lost to a conflict."""
+        """Whether all that was asked landed: nothing was blocked, skipped, held, withheld or in conflict."""
         is_lost = any(not conflict.overwritten for conflict in self.conflicts)
-        return not (self.blocked or self.withheld or is_lost or any(note.is_loss for note in self.notes))
+        is_stopped = self.blocked or self.withheld or self.pending
+        return not (is_stopped or is_lost or any(note.is_loss for note in self.notes))
 
     @property
     def receipt(self) -> str:
         """What the agent is told: what did not land, why, and what it may write."""
-        return write_receipt(self.policy, self.blocked, self.conflicts, self.withheld, self.notes)
+        return write_receipt(
+            self.policy, self.blocked, self.conflicts, self.withheld, self.notes, self.pending
+        )

@@ -10,7 +10,7 @@ from toolz import unique
 from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
-from payload_fx.outcome.records import Blocked, Conflict, Withheld
+from payload_fx.outcome.records import Blocked, Conflict, Pending, Withheld
 from payload_fx.problems import bullets, format_path, short_place
 from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
@@ -23,6 +23,9 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "follows_blocked_item": "an earlier item of this new list was blocked",
     "ambiguous": "it is unclear which item is which; name each item by its index or its id",
     "move_incomplete": "this stays, since it could not be written where you moved it",
+    "holds_mask": "a masked value cannot be moved or written back elsewhere; leave the mask where it is",
+    "breaks_rule": "a rule of your policy does not allow this change",
+    "waits_with_held": "this cannot land without a change that waits for a person, and will land with it",
 }
 _READ_AGAIN = "read it again, and use an index or an id"
 WHY_IN_CONFLICT: dict[Cause, str] = {
@@ -39,10 +42,16 @@ _Entry: TypeAlias = tuple[str, str]
 
 
 def why_blocked(blocked: Blocked) -> str:
+    if blocked.message is not None:
+        return blocked.message
     # At a place that the agent cannot read, even the operation would tell whether something is there.
-    if blocked.blind:
+    if blocked.blind and blocked.reason != "waits_with_held":
         return "you may not make this change"
     return _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
+
+
+def waits(blocked: Blocked) -> bool:
+    return blocked.reason == "waits_with_held"
 
 
 def write_receipt(
@@ -51,6 +60,7 @@ def write_receipt(
     conflicts: Sequence[Conflict],
     withheld: Sequence[Withheld],
     notes: Sequence[Note],
+    pending: Sequence[Pending] = (),
 ) -> str:
     guard = guard_of(policy, STORED_LIMITS)
 
@@ -62,7 +72,11 @@ def write_receipt(
         return [(c.agent_path, WHY_IN_CONFLICT[c.cause]) for c in told if c.agent_path is not None]
 
     stopped = {
-        "Blocked": [(entry.agent_path, why_blocked(entry)) for entry in blocked],
+        "Blocked": [(entry.agent_path, why_blocked(entry)) for entry in blocked if not waits(entry)],
+        "Waiting for a person's approval, not applied yet; do not send again": [
+            *((entry.agent_path, entry.message) for entry in pending),
+            *((entry.agent_path, why_blocked(entry)) for entry in blocked if waits(entry)),
+        ],
         "In conflict, not applied": in_conflict(False),
         "Withheld": [(e.agent_path, _WHY_WITHHELD[e.follows]) for e in withheld if not e.blind],
         "Skipped": noted(True),

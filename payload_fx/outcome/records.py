@@ -8,7 +8,7 @@ from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import AboutEdit, Edit, Placed
 from payload_fx.edits.rebase import Cause
 from payload_fx.problems import Location
-from payload_fx.records import ADDED
+from payload_fx.records import ADDED, Record
 
 
 @frozen
@@ -18,10 +18,38 @@ class Blocked(AboutEdit):
     edit: Edit
     reason: Reason
     rule: str | None
-    """The exclusion that decided, if one did. It is for the host alone."""
+    """The exclusion or the rule that decided, if one did. It is for the host alone."""
     agent_path: str
     blind: bool
     """The path leads through a place that the agent cannot read."""
+    message: str | None = field(default=None, metadata=ADDED)
+    """What the agent is told of the rule that it breaks."""
+
+
+@frozen
+class Pending(Placed):
+    """Edits that a rule holds for a person. They are not applied until `approve` is given the `id`."""
+
+    id: str
+    at: Location
+    edits: tuple[Edit, ...]
+    """Their paths are positions in the outcome's `before`."""
+    rule: int
+    """Its position among the policy's rules, from 1."""
+    agent_path: str
+    message: str
+    lifted: tuple[int, ...] = ()
+    """The rules that people have already lifted for these edits."""
+
+
+@frozen
+class Approval(Record):
+    """Who let held edits land."""
+
+    id: str
+    by: str
+    lifted: tuple[int, ...]
+    """The positions of the rules that do not hold these edits back."""
 
 
 @frozen

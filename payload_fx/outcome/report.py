@@ -10,12 +10,12 @@ from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import Edit
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT
-from payload_fx.outcome.records import Blocked, Conflict
+from payload_fx.outcome.records import Blocked, Conflict, Pending
 from payload_fx.problems import Location, expect, name_place, printable, raising
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[
-    "Changed", "Blocked", "Conflicts", "Withheld", "Repaired", "Skipped", "Suspicious", "Verdicts"
+    "Changed", "Blocked", "Pending", "Conflicts", "Withheld", "Repaired", "Skipped", "Suspicious", "Verdicts"
 ]
 
 _PREVIEW_CHARACTERS = 48
@@ -29,6 +29,9 @@ _WHY_BLOCKED: dict[Reason, str] = {
     "follows_blocked_item": "an earlier item of the new list was blocked",
     "ambiguous": "it is unclear which list item is which",
     "move_incomplete": "it could not be written where it was moved to",
+    "holds_mask": "it would put a mask in place of a value",
+    "breaks_rule": "it breaks a rule",
+    "waits_with_held": "it breaks a rule without the held edits, and lands when they are approved",
 }
 
 
@@ -45,6 +48,7 @@ def summary(outcome: Outcome) -> str:
     applied = outcome.applied
     counts = {
         "blocked": outcome.blocked,
+        "pending": outcome.pending,
         "in conflict": outcome.conflicts,
         "withheld": outcome.withheld,
         "noted": outcome.notes,
@@ -52,6 +56,7 @@ def summary(outcome: Outcome) -> str:
     }
     parts = [f"{applied.additions} added, {applied.updates} updated, {applied.deletions} deleted"]
     parts += [f"{len(entries)} {name}" for name, entries in counts.items() if entries]
+    parts += [f"approved by {printable(outcome.approval.by)}"] if outcome.approval else []
     return (f"{printable(outcome.agent)}: " if outcome.agent else "") + "; ".join(parts)
 
 
@@ -64,6 +69,7 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
     topics: dict[Topic, Iterable[Line]] = {
         "Changed": (edit_line(edit, with_values=with_values) for edit in spread_out(outcome.edits)),
         "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
+        "Pending": (line for entry in outcome.pending for line in _pending_lines(entry, with_values)),
         "Conflicts": (Line("!", name_place(c.path), _why_in_conflict(c)) for c in outcome.conflicts),
         "Withheld": (edit_line(entry.edit, with_values=with_values) for entry in outcome.withheld),
         "Repaired": noted(False),
@@ -88,6 +94,18 @@ def render(outcome: Outcome, *, verbose: bool = False) -> str:
 
 def why_blocked(blocked: Blocked) -> str:
     return _WHY_BLOCKED[blocked.reason] + (f" ({printable(blocked.rule)})" if blocked.rule else "")
+
+
+def pending_line(entry: Pending) -> Line:
+    return Line(
+        "?", name_place(entry.path), f"rule {entry.rule} holds it for a person, as {printable(entry.id)}"
+    )
+
+
+def _pending_lines(entry: Pending, with_values: bool) -> Iterator[Line]:
+    yield pending_line(entry)
+    if with_values or len(entry.edits) > 1:
+        yield from (edit_line(edit, with_values=with_values) for edit in entry.edits)
 
 
 def _why_in_conflict(conflict: Conflict) -> str:

@@ -1,11 +1,13 @@
 """How places are written: the grammar that paths and patterns share, and JSON Pointers for scopes."""
 
 import re
+from collections.abc import Callable
 from enum import Enum
 from typing import TypeAlias
 
 from attrs import frozen
 
+from payload_fx.paths.selectors import STRING, Select
 from payload_fx.problems import Location, ProblemCode, Refusal, Segment, quote
 from payload_fx.values import Json, Limits, loads, make_map
 
@@ -31,10 +33,10 @@ class Selector:
     value: Json
 
 
-Step: TypeAlias = Segment | Digits | Wildcard | Selector
+Step: TypeAlias = Segment | Digits | Wildcard | Selector | Select
+SelectReader: TypeAlias = Callable[[str, int], tuple[Select, int] | None]
 _Read: TypeAlias = tuple[list[Step], int]
 
-STRING = r'"(?:[^"\\]++|\\.)*+"'
 _BARE = re.compile(r"[^.\[\]:]+")
 _BRACKET = re.compile(
     rf"\[(?:(?P<index>[0-9]++)|(?P<star>\*)|(?P<key>{STRING})"
@@ -59,8 +61,18 @@ def malformed(code: ProblemCode, text: str, offset: int, cause: str) -> Refusal:
     return Refusal(code, f"{shown}, character {offset + 1}: {cause}")
 
 
-def read_steps(text: str, code: ProblemCode, *, start: int = 0, most: int | None = None) -> _Read:
-    """Read steps up to the end or a colon. Returns them with the offset where it stopped."""
+def read_steps(
+    text: str,
+    code: ProblemCode,
+    *,
+    start: int = 0,
+    most: int | None = None,
+    select: SelectReader | None = None,
+) -> _Read:
+    """Read steps up to the end or a colon. Returns them with the offset where it stopped.
+
+    Only a pattern has `select`. A path picks an item by a `Selector`, which knows no variables and no order.
+    """
     steps: list[Step] = []
     offset = start
     while offset < len(text) and text[offset] != ":":
@@ -71,7 +83,11 @@ def read_steps(text: str, code: ProblemCode, *, start: int = 0, most: int | None
         elif steps and text[offset] != "[":
             raise malformed(code, text, offset, 'expected "." or "["')
         read = _bracket if text.startswith("[", offset) else _bare
-        step, offset = read(text, offset, code)
+        try:
+            selected = select and select(text, offset)
+        except Refusal as refusal:
+            raise malformed(refusal.problem.code, text, offset, refusal.problem.message) from None
+        step, offset = selected or read(text, offset, code)
         steps.append(step)
     return steps, offset
 
@@ -83,7 +99,7 @@ def parse_selecting_path(text: str, *, most: int | None = None) -> tuple[Segment
         raise malformed("bad_path", text, end, 'a key that holds ":" is quoted, as in ["16:9"]')
     path: list[Segment | Selector] = []
     for step in steps:
-        if isinstance(step, Wildcard):
+        if isinstance(step, Wildcard | Select):
             raise malformed("bad_path", text, text.find("*"), "a path names one place, so it has no wildcard")
         path.append(step.text if isinstance(step, Digits) else step)
     return tuple(path)

@@ -9,8 +9,10 @@ from attrs import frozen
 from payload_fx.access.policy import Guard, PolicyLike
 from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.matcher import Rules
-from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, foreign_readings
-from payload_fx.paths.syntax import format_pointer, scope_parts
+from payload_fx.paths.patterns import APPEND, EVERY_OPERATION, Part, Pattern, foreign_readings
+from payload_fx.paths.selectors import Select
+from payload_fx.paths.syntax import Wildcard, format_pointer, scope_parts
+from payload_fx.policy_tools.probes import disclosures
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
 from payload_fx.policy_tools.table import READ, Spot, named_guards, survey
 from payload_fx.problems import name_place, printable, quote, total
@@ -18,7 +20,14 @@ from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, freeze
 
 Kind: TypeAlias = Literal[
-    "matches_nothing", "outside_scope", "wholly_excluded", "redundant", "write_only", "shared_write"
+    "matches_nothing",
+    "outside_scope",
+    "wholly_excluded",
+    "redundant",
+    "write_only",
+    "shared_write",
+    "tells_hidden",
+    "can_unhide",
 ]
 _Faults: TypeAlias = dict[int, tuple[Kind, str]]
 
@@ -53,6 +62,7 @@ def check_policies(
     for number, (agent, guard) in enumerate(guards.items()):
         issues += _pattern_issues(agent, guard, sample, budget)
         issues += _write_only(agent, number, root)
+        issues += _term_issues(agent, guard, sample)
     return (*issues, *_shared(tuple(guards), root, ()))
 
 
@@ -62,6 +72,10 @@ def _misses(rules: Rules, sample: Json) -> list[str | None]:
 
 
 def _hint(part: Part | None, values: list[Json]) -> str:
+    if isinstance(part, Select):
+        entries = [entry for value in values for _, entry in parts_of(value)]
+        missing = (key for key in part.keys if not any(isinstance(e, JsonMap) and key in e for e in entries))
+        return _hint(next(missing, None), entries)
     if not isinstance(part, str):
         return ""
     keys = sorted({key for value in values for key, _ in parts_of(value) if isinstance(key, str)})
@@ -103,6 +117,28 @@ def _pattern_issues(agent: str, guard: Guard, sample: Json, budget: Budget) -> I
                 yield PolicyIssue(faults[n][0], (agent,), f"{name} pattern {text} {faults[n][1]}", text)
 
 
+def _term_issues(agent: str, guard: Guard, sample: Json) -> Iterator[PolicyIssue]:
+    """Masks, rules and dependencies that miss, and what selectors and bounds give away."""
+    terms = [("mask", pattern) for pattern, _ in guard.read.masks]
+    terms += (("depends_on pattern", pattern) for pattern in guard.depends.patterns)
+    for rule in guard.rules:
+        terms.append((f"rule {rule.number}, at", rule.at))
+        terms += (
+            (f"rule {rule.number}, `{bound.side}`", bound.source) for bound in rule.bounds if bound.source
+        )
+    exact = Rules(Pattern((*pattern.parts, Wildcard.ANY)) for _, pattern in terms)
+    misses = [
+        (name, str(pattern), miss)
+        for (name, pattern), miss in zip(terms, _misses(exact, sample), strict=True)
+    ]
+    matched = {(name, text) for name, text, miss in misses if not miss}
+    for (name, text), miss in {(name, text): miss for name, text, miss in misses}.items():
+        if (name, text) not in matched:
+            yield PolicyIssue("matches_nothing", (agent,), f"{name} {text} {miss}", text)
+    for kind, pattern, cause in disclosures(guard):
+        yield PolicyIssue(kind, (agent,), cause, str(pattern))
+
+
 def _idle_grants(patterns: Sequence[Pattern], scope: tuple[str, ...], budget: Budget) -> _Faults:
     """The grants that could all be struck out together, for any payload."""
     idle: dict[int, tuple[Kind, str]] = {}
@@ -123,7 +159,7 @@ def _idle_grants(patterns: Sequence[Pattern], scope: tuple[str, ...], budget: Bu
 
 
 def _write_only(agent: str, number: int, spot: Spot) -> Iterator[PolicyIssue]:
-    if spot.here[number] & EVERY_OPERATION and not spot.here[number] & READ:
+    if spot.here[number] & (EVERY_OPERATION | APPEND) and not spot.here[number] & READ:
         extent = "read only in part" if spot.somewhere[number] & READ else "not read"
         cause = f"{name_place(spot.path)} can be written but {extent}"
         yield PolicyIssue("write_only", (agent,), cause, path=spot.path)

@@ -8,14 +8,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
+from toolz import unique
 
 from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
-from payload_fx.paths.patterns import OPERATIONS, Part, Pattern, Stem
+from payload_fx.access.rules import restricting
+from payload_fx.paths.patterns import ADD, APPEND, OPERATIONS, UPDATE, Part, Pattern, Stem
+from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
 from payload_fx.problems import Refusal, total
-from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, digest, equal
+from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, digest, dumps, equal
 from payload_fx.values.containers import make_list, make_map, with_members
 
 
@@ -45,6 +48,9 @@ def narrow(
         write=_both(child.write.patterns, above.write.patterns, budget),
         scope=inner.policy.scope,
         keys=_joint_keys(child, above),
+        rules=[*unique((rule.to_json() for rule in (*above.rules, *child.rules)), key=dumps)] or None,
+        mask=_joint_masks(child, above),
+        depends_on=[*unique(map(restricting, (*above.depends.patterns, *child.depends.patterns)))],
         schema=joint_schema(child, above, inner.scope),
     )
     return guard_of(narrowed, limits).policy
@@ -56,11 +62,13 @@ def _both(own: Sequence[Pattern], parents: Sequence[Pattern], budget: Budget) ->
     for grant in (pattern for pattern in own if not pattern.excludes):
         for other in sides[1].of(grant):
             budget.spend()
-            if operations := grant.operations & other.operations:
+            if operations := _with_append(grant.operations) & _with_append(other.operations):
+                operations &= grant.operations | other.operations
                 for stem in _common(_stem_of(grant), _stem_of(other), budget):
                     shared[stem] = shared.get(stem, 0) | operations
     grants = [_pattern_of(_loosened(stem), operations) for stem, operations in shared.items()]
-    fences = [
+    grants, halves = _appending(grants, sides, budget)
+    fences = halves + [
         _pattern_of(stem, stray, excludes=True)
         for exact, operations in shared.items()
         for stem in _stray_keys(exact)
@@ -70,6 +78,40 @@ def _both(own: Sequence[Pattern], parents: Sequence[Pattern], budget: Budget) ->
     # out of an update.
     exclusions = [pattern for pattern in (*own, *parents) if pattern.excludes]
     return list(dict.fromkeys(map(str, [*_without_repeats(grants, budget), *exclusions, *fences])))
+
+
+def _with_append(operations: int) -> int:
+    return operations | (APPEND if operations & (ADD | UPDATE) else 0)
+
+
+def _appending(
+    grants: Sequence[Pattern], sides: Sequence[Neighbours], budget: Budget
+) -> tuple[list[Pattern], list[Pattern]]:
+    """The grants with `:append` only where both sides allow it, and the exclusions that this takes.
+
+    `add` includes it for lists alone, and `update` for texts alone, so the other half is excluded.
+    """
+    kept, fences = [], []
+    for grant in grants:
+        appending = evolve(grant, operations=APPEND)
+        for half in (0, UPDATE, ADD) if grant.operations & APPEND else ():
+            fence = [evolve(grant, operations=half, excludes=True)] if half else []
+            if not any(exceeds([appending, *fence], side.of(grant), budget) for side in sides):
+                fences += fence
+                break
+        else:
+            grant = evolve(grant, operations=grant.operations & ~APPEND)
+        kept += [grant] if grant.operations else []
+    return kept, fences
+
+
+def _joint_masks(child: Guard, parent: Guard) -> dict[str, object] | None:
+    """Two masks under one pattern would show the ends of values of different lengths, so neither does."""
+    joint: dict[str, int] = {}
+    for pattern, kept in (*parent.read.masks, *child.read.masks):
+        text = restricting(pattern)
+        joint[text] = kept if joint.get(text, kept) == kept else 0
+    return {text: {"last": kept} if kept else "all" for text, kept in joint.items()} or None
 
 
 def _loosened(stem: _Common) -> Stem:
@@ -93,7 +135,8 @@ def _without_repeats(grants: Sequence[Pattern], budget: Budget) -> list[Pattern]
     kept, neighbours = dict(enumerate(grants)), Neighbours(grants)
     for position, grant in reversed(list(kept.items())):
         others = (kept[p] for p in neighbours.positions(grant) if p != position and p in kept)
-        as_strong = (other for other in others if not grant.operations & ~other.operations)
+        # `:append` does not reach into list items, so a wider pattern need not hold a narrower one.
+        as_strong = (other for other in others if not grant.operations & (APPEND | ~other.operations))
         if any(_plainly_holds(_stem_of(other), _stem_of(grant), budget) for other in as_strong):
             del kept[position]
     return list(kept.values())
@@ -118,7 +161,8 @@ def _stem_of(pattern: Pattern) -> Stem:
 def _pattern_of(stem: Stem, operations: int, *, excludes: bool = False) -> Pattern:
     """A pattern loses one last wildcard, so a stem that ends in one is given another."""
     spare = (Wildcard.ANY,) if not stem or isinstance(stem[-1], Wildcard) else ()
-    return Pattern(stem + spare, operations, excludes)
+    parts = tuple(evolve(part, in_doubt=excludes) if isinstance(part, Select) else part for part in stem)
+    return Pattern(parts + spare, operations, excludes)
 
 
 def _plainly_holds(outer: Stem, inner: Stem, budget: Budget) -> bool:
@@ -164,7 +208,25 @@ def _common(one: Stem, other: Stem, budget: Budget) -> tuple[_Common, ...]:
     return (one,) if _plainly_holds(other, one, budget) else rest(0, 0)
 
 
+def _common_select(one: Part, other: Part) -> Select | None:
+    selects = [part for part in (other, one) if isinstance(part, Select)]
+    position = _common_part(_position(one), _position(other))
+    conditions = tuple(unique(condition for select in selects for condition in select.conditions))
+    if position is None or isinstance(position, _OnlyIndex):
+        return None
+    only = position if isinstance(position, str | int) else None
+    return Select(conditions, in_doubt=False, only=only, items_only=position is Wildcard.INDEX)
+
+
+def _position(part: Part) -> Part:
+    if not isinstance(part, Select):
+        return part
+    return Wildcard.INDEX if part.items_only else Wildcard.ANY if part.only is None else part.only
+
+
 def _common_part(one: Part, other: Part) -> Part | _OnlyIndex | None:
+    if isinstance(one, Select) or isinstance(other, Select):
+        return _common_select(one, other)
     for wide, slim in ((one, other), (other, one)):
         if wide is Wildcard.ANY or wide == slim or (isinstance(wide, int) and str(wide) == slim):
             return slim

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.paths.lookup import locate
-from payload_fx.paths.syntax import STRING, Selector, parse_pointer, parse_selecting_path
+from payload_fx.paths.selectors import STRING
+from payload_fx.paths.syntax import Selector, parse_pointer, parse_selecting_path
 from payload_fx.problems import Refusal, Segment, quote
 from payload_fx.replies.request.wire import known_name
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot

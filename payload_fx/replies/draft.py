@@ -13,7 +13,7 @@ from payload_fx.edits.origin import Transfer
 from payload_fx.paths import lookup
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Segment
-from payload_fx.replies.intents import Delete, Insert, Intent, Merge, Move, Omit, Put
+from payload_fx.replies.intents import AppendText, Delete, Insert, Intent, Merge, Move, Omit, Put
 from payload_fx.values import ABSENT, Absent, Json, JsonList, JsonMap, Slot
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map, with_members
 
@@ -21,7 +21,7 @@ from payload_fx.values.containers import EMPTY_MAP, make_list, make_map, with_me
 class Draft:
     """The content of one place, which may be nothing. Its parts become drafts when a path reaches them."""
 
-    __slots__ = ("base", "home", "indexed", "items", "members", "rewritten", "unseen_arrivals")
+    __slots__ = ("appended", "base", "home", "indexed", "items", "members", "rewritten", "unseen_arrivals")
 
     def __init__(self, base: Slot, home: Seen | None = None) -> None:
         self.home = home
@@ -36,6 +36,8 @@ class Draft:
         """A list's items once it has been opened. An untouched one is its index in `base`."""
         self.unseen_arrivals: list[tuple[int | None, Draft]] = []
         """The items added to a list that the agent cannot see, each with the index that it goes before."""
+        self.appended: list[str] = []
+        """The pieces of text added to the end of what the payload holds here."""
         self.indexed = False
         """The reply treats this unseen place as a list."""
 
@@ -81,6 +83,8 @@ class Draft:
     def value(self) -> Slot:
         """What the agent would now see here, its own writes included."""
         base = self.base
+        if self.appended:
+            return (base if isinstance(base, str) else "") + "".join(self.appended)
         if self.items is not None and isinstance(base, JsonList):
             return _list_of(base[entry] if isinstance(entry, int) else entry.value() for entry in self.items)
         if self.unseen_arrivals:
@@ -129,6 +133,8 @@ class _Reader:
         return Omit() if seen.at in self._moved_from else Delete()
 
     def _inside(self, draft: Draft, seen: Seen) -> Intent | None:
+        if draft.appended:
+            return AppendText("".join(draft.appended))
         merge = self._items(draft, seen) if draft.items is not None else self._members(draft, seen)
         return merge if merge.children or merge.arrivals else None
 

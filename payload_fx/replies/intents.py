@@ -75,6 +75,13 @@ class Put:
     """The reply names this very place, so writing what it holds is a claim, and no copy of old data."""
 
 
+@frozen
+class AppendText:
+    """Add to the end of a text, which the agent need not be able to read."""
+
+    text: str
+
+
 @define
 class Insert:
     value: Json
@@ -118,7 +125,7 @@ class ItemOr:
     otherwise: "Intent"
 
 
-Intent: TypeAlias = Delete | Omit | Put | Merge | Rebuild | ItemOr
+Intent: TypeAlias = Delete | Omit | Put | AppendText | Merge | Rebuild | ItemOr
 
 
 @define

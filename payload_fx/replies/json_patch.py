@@ -3,6 +3,7 @@
 from attrs import evolve, frozen
 
 from payload_fx.access.disclosure import Seen
+from payload_fx.access.view import masks_sent
 from payload_fx.paths.syntax import as_index, parse_pointer
 from payload_fx.problems import Location, Refusal, Segment, format_path, prefixed
 from payload_fx.replies.draft import Draft, asked_by, draft_of_view
@@ -154,6 +155,9 @@ class _Run:
         if source[:-1] != path[:-1] and _may_lose_hidden_parts(draft):
             cause = "this item may hold parts that you cannot read, so it can only be moved within its list"
             raise _failed(cause, self._place(source))
+        is_reordering = source[:-1] == path[:-1] and isinstance(self._writable(source[:-1]).base, JsonList)
+        if draft.home and draft.home.readable.may_mask and not is_reordering and masks_sent(draft.value()):
+            raise _failed("a masked value cannot be moved to another place", self._place(source))
         if draft.home is not None:
             self.moved_from.add(draft.home.at)
         self._remove(source)
@@ -220,4 +224,5 @@ def _may_lose_hidden_parts(draft: Draft) -> bool:
     home = draft.home
     if home is None or not home.at or not isinstance(home.at[-1], int):
         return False
-    return home.blind or (isinstance(home.value, JsonMap | JsonList) and not home.readable.allowed_throughout)
+    is_all_readable = home.readable.allowed and not home.readable.excluded_below
+    return home.blind or (isinstance(home.value, JsonMap | JsonList) and not is_all_readable)

@@ -19,7 +19,7 @@ from payload_fx.values.containers import make_list, make_map
 T = TypeVar("T")
 _Path: TypeAlias = Sequence[Segment | Selector]
 
-_OPS = ("set", "append", "delete")
+_OPS = ("set", "append", "append_text", "delete")
 
 
 @frozen
@@ -120,6 +120,8 @@ class _Run:
             is_marker = operation.value == MARKER and operation.op == "set"
             if operation.op == "delete" or (is_marker and (rest or draft.base != MARKER)):
                 self._delete(draft, rest, operation)
+            elif operation.op == "append_text":
+                self._append_text(draft, rest, operation.value)
             else:
                 self._write(draft, rest, operation)
             if operation.foreign:
@@ -207,6 +209,18 @@ class _Run:
         if not operation.was_text:
             self._note("taken_as_value", '"value_json" was not text, so it was taken as the value itself')
 
+    def _append_text(self, draft: Draft, rest: _Path, text: Json) -> None:
+        if not isinstance(text, str):
+            raise _Skip("wrong_shape", 'append_text takes a text, so "value_json" has its own quotes')
+        if rest:
+            self._create(draft, rest, text, appends=False)
+        elif draft.is_blind or (draft.origin and isinstance(draft.base, str)):
+            draft.appended.append(text)
+        elif isinstance(draft.base, str) or draft.base is None or draft.base is ABSENT:
+            draft.rewrite((draft.base if isinstance(draft.base, str) else "") + text)
+        else:
+            raise _Skip("wrong_shape", "this is not a text")
+
     def _create(self, draft: Draft, rest: _Path, value: Json, appends: bool) -> None:
         if draft.is_blind:
             draft.indexed = True
@@ -229,7 +243,9 @@ class _Run:
 
 
 def _holds_writes(draft: Draft) -> bool:
-    return draft.base is not ABSENT if draft.origin is None else any(map(_holds_writes, draft.parts()))
+    if draft.origin is None:
+        return draft.base is not ABSENT
+    return bool(draft.appended) or any(map(_holds_writes, draft.parts()))
 
 
 def _nested(path: _Path, value: Json, appends: bool) -> Json:

@@ -19,7 +19,19 @@ from payload_fx.paths.syntax import as_index, wrap
 from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.replies import intents
 from payload_fx.replies.dialects import INDEX_ON_OBJECT
-from payload_fx.replies.intents import Delete, Insert, Intent, ItemOr, Merge, Move, Note, Omit, Put, Rebuild
+from payload_fx.replies.intents import (
+    AppendText,
+    Delete,
+    Insert,
+    Intent,
+    ItemOr,
+    Merge,
+    Move,
+    Note,
+    Omit,
+    Put,
+    Rebuild,
+)
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal, token
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
@@ -43,6 +55,10 @@ class Place:
     @property
     def hides_part(self) -> bool:
         return self.seen.value is not self.value and not equal(self.seen.value, self.value)
+
+    def is_echo(self, value: Json) -> bool:
+        """A mask that is sent back is no write, not even a blind one."""
+        return self.seen.is_masked and value == self.seen.value
 
     def child(self, segment: Segment) -> "Place":
         return Place(child(self.value, segment), self.seen.child(segment))
@@ -80,7 +96,7 @@ class Proposer:
     def omit(self, place: Place) -> None:
         """Delete what was shown, and spare what was not."""
         shown = place.seen.value
-        if shown is place.value:
+        if shown is place.value or place.seen.is_masked:
             self.write(place, ABSENT)
         elif isinstance(shown, JsonMap):
             for key in shown:
@@ -94,14 +110,14 @@ class Proposer:
 
     def answer_no_guess(self, place: Place, proposed_before: int) -> None:
         """A write to a hidden place goes to the gate even if it changed nothing."""
-        if place.seen.blind and len(self.proposals) == proposed_before:
+        if (place.seen.blind or place.seen.is_masked) and len(self.proposals) == proposed_before:
             value = None if place.value is ABSENT else place.value
             self.propose(Edit("update", place.at, value, value), idle=True)
 
 
 def put(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
     shown, proposed = place.seen.value, len(proposer.proposals)
-    if value is shown:
+    if value is shown or place.is_echo(value):
         return
     if how.obeys_markers and value == intents.MARKER and shown != intents.MARKER:
         proposer.delete(place)
@@ -290,6 +306,10 @@ def _creating_scope(handed: Disclosure, proposal: Proposal) -> Proposal:
 def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
     proposed = len(proposer.proposals)
     match intent:
+        case Put() | Rebuild(Put()) if _is_echo(place, intent):
+            return
+        case AppendText():
+            _append_text(proposer, place, intent.text)
         case Put():
             put(proposer, place, intent.value, intent)
             if intent.insists:
@@ -312,8 +332,24 @@ def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
     proposer.answer_no_guess(place, proposed)
 
 
+def _is_echo(place: Place, intent: Intent) -> bool:
+    inner = intent.content if isinstance(intent, Rebuild) else intent
+    return isinstance(inner, Put) and place.is_echo(inner.value)
+
+
+def _append_text(proposer: Proposer, place: Place, text: str) -> None:
+    old = place.value
+    if not (isinstance(old, str) or old is None or old is ABSENT):
+        proposer.skip(place.at, "wrong_shape", "this is not a text")
+    elif text:
+        edit = change(place.at, old, (old if isinstance(old, str) else "") + text)
+        proposer.proposals.append(Proposal(edit, is_append=True))
+
+
 def _restate(proposer: Proposer, place: Place, value: Json) -> None:
-    if equal(place.value, value) and not (place.seen.blind or isinstance(value, JsonMap | JsonList)):
+    if equal(place.value, value) and not (
+        place.seen.blind or place.seen.is_masked or isinstance(value, JsonMap | JsonList)
+    ):
         proposer.restated.append(Edit("update", place.at, value, value))
 
 
@@ -390,6 +426,8 @@ def _build(proposer: Proposer, place: Place, intent: Intent) -> Slot:
     match intent:
         case Put():
             return new_content(proposer, place, intent.value, intent)
+        case AppendText():
+            return intent.text
         case Rebuild(inner) | ItemOr(_, inner):
             return _build(proposer, place, inner)
         case Merge():

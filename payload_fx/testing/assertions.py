@@ -54,6 +54,10 @@ def _target(text: str) -> Pattern:
         raise ValueError('the pattern is text, such as "**.ssn"')
     if (target := patterns.parse_pattern(text)).excludes:
         raise ValueError('the pattern names what is protected, so it has no "!"')
+    if Rules([target]).has_selectors or target.operations & patterns.APPEND:
+        raise ValueError(
+            "the pattern names places and the three kinds of write, so it has no selector or `:append`"
+        )
     return target
 
 
@@ -105,7 +109,7 @@ def _spelled_places(target: Pattern, payload: Plain) -> Iterator[Location]:
     """Places that the pattern would match if the sample's objects had a few more keys."""
     tail, covered = [part for part in target.stem if part is not Wildcard.DEEP], Rules([target]).root
     stand_ins: dict[object, str | int] = {Wildcard.ANY: "x", Wildcard.INDEX: 0}
-    concrete = tuple(stand_ins[part] if isinstance(part, Wildcard) else part for part in tail)
+    concrete = tuple(part if isinstance(part, str | int) else stand_ins[part] for part in tail)
     for at, value in places(payload):
         if isinstance(value, dict) and not covered.at(at).allowed:
             ends = (concrete[skipped:] for skipped in reversed(range(len(concrete))))

@@ -50,7 +50,7 @@ def PATH_ROUND_TRIP(trial: Trial) -> Iterator[str]:
     operations = st.integers(1, EVERY_OPERATION)
     pattern = trial.data.draw(st.builds(Pattern, st.just(tuple(written)), operations, st.booleans()))
     require(parse_pattern(str(pattern)) == pattern, f"{pattern} reads back as another pattern")
-    at = tuple(part for part in pattern.parts if not isinstance(part, Wildcard))
+    at = tuple(part for part in pattern.parts if isinstance(part, str | int))
     require(parse_path(format_path(at)) == at, f"{format_path(at)} reads back as another path")
     yield "quoted" if '"' in str(pattern) else "bare"
 

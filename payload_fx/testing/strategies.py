@@ -176,11 +176,11 @@ class Setting:
         return evolve(self, policy=self.policy.replace(**fields))
 
     def may_read(self, at: Location) -> bool:
-        return lies_in(at, self.scope) and bool(self.guard.read.root.at(at).allowed)
+        return lies_in(at, self.scope) and bool(self.guard.read.at(at, self.handoff.payload).allowed)
 
     def may_write(self, at: Location, operation: int = EVERY_OPERATION) -> bool:
         """By the patterns alone, whatever the scope."""
-        return bool(self.guard.write.root.at(at).allowed & operation)
+        return bool(self.guard.write.at(at, self.handoff.payload).allowed & operation)
 
 
 @st.composite
