@@ -20,13 +20,21 @@ LEAST_DEAD = 0.9
 DEAD = ("killed", "timeout")
 
 _CORE = ("tests/test_cases.py", "tests/forms/test_operations.py", "tests/forms/test_patches.py")
+_REPLYING = ("tests/forms", "tests/exchange", "tests/test_cases.py", "tests/test_operations.py")
 KILLERS = {
     "access": ("tests/access", "tests/test_operations.py", *_CORE),
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
     "edits": ("tests/edits", "tests/exchange", *_CORE),
-    "replies": ("tests/forms", "tests/exchange", "tests/test_cases.py", "tests/test_operations.py"),
-    "exchange": ("tests/exchange", "tests/forms", "tests/test_cases.py", "tests/test_operations.py"),
+    "replies": (*_REPLYING, "tests/test_memberjunction.py", "tests/values/test_numbers.py"),
+    "exchange": (
+        *_REPLYING,
+        "tests/test_turn.py",
+        "tests/test_reviewed.py",
+        "tests/values/test_numbers.py",
+        "tests/feedback/test_settle.py",
+        "tests/ledger/test_looking_back.py",
+    ),
 }
 # A mutant does not reach another process, and the rest would be slow for each mutant that lives.
 LEFT_OUT = [
