@@ -85,3 +85,9 @@ def test_a_change_past_the_digits_of_a_float_is_explained(sent, read, note):
 def test_an_ordinary_number_in_a_hidden_place_gets_no_note(literal):
     sent = {"operations": [{"op": "set", "path": "n", "value_json": literal}]}
     assert_outcome(reply("operations", {"n": 1}, sent, {"write": ["n"]}), {"n": float(literal)})
+
+
+def test_a_number_that_came_back_through_a_float_gets_no_note():
+    payload = fx.loads(f'{{"n": {LONG}, "k": 0}}').unwrap()
+    outcome = reply("whole", payload, {"n": float(LONG), "k": 1}).unwrap()
+    assert not outcome.notes and LONG in fx.dumps(outcome.payload)

@@ -106,6 +106,29 @@ def test_dropping_one_of_two_equal_items_is_a_conflict_if_either_has_changed(on_
     assert conflicts(result) and not any(overwritten for *_, overwritten in conflicts(result))
 
 
+def test_dropping_one_of_two_equal_items_is_a_conflict_if_another_has_come_between_them():
+    current = {"l": [TWIN, LAST, TWIN]}
+    result = reply("whole", {"l": [TWIN, TWIN]}, {"l": [TWIN]}, current=current)
+    assert result_of(result) == current
+    assert [cause for _, cause, _ in conflicts(result)] == ["not_found"]
+
+
+def test_an_item_in_doubt_holds_up_no_write_to_one_that_is_not():
+    current = {"l": [TWIN, "between", TWIN, LAST]}
+    result = reply("whole", {"l": [TWIN, TWIN, LAST]}, {"l": [TWIN, {**LAST, "k": 1}]}, current=current)
+    assert result_of(result) == {"l": [TWIN, "between", TWIN, {**LAST, "k": 1}]}
+
+
+def test_an_added_item_that_may_be_a_doubtful_one_changed_is_held_back_with_it():
+    current = {"l": [TWIN, "between", TWIN, LAST]}
+    result = reply("whole", {"l": [TWIN, TWIN, LAST]}, {"l": [TWIN, LAST, {"v": "new"}]}, current=current)
+    assert result_of(result) == current
+    assert {(c.edit.op, c.cause) for c in result.unwrap().conflicts} == {
+        ("delete", "not_found"),
+        ("add", "not_found"),
+    }
+
+
 def test_dropping_one_of_two_equal_items_lands_if_neither_has_changed():
     result = reply("whole", {"l": [TWIN, TWIN]}, {"l": [TWIN]}, current={"l": [TWIN, TWIN], "k": 1})
     assert result_of(result) == {"l": [TWIN], "k": 1} and not conflicts(result)
