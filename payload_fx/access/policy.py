@@ -10,6 +10,7 @@ from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
 from toolz import unique
 
+from payload_fx.access.models import without_infinities
 from payload_fx.cache import Cache
 from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.paths.matcher import Rules
@@ -99,7 +100,7 @@ def _as_json(data: object) -> Json:
     try:
         # A pydantic model is known by this method, so that pydantic need not be installed.
         describe = getattr(data, "model_json_schema", None) if isinstance(data, type) else None
-        return freeze(describe() if describe else data, STORED_LIMITS)
+        return freeze(without_infinities(describe()) if describe else data, STORED_LIMITS)
     except Refusal as refusal:
         return _Unusable(str(refusal.problem))
     except (RuntimeError, TypeError) as error:

@@ -1,7 +1,7 @@
 """One change to a payload, and a batch of changes arranged like the payload that they apply to."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -185,13 +185,13 @@ def arrange(edits: Iterable[Edit]) -> EditTree:
     return root
 
 
-def follow(tree: EditTree, at: Location) -> Location | None:
+def follow(tree: EditTree, at: Location, shift_of: Callable[[EditTree], Shift] = Shift.of) -> Location | None:
     """Where a place is after the edits, or `None` if they delete it or overwrite something that holds it."""
     followed: list[Segment] = []
     for depth, segment in enumerate(at):
         if tree.own is not None:
             return None
-        shifted = Shift.of(tree).new_index(segment) if isinstance(segment, int) else segment
+        shifted = shift_of(tree).new_index(segment) if isinstance(segment, int) else segment
         if shifted is None:
             return None
         followed.append(shifted)

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from payload_fx.access.policy import Guard, PolicyLike
+from payload_fx.exchange.schema import schema_defects
 from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Part, Pattern, foreign_readings
@@ -18,8 +19,9 @@ from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, freeze
 
 Kind: TypeAlias = Literal[
-    "matches_nothing", "outside_scope", "wholly_excluded", "redundant", "write_only", "shared_write"
-]
+    "matches_nothing", "outside_scope", "wholly_excluded", "redundant", "write_only", "shared_write",
+    "bad_schema",
+]  # fmt: skip
 _Faults: TypeAlias = dict[int, tuple[Kind, str]]
 
 
@@ -52,16 +54,17 @@ def check_policies(
     issues: list[PolicyIssue] = []
     for number, (agent, guard) in enumerate(guards.items()):
         issues += _pattern_issues(agent, guard, sample, budget)
+        issues += (PolicyIssue("bad_schema", (agent,), why) for why in schema_defects(guard.policy.schema))
         issues += _write_only(agent, number, root)
     return (*issues, *_shared(tuple(guards), root, ()))
 
 
 def _misses(rules: Rules, sample: Json) -> list[str | None]:
     """For each pattern that matches no place, the end of a sentence that says so."""
-    return [end and "matches nothing in the sample" + _hint(*end) for end in rules.dead_ends(sample)]
+    return [end and "matches nothing in the sample" + spelling_hint(*end) for end in rules.dead_ends(sample)]
 
 
-def _hint(part: Part | None, values: list[Json]) -> str:
+def spelling_hint(part: Part | None, values: list[Json]) -> str:
     if not isinstance(part, str):
         return ""
     keys = sorted({key for value in values for key, _ in parts_of(value) if isinstance(key, str)})

@@ -8,8 +8,8 @@ from attrs import frozen
 from payload_fx.access.policy import Guard, PolicyLike, guard_of
 from payload_fx.paths.patterns import ADD, DELETE, UPDATE
 from payload_fx.policy_tools import reach
-from payload_fx.policy_tools.narrow import keeps_schema
 from payload_fx.policy_tools.reach import DEFAULT_STEPS
+from payload_fx.policy_tools.schemas import keeps_schema
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, total
 from payload_fx.records import Record
 from payload_fx.values import DEFAULT_LIMITS, Limits

@@ -14,9 +14,9 @@ from payload_fx.access.policy import Guard, Policy, PolicyLike, guard_of
 from payload_fx.paths.patterns import OPERATIONS, Part, Pattern, Stem
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Neighbours, exceeds
+from payload_fx.policy_tools.schemas import joint_schema
 from payload_fx.problems import Refusal, total
-from payload_fx.values import DEFAULT_LIMITS, Json, JsonList, JsonMap, Limits, digest, equal
-from payload_fx.values.containers import make_list, make_map, with_members
+from payload_fx.values import DEFAULT_LIMITS, Json, JsonMap, Limits
 
 
 @frozen
@@ -171,59 +171,3 @@ def _common_part(one: Part, other: Part) -> Part | _OnlyIndex | None:
         if wide is Wildcard.INDEX and isinstance(slim, int):
             return _OnlyIndex(slim)
     return None
-
-
-_OUR_ID = "urn:payload-fx:schema:"
-
-
-def keeps_schema(guard: Guard, other: Guard) -> bool:
-    """Whether a policy is plainly held to all of another's schema."""
-    own = list(_demands(_schema(guard))) if guard.scope == other.scope else []
-    return all(any(equal(demand, mine) for mine in own) for demand in _demands(_schema(other)))
-
-
-def joint_schema(child: Guard, parent: Guard, scope: tuple[str, ...]) -> Json:
-    """A schema for the scope that demands all that both do."""
-    for role, guard in (("parent", parent), ("child", child)):
-        if guard.scope != scope and list(_demands(_schema(guard))):
-            cause = f"the {role}'s schema describes more than the narrowed scope; give the two one scope"
-            raise Refusal("bad_policy", cause)
-    if keeps_schema(parent, child):
-        return _schema(parent)
-    if keeps_schema(child, parent):
-        return _schema(child)
-    demands = {digest(demand): demand for guard in (parent, child) for demand in _demands(_schema(guard))}
-    embedded = [_embedded(demand) for demand in demands.values()]
-    ids = [digest(schema["$id"]) for schema in embedded if isinstance(schema, JsonMap)]
-    if len(set(ids)) < len(ids):
-        raise Refusal("bad_policy", "the two schemas differ but have one `$id`")
-    return make_map({"allOf": make_list(embedded)})
-
-
-def _schema(guard: Guard) -> Json:
-    schema = guard.policy.schema
-    return schema if isinstance(schema, JsonMap | bool) else None
-
-
-def _embedded(schema: Json) -> Json:
-    """An `$id` of its own keeps a schema's `#/$defs/...` references pointing into it."""
-    if not isinstance(schema, JsonMap) or "$id" in schema:
-        return schema
-    return with_members(schema, {"$id": _OUR_ID + digest(schema)})
-
-
-def _demands(schema: Json) -> Iterator[Json]:
-    """The schemas that `joint_schema` put together, or else the schema itself unless it allows everything."""
-    if not isinstance(schema, JsonMap):
-        yield from [False] if schema is False else []
-    elif len(schema) == 1 and isinstance(parts := schema.get("allOf"), JsonList) and _stand_alone(parts):
-        for part in parts:
-            yield from _demands(part)
-    elif str(schema.get("$id")).startswith(_OUR_ID):
-        yield make_map({key: value for key, value in schema.items() if key != "$id"})
-    elif schema:
-        yield schema
-
-
-def _stand_alone(schemas: JsonList) -> bool:
-    return all(isinstance(one, bool) or (isinstance(one, JsonMap) and "$id" in one) for one in schemas)

@@ -4,6 +4,7 @@ Payloads and replies are aimed at the pattern, since a random search seldom hits
 """
 
 import json
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from copy import deepcopy
@@ -22,13 +23,14 @@ from payload_fx.paths import patterns
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern
 from payload_fx.paths.syntax import Wildcard
+from payload_fx.policy_tools.check import spelling_hint
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, format_path, name_place, printable, raising
 from payload_fx.testing.law import searching
 from payload_fx.testing.plain import get, is_container, lies_in, places, plain, put, same, same_node
 from payload_fx.testing.responses import BUCKETS, FORMS, Wish, replies_in, spell, with_entry
 from payload_fx.testing.strategies import Setting, as_plain
-from payload_fx.values import ABSENT, Plain, thaw
+from payload_fx.values import ABSENT, STORED_LIMITS, Plain, freeze, thaw
 
 _Sent: TypeAlias = tuple[Plain, Form]
 _OPEN = Policy(read=["*"], write=["*"])
@@ -69,6 +71,9 @@ def _samples(
         raise ValueError(f"{target} matches nothing in the sample; did you mean {readings[0]}?")
     if sample_only and not present:
         raise ValueError(f"{target} matches nothing in the sample, so nothing would be tested")
+    if not present and (hint := _nearest_spelling(target, sample, rules)):
+        # Only a warning, since a pattern may rightly name what the sample lacks.
+        warnings.warn(f"{target} matches nothing in the sample{hint}", stacklevel=3)
     yield sample, present
     if sample_only:
         return
@@ -82,6 +87,19 @@ def _samples(
         yield (grown := put(sample, at, "planted")), [at]
         if at:
             yield put(grown, at, ABSENT), [at]
+
+
+def _nearest_spelling(target: Pattern, sample: Plain, rules: Rules | None) -> str:
+    """A question that ends a sentence, if the pattern is close to a key of the sample or of the policy."""
+    (end,) = Rules([target]).dead_ends(freeze(sample, STORED_LIMITS))
+    if end is None:
+        return ""
+    named = {
+        part: None for rule in (rules.patterns if rules else ()) for part in rule.parts if type(part) is str
+    }
+    if end[0] in named:
+        return spelling_hint(*end)
+    return spelling_hint(*end) or spelling_hint(end[0], [freeze(named, STORED_LIMITS)])
 
 
 def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
