@@ -19,7 +19,7 @@ from payload_fx.exchange.schema.excuses import Excuses, faults_in
 from payload_fx.exchange.schema.faults import Choice, Fault, Report, unusable
 from payload_fx.paths.lookup import locate, value_at
 from payload_fx.problems import MOST_LINES, Location, Problem, Refusal
-from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonList, JsonMap, dumps, loads
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 if TYPE_CHECKING:
     from payload_fx.exchange.schema.compiled import Compiled

@@ -15,19 +15,22 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from payload_fx.exchange.schema.budget import Budget, too_complex
 
 _MOST_REPEATS = 100_000
-_FIRST_SECONDS, _MOST_SECONDS = 0.0001, 1.0
-_STEPS_PER_SECOND = 200_000
+_FIRST_SECONDS, _MOST_SECONDS = 0.0001, 0.5
+_STEPS_PER_SECOND = 500_000
 
 _ESCAPE = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\{[0-9a-fA-F]+\}|\\c[A-Za-z]|\\k<\w+>|\\0(?!\d)|\\."
 # A `]` straight after the opening is a member for pydantic, and closes the class in the standard.
 _PYDANTIC_TOKEN = re.compile(rf"{_ESCAPE}|\[\^?+\]?+(?:\\.|[^\]\\])*+\]|\[\^?\]|[$.]", re.DOTALL)
 _STANDARD_TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*+\]|[$.]", re.DOTALL)
-_CLASS_TOKEN = re.compile(rf"(-?)(\\[dDwWsS])(-?)|{_ESCAPE}|\[(?!:)", re.DOTALL)
+_CLASS_TOKEN = re.compile(rf"((?<!-)-)?(\\[dDwWsS])(-(?!-))?|{_ESCAPE}|\[(?!:)|[&~]", re.DOTALL)
 _FLAGS = re.compile(r"\(\?([a-zA-Z]+)[-:)]")
 _ANY = r"\x00-\U0010FFFF"
-_ASCII_RANGES = {
+_STANDARD_RANGES = {
     r"\d": "0-9",
     r"\D": r"\x00-/:-\U0010FFFF",
+    r"\s": r"\t-\r\x20\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff",
+    r"\S": r"\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e"
+    r"\u2060-\u2fff\u3001-\ufefe\uff00-\U0010FFFF",
     r"\w": "0-9A-Z_a-z",
     r"\W": r"\x00-/:-@\[-\^`\{-\U0010FFFF",
 }
@@ -84,7 +87,7 @@ def _respelled(text: str, *, is_standard: bool, backtracks: bool) -> str:
     if "m" not in flags:
         spellings["$"] = end
     if is_standard:
-        spellings |= {short: f"[{ranges}]" for short, ranges in _ASCII_RANGES.items()}
+        spellings |= {short: f"[{ranges}]" for short, ranges in _STANDARD_RANGES.items()}
         spellings |= {edge: f"(?a:{edge})" if backtracks else f"(?-u:{edge})" for edge in (r"\b", r"\B")}
         if "s" not in flags:
             spellings["."] = r"[^\n\r\u2028\u2029]"
@@ -104,11 +107,11 @@ def _in_class(found: re.Match[str], *, is_standard: bool) -> str:
     before, shorthand, after = found.groups()
     if shorthand:
         # A hyphen beside a shorthand is only a hyphen.
-        members = _ASCII_RANGES.get(shorthand, shorthand) if is_standard else shorthand
+        members = _STANDARD_RANGES[shorthand] if is_standard else shorthand
         return (r"\-" if before else "") + members + (r"\-" if after else "")
-    if found[0] == "[":
-        # For pydantic, it opens a class within the class.
-        return r"\[" if is_standard else "["
+    if found[0] in "[&~":
+        # For pydantic, these nest classes and combine them.
+        return "\\" + found[0] if is_standard else found[0]
     return r"\x08" if found[0] == r"\b" else _plain_escape(found[0])
 
 
