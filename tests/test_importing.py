@@ -23,6 +23,7 @@ def test_the_public_names_load_no_edge_package():
     assert loaded.isdisjoint(
         ["cattrs", "filelock", "hypothesis", "jinja2", "jsonschema", "pydantic", "rich", "typer", "yaml"]
     )
+    assert loaded.isdisjoint(["pydantic_core", "regex"])
 
 
 def test_a_step_loads_only_what_it_uses():
