@@ -141,7 +141,7 @@ def test_a_missing_scope_names_its_first_missing_segment():
         ("!!a", 2),
         ("a['b']", 2),
         ('a["\\q"]', 2),
-        ("a[id=1]", 5),
+        ("a[id=x]", 2),
         ("16:9", 4),
     ],
 )

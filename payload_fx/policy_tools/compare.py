@@ -10,8 +10,8 @@ from payload_fx.access.rules import Bound, Rule
 from payload_fx.paths.patterns import ADD, APPEND, DELETE, UPDATE, Part
 from payload_fx.paths.selectors import Select
 from payload_fx.policy_tools import reach
-from payload_fx.policy_tools.narrow import keeps_schema
 from payload_fx.policy_tools.reach import DEFAULT_STEPS
+from payload_fx.policy_tools.schemas import keeps_schema
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, total
 from payload_fx.records import ADDED, Record
 from payload_fx.values import DEFAULT_LIMITS, Limits, equal, freeze, token

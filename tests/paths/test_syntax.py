@@ -21,7 +21,7 @@ SPACE = 'a key that starts or ends with a space is quoted, as in ["a "]'
 STAR = '"*" stands for a whole key; a key that holds one is quoted, as in ["a*"]'
 BANG = 'a key that starts with "!" is quoted, as in ["!a"]'
 NO_PLACE = 'a pattern names a place; "*" is the whole payload'
-OPERATION = 'expected add, update or delete; a key that holds ":" is quoted, as in ["16:9"]'
+OPERATION = 'expected add, update, delete or append; a key that holds ":" is quoted, as in ["16:9"]'
 BRACKET = 'expected [0], [*] or ["key"]'
 ESCAPE = 'write "~0" for "~" and "~1" for "/"'
 
@@ -110,7 +110,7 @@ def test_a_pattern_prints_in_one_way(written, printed):
         ("a. b:add", 3, SPACE),
         ("user*", 5, STAR),
         ("a[", 2, BRACKET),
-        ("a[i=1][j=2]", 4, "a pattern cannot pick items by their content"),
+        ("a[i=1][j==2]", 7, '"==" is no comparison; did you mean "="?'),
     ],
 )
 def test_a_malformed_pattern(text, character, cause):
