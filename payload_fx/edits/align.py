@@ -7,7 +7,7 @@ matters turn such an edit away, and the others need not care.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import itemgetter
@@ -76,14 +76,17 @@ def align_in_place(old: JsonList, new: JsonList, keys: Sequence[str]) -> Alignme
         names = filter(is_name_key, item) if isinstance(item, JsonMap) and not may_rename else ()
         if not keeps_identity(item, new[index], (*keys, *names)):
             return None
+    news = [*differing, *appended]
     if appended and old and doubts.repeats_last(old, new):
         return None
+    may_have_shifted = appended and len(differing) > 1 and doubts.any_value_moved(old, new, differing, news)
+    if may_have_shifted or (differing and doubts.any_text_moved(old, new, differing, news)):
+        return None
     if key is not None:
-        is_clear = index_by((new[index] for index in (*differing, *appended)), key) is not None
+        is_clear = index_by((new[index] for index in news), key) is not None
     else:
         is_crowded = any(j - i <= 2 * CONTEXT for i, j in pairwise([*differing, *appended[:1]]))
-        news = [*differing, *appended]
-        is_clear = not (is_crowded or (differing and doubts.any_value_moved(old, new, differing, news)))
+        is_clear = not (is_crowded or doubts.any_value_moved(old, new, differing, news))
     return in_place(old, new, differing, differing if key is not None else ()) if is_clear else None
 
 
@@ -142,6 +145,11 @@ class _Matcher:
         return self._finished(found, [*self._links, *found.dropped])
 
     def _finished(self, found: Alignment, labelled: Iterable[int]) -> Alignment:
+        if found.changed:
+            added = [j for _, j, source in found.arrivals if source is None]
+            touched = Run([*dict(found.changed), *found.dropped], [*dict(found.changed).values(), *added])
+            pairs = dict(found.pairs(len(self._old)))
+            self._doubt_ids(doubts.renumbered(self._old, self._new, pairs, touched, self._id_key))
         unsure, oddities = frozenset(self._unsure), frozenset(self._oddities)
         return evolve(found, unsure=unsure, labelled=frozenset(labelled) - unsure, oddities=oddities)
 
@@ -168,9 +176,9 @@ class _Matcher:
             self._oddities.add("id_renumbered")
             self._unsure.update(back if len(back) == len(self._old) > 1 else ())
 
-    def _doubt_ids(self, items: Sequence[int]) -> None:
-        if items:
-            self._unsure.update(items)
+    def _doubt_ids(self, items: Collection[int]) -> None:
+        self._unsure.update(items)
+        if items and self._id_key:
             self._oddities.add("id_renumbered")
 
     def _link_names(self) -> None:

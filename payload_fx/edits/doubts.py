@@ -6,10 +6,11 @@ done to it, so a reading counts as sure when no other explains the new list with
 
 import re
 from collections import Counter
-from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise, product
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, pairwise, product
 from typing import TypeAlias
 
+from payload_fx.edits.identity import is_name_key
 from payload_fx.edits.lcs import Pair, Pairs, Run, longest_in_order
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Segment
@@ -19,6 +20,7 @@ _Items: TypeAlias = Sequence[Json] | JsonList
 _Tokens: TypeAlias = tuple[list[int], list[int]]
 
 _Fields: TypeAlias = dict[Segment, Hashable]
+_FieldsOf: TypeAlias = Callable[[Json], _Fields]
 
 _STEP = 10
 """The cost of adding, dropping or changing one item."""
@@ -30,30 +32,34 @@ _MOST_COMPARISONS = 2000
 """Past this many pairs of old and new items, they are all in doubt without being compared."""
 # Two or three items often differ in such a field by chance, and changing it is what agents are for.
 _STATE_KEY = re.compile(r"status|state|stage|phase|priority|severity|level|type|kind|role", re.IGNORECASE)
+_TEXT_KEYS = ("text", "task", "action", "description", "summary", "content", "body", "message", "question")
 _PLAIN_WORD = re.compile(r"[a-z_-]++|[A-Z_]{2,}+")
 _BEYOND_CHANCE = 5
 """This many items seldom all differ in a field by chance."""
+_SEVERAL = 3
 _LONG_TEXT = 40
 _CLEAR_EVIDENCE = 5
 """A shift is believed when reading the list in place would need at least this many more changed fields."""
 
 
-def _fields(item: Json, besides: Container[str] = ()) -> _Fields:
+def _fields(item: Json, besides: Container[Segment] = ()) -> _Fields:
     if not isinstance(item, JsonMap | JsonList):
         return {"": token(item)}
     return {key: token(part) for key, part in parts_of(item) if key not in besides}
 
 
-def _differences(old: Json, new: Json, besides: Container[str] = ()) -> int:
+def _differences(old: Json, new: Json, besides: Container[Segment] = ()) -> int:
     before, after = _fields(old, besides), _fields(new, besides)
     return len({key for key, _ in before.items() ^ after.items()})
 
 
-def shared_values(old: _Items, new: _Items, olds: Iterable[int], news: Iterable[int]) -> Counter[Pair]:
+def shared_values(
+    old: _Items, new: _Items, olds: Iterable[int], news: Iterable[int], fields: _FieldsOf = _fields
+) -> Counter[Pair]:
     """For pairs of these items, how many field values they share that none of the others has."""
 
     def sole_holders(items: _Items, indices: Iterable[int]) -> dict[Hashable, int]:
-        held = [(field, index) for index in indices for field in _fields(items[index]).items()]
+        held = [(field, index) for index in indices for field in fields(items[index]).items()]
         counts = Counter(field for field, _ in held)
         return {f: index for f, index in held if counts[f] == 1}
 
@@ -61,13 +67,60 @@ def shared_values(old: _Items, new: _Items, olds: Iterable[int], news: Iterable[
     return Counter((index, after[field]) for field, index in before.items() if field in after)
 
 
+def _telling_texts(item: Json) -> _Fields:
+    """The texts, in an item or in its objects, that say what it is rather than what state it is in."""
+    texts: _Fields = {}
+    for key, part in item.items() if isinstance(item, JsonMap) else ():
+        if isinstance(part, JsonMap) and not _STATE_KEY.search(key):
+            texts |= {f"{key}.{inner}": text for inner, text in _telling_texts(part).items()}
+        elif isinstance(part, str) and (is_name_key(key) or key in _TEXT_KEYS or could_be_name(key, [part])):
+            texts[key] = part
+    return texts
+
+
+def any_text_moved(old: _Items, new: _Items, olds: Sequence[int], news: Sequence[int]) -> bool:
+    return len(news) > 1 and any(i != j for i, j in shared_values(old, new, olds, news, _telling_texts))
+
+
 def any_value_moved(old: JsonList, new: JsonList, olds: Sequence[int], news: Sequence[int]) -> bool:
     """Whether an item, or a field's value, went from one of these positions and came at another."""
-    if len(news) < 2:
+    if len(news) < 2 or not olds:
         return False
     if not {token(old[index]) for index in olds}.isdisjoint(token(new[index]) for index in news):
         return True
     return any(i != j for i, j in shared_values(old, new, olds, news))
+
+
+def renumbered(old: _Items, new: _Items, pairs: Mapping[int, int], touched: Run, key: str | None) -> set[int]:
+    """Items whose content came back under another item's id, which is under `key`, or its running number.
+
+    Between items with ids, a state or an amount that changes places is an ordinary edit. There the content
+    must hold a telling text, or have shifted along in several items while the list changed its length.
+    """
+    owners = {j: i for i, j in pairs.items()}
+    numbering = {k for k in _fields(old[0]) if k == key or (_counts(k, old) and _counts(k, new))}
+
+    def fits_better(i: int, j: int) -> bool:
+        was, now = (i, pairs[i]) if i in pairs else (owners.get(j, i), j)
+        return _differences(old[i], new[j], numbering) < _differences(old[was], new[now], numbering)
+
+    def displaced(fields: _FieldsOf) -> Pairs:
+        found = [pair for pair in shared_values(old, new, *touched, fields) if fits_better(*pair)]
+        unique = shared_values(old, new, range(len(old)), range(len(new)), fields) if found else ()
+        return [pair for pair in found if pair in unique]
+
+    if not numbering:
+        return set()
+    values = displaced(_fields)
+    has_shifted = len(old) != len(new) and len(owners.keys() & {j for _, j in values}) >= _SEVERAL
+    found = displaced(_telling_texts) + (values if has_shifted or not key else [])
+    return {index for i, j in found for index in (i, owners.get(j, i))}
+
+
+def _counts(key: Segment, items: _Items) -> bool:
+    """Whether a field only numbers the items: 0, 1, 2 or 1, 2, 3 or 10, 20, 30."""
+    numberings = count(0), count(1), count(10, 10)
+    return any(all(str(child(item, key)) == str(next(numbers)) for item in items) for numbers in numberings)
 
 
 def repeats_last(old: JsonList, new: JsonList) -> bool:
@@ -90,7 +143,7 @@ def _holds_text(fields: Iterable[tuple[Segment, Hashable]]) -> bool:
     return any(isinstance(value, str) for _, value in fields)
 
 
-def could_be_name(key: str, values: Mapping[Hashable, int]) -> bool:
+def could_be_name(key: str, values: Collection[Hashable]) -> bool:
     """Whether a unique field with some other key looks like a name, rather than a state or an amount."""
     if _STATE_KEY.search(key):
         return False
@@ -178,7 +231,7 @@ def changed_in_place(old: _Items, new: _Items, pairs: Pairs, added: list[int], h
     partners = dict(pairs)
     kept = {i: len(_fields(old[i]).items() & _fields(new[j]).items()) for i, j in pairs}
     votes = shared_values(old, new, partners, [*partners.values(), *added])
-    crossed = {i for (i, j), count in votes.items() if j != partners[i] and count > kept[i]}
+    crossed = {i for (i, j), shared in votes.items() if j != partners[i] and shared > kept[i]}
     # In a list that kept its shape, one chance likeness is common, and only two suggest a reordering.
     unsure = crossed if len(crossed) > 1 or added else set()
     return unsure | {i for i in partners if (has_names or added) and not kept[i] and len(_fields(old[i])) > 1}

@@ -12,13 +12,13 @@ from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.align import align
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity, identity_of, is_in_use
+from payload_fx.edits.identity import find_identity, identity_of, is_in_use, is_name_key
 from payload_fx.edits.origin import Accepted
-from payload_fx.paths.lookup import value_at
+from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, clip, quote
 from payload_fx.replies.intents import Intent, ItemOr, Merge, Note, Put, Rebuild
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, equal, lookalike_key
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, lookalike_key, token
 from payload_fx.values.measures import may_be_rounded
 from payload_fx.values.scalars import Numeral
 
@@ -41,6 +41,28 @@ def _lookalike_note(at: Location, seen: Seen) -> Note | None:
                 return Note("lookalike_key", seen.at, cause)
             break
     return None
+
+
+def moved_item_notes(edits: Sequence[Edit], handed: Disclosure) -> Iterator[Note]:
+    """One for each item that is deleted and written anew, if the patterns could hide a part of it."""
+
+    def marks(item: JsonMap, at: Location) -> set[Hashable]:
+        keys = (*handed.guard.identity_keys(at[:-1]), *filter(is_name_key, item))
+        return {token(item), *((key, name) for key in keys if (name := identity_of(item, key)) is not ABSENT)}
+
+    def written(value: Slot, at: Location) -> Iterator[Hashable]:
+        yield from marks(value, at) if isinstance(value, JsonMap) else ()
+        for segment, part in parts_of(value) if isinstance(value, JsonMap | JsonList) else ():
+            yield from written(part, (*at, segment))
+
+    deleted = (handed.seen_at(edit.at) for edit in edits if edit.op == "delete" and edit.is_on_item)
+    if gone := [seen for seen in deleted if not seen.readable.allowed_throughout]:
+        # The edits at a hidden place depend on what it holds.
+        come = {mark for edit in edits if not handed.hides(edit.at) for mark in written(edit.after, edit.at)}
+        cause = "this item was deleted and written anew, without any parts of it that you cannot read"
+        for seen in gone:
+            if isinstance(seen.value, JsonMap) and marks(seen.value, seen.at) & come:
+                yield Note("item_recreated", seen.at, cause)
 
 
 def repeated_id_notes(before: Json, accepted: Sequence[Accepted], guard: Guard) -> Iterator[Note]:

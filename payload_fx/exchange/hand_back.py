@@ -14,7 +14,7 @@ from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt
 from payload_fx.edits.patch import invert
 from payload_fx.edits.rebase import Carried, Clash, Rebase, are_untouched
 from payload_fx.edits.trail import Trail, Versions
-from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, repeated_id_notes
+from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, moved_item_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.handoff import Handoff, disclosure_of, writable_payload
 from payload_fx.outcome.outcome import Outcome
@@ -124,14 +124,15 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
     is_plain_data = options.form == "request" and not reading.notes
     groups = Groups(reading.transfers)
     passed = _gated(submission, resolved.proposals, groups)
-    for note in resolved.notes:
-        submission.broken |= groups.touched_at(note.at) if note.skipped else set()
     submission.notes += [
         *reading.notes,
         *(note for note in resolved.notes if handed.may_note(note.at)),
         *(inexact_notes(reading.intent, handed) if may_be_rounded(reply) or not is_plain_data else ()),
         *lookalike_notes((proposal.edit for proposal in passed), handed),
+        *moved_item_notes([proposal.edit for proposal in passed], handed),
     ]
+    for note in (*resolved.notes, *submission.notes):
+        submission.broken |= groups.touched_at(note.at) if note.skipped else set()
     edits = [Handed(proposal.edit) for proposal in passed if not proposal.idle]
     if current is handed.payload:
         submission.accepted = [Accepted(Current(edit), groups.origin_of(edit)) for edit in edits]

@@ -140,6 +140,23 @@ def test_the_note_tells_nothing_of_a_hidden_number(hidden):
     assert notes(outcome) == [("inexact_number", "n", False)]
 
 
+def test_a_move_whose_arrival_is_skipped_keeps_its_only_copy():
+    text = f'{{"a":{LONG},"b":{NEXT}}}'
+    outcome = answer([{"op": "move", "from": "/a", "path": "/b"}], "json-patch", text)
+    assert fx.dumps(outcome.payload) == text and notes(outcome) == [("inexact_number", "b", True)]
+    assert [(entry.path, entry.reason) for entry in outcome.blocked] == [("a", "move_incomplete")]
+
+
+def test_a_pause_keeps_literals_in_a_pickle_or_beside_the_current_payload():
+    handoff, sent = fx.hand_off(load(TEXT), ALL).unwrap(), {"updateElements": {"note": "b"}}
+    outcomes = [
+        pickle.loads(pickle.dumps(answer(sent))),
+        fx.hand_back(pickle.loads(pickle.dumps(handoff)), sent).unwrap(),
+        fx.hand_back(fx.Handoff.from_json(handoff.to_json()).unwrap(), sent, current=load(TEXT)).unwrap(),
+    ]
+    assert {fx.dumps(outcome.payload) for outcome in outcomes} == {TEXT.replace('"a"', '"b"')}
+
+
 def test_a_ledger_keeps_literals_in_payloads_edits_and_blocked_edits():
     reply = '{"updateElements":{"fee":13.50,"note":1.10}}'
     outcome = answer(reply, policy={"read": ["*"], "write": ["fee"]})

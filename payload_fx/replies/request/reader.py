@@ -5,14 +5,17 @@ are spread to the places inside it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from attrs import evolve
 
 from payload_fx.access.disclosure import Seen
+from payload_fx.edits import doubts
 from payload_fx.edits.align import align
-from payload_fx.edits.identity import find_identity, identity_of, keeps_identity
+from payload_fx.edits.identity import find_identity, identity_of, index_by, is_name_key, keeps_identity
+from payload_fx.edits.lcs import Run
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, NoteCode, Segment
@@ -22,6 +25,7 @@ from payload_fx.replies.intents import MARKER, Delete, Insert, Intent, ItemOr, M
 from payload_fx.replies.request.keys import KeyReader, adopt_strays, as_deletes, is_marker, names_keys
 from payload_fx.replies.request.wire import NEW, REMOVE, REPLACE, UPDATE, parse_request
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, Slot, equal
+from payload_fx.values.containers import merged
 
 
 class Claim(NamedTuple):
@@ -204,7 +208,32 @@ def redirect(seen: Seen, entries: Sequence[tuple[int, Slot]], notes: list[Note])
         fate = "which another entry already addresses" if is_taken else "and was taken to mean that item"
         cause = f"this carries the identity of item {owner}, {fate}"
         notes.append(Note("other_identity", (*seen.at, entries[number][0]), cause, skipped=is_taken))
+    sent = {n: (i, v) for n, (i, v) in enumerate(entries) if isinstance(v, JsonMap) and n not in owners}
+    if not seen.readable.allowed_throughout and _may_be_reordered(seen, sent.values()):
+        cause = (
+            "an entry has another item's name or text; keep the order, and rename by path, as in a[0].name"
+        )
+        notes.append(Note("other_identity", seen.at, cause, skipped=True))
+        homes.update(dict.fromkeys(sent))
     return homes
+
+
+def _may_be_reordered(seen: Seen, entries: Iterable[tuple[int, JsonMap]]) -> bool:
+    """Whether entries may as well stand for other items as rename the ones at their indices."""
+    items = seen.value
+    assert isinstance(items, JsonList), "only a list has entries"
+    sent = [(items[index], entry) for index, entry in entries if index < len(items)]
+    old, new, places = [item for item, _ in sent], [merged(*pair) for pair in sent], list(range(len(sent)))
+    id_key = next((k for k in seen.identity_keys(seen.at) if index_by((entry for _, entry in sent), k)), None)
+    if doubts.any_text_moved(old, new, places, places):
+        if doubts.renumbered(old, new, dict(enumerate(places)), Run(places, places), id_key):
+            return True
+    elif id_key is not None:
+        # Under its own id an item may take a name that is in use.
+        return False
+    holders = cache(lambda key: index_by(items, key) or {})
+    names = ((key, item, entry) for item, entry in sent for key in filter(is_name_key, entry))
+    return any(not keeps_identity(e, item, (k,)) and identity_of(e, k) in holders(k) for k, item, e in names)
 
 
 def _owners(seen: Seen, entries: Sequence[tuple[int, Slot]]) -> dict[int, int]:
