@@ -10,9 +10,20 @@ from typing import NamedTuple
 from payload_fx.access.disclosure import Seen
 from payload_fx.paths.lookup import locate
 from payload_fx.paths.syntax import STRING, Selector, parse_pointer, parse_selecting_path
-from payload_fx.problems import Refusal, Segment, quote
+from payload_fx.problems import Refusal, Segment, attempt, quote
 from payload_fx.replies.request.wire import known_name
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot
+from payload_fx.replies.unwrap import unwrap_text
+from payload_fx.values import (
+    ABSENT,
+    DEFAULT_LIMITS,
+    EMPTY_LIST,
+    EMPTY_MAP,
+    Json,
+    JsonList,
+    JsonMap,
+    Limits,
+    Slot,
+)
 
 RESPELLED = "the path was read as a JSON Pointer or JSONPath; write paths as in items[0].price"
 UNCLEAR = 'write a path as in a[0].price, and a key that holds "/", "." or "$" in brackets, as in ["/pets"]'
@@ -37,6 +48,7 @@ class Notation:
 
     def __init__(self, seen: Seen, limits: Limits) -> None:
         self._view, self._limits = seen.value, limits
+        self._is_empty = not seen.blind and (seen.value is ABSENT or seen.value == EMPTY_MAP)
         self._has_slashed_key: bool | None = None
 
     def foreign(self, text: str) -> Foreign | None:
@@ -48,7 +60,7 @@ class Notation:
         if head == "$":
             return Foreign(self._json_path(text))
         if text.startswith(("/", "#/")):
-            return self._pointer(text.removeprefix("#"))
+            return self._pointer(text)
         leads_inside = "/" in head and isinstance(self._at(head.partition("/")[0]), JsonMap | JsonList)
         return Foreign(None) if leads_inside else None
 
@@ -72,11 +84,12 @@ class Notation:
             keys = self._view if isinstance(self._view, JsonMap) else ()
             self._has_slashed_key = any(key.startswith(("/", "#/")) for key in keys)
         try:
-            path = parse_pointer(text, "bad_path")
+            path = parse_pointer(text.removeprefix("#"), "bad_path")
         except Refusal:
             return Foreign(None)
         is_shown = self._at(path[0]) is not ABSENT
-        if self._has_slashed_key:
+        # An empty object, such as the `paths` of a new OpenAPI document, has no key yet to show their style.
+        if self._has_slashed_key or (self._is_empty and text.rfind("/") == 0 and all(path)):
             return Foreign(None) if is_shown else None
         return Foreign(path if is_shown and all(path) and len(path) <= self._limits.depth else None)
 
@@ -94,7 +107,7 @@ def require_own_form(reply: Json, seen: Seen) -> None:
     view, form = seen.value, None
     if isinstance(reply, JsonMap) and len(reply) <= _MOST_FIELDS:
         unknown = (key for key in reply if not (isinstance(view, JsonMap) and key in view))
-        form = next(filter(None, (_form_of(key, reply[key]) for key in unknown)), None)
+        form = next(filter(None, (_form_of(key, reply) for key in unknown)), None)
     elif _are_steps(reply) and (
         isinstance(view, JsonMap) or (isinstance(view, JsonList) and view and not _are_steps(view))
     ):
@@ -103,10 +116,18 @@ def require_own_form(reply: Json, seen: Seen) -> None:
         raise Refusal("other_form", f"the reply is {form}; send the form that you were asked for")
 
 
-def _form_of(key: str, value: Json) -> str | None:
-    if key in _LISTS_OF_STEPS and _are_steps(value):
-        return f"in the `{_LISTS_OF_STEPS[key]}` form"
-    return "a change request" if isinstance(value, JsonMap | JsonList) and known_name(key) else None
+def _form_of(key: str, reply: JsonMap) -> str | None:
+    if not (key in _LISTS_OF_STEPS or known_name(key)):
+        return None
+    value = attempt(unwrap_text, reply[key], DEFAULT_LIMITS).value_or(reply[key])
+    # An empty field shows no form by itself, but it does in a reply that holds nothing else.
+    is_bare = all(other in (key, "reasoning") or known_name(other) for other in reply)
+    if key in _LISTS_OF_STEPS:
+        is_steps = _are_steps(value) or (is_bare and value == EMPTY_LIST)
+        return f"in the `{_LISTS_OF_STEPS[key]}` form" if is_steps else None
+    return (
+        "a change request" if isinstance(value, JsonMap | JsonList) or (is_bare and value is None) else None
+    )
 
 
 def _are_steps(value: Json) -> bool:

@@ -38,7 +38,7 @@ REVISED_CODES = ("ambiguous_reply", "index_on_object", "other_form", "path_respe
 
 def has_revised_words(reply: Json) -> bool:
     """Whether it holds what is read otherwise, and gets no code of its own: thoughts, or `setFields`."""
-    return bool(re.search(r"(?i)</?think|<(?:thought|reasoning|scratchpad)>|set[_-]*fields", dumps(reply)))
+    return bool(re.search(r"(?i)</?(?:think|thought>|reasoning>|scratchpad>)|set[_-]*fields", dumps(reply)))
 
 
 # A bracket alone is not enough, since "[draft] ..." and "{name}, hello" are prose.

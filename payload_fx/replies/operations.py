@@ -122,11 +122,11 @@ class _Run:
                 self._delete(draft, rest, operation)
             else:
                 self._write(draft, rest, operation)
-            if operation.foreign:
-                self._note("path_respelled", dialects.RESPELLED)
         except _Skip as skip:
             code, message = skip.args
             self._note(code, message, skipped=True)
+        if operation.foreign and operation.path:
+            self._note("path_respelled", dialects.RESPELLED)
 
     def _note(self, code: NoteCode, message: str, skipped: bool = False) -> None:
         self.notes.append(Note(code, self._at, f"operation {self._number}: {message}", skipped))

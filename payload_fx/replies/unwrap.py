@@ -17,9 +17,21 @@ TOO_WRAPPED = f"the reply is wrapped {MOST_WRAPPINGS} times or more; send plain 
 _FENCE = "```"
 _LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*+(?=[\s\[{])|")
 _FENCE_LINE = re.compile(r"^[ \t]*+```", re.MULTILINE)
-_THOUGHTS = re.compile(r"\s*+<(think|thinking|thought|reasoning|scratchpad)>")
-_JSON_IN_PROSE = re.compile(
-    r"""\{\s*+["']|\[\s*+\{|(?:^|:)[ \t]*+(?:\{\}|\[\s*+["\[]|\[[-\d\s.,]*+\][ \t\r]*+$)""", re.MULTILINE
+# It passes over quoted strings, so that a tag inside the JSON is text.
+_THOUGHT_TAG = re.compile(
+    r'(?<![\w\\])"(?:[^"\\\n]|\\.)*+"|<(/?)(think|thinking|thought|reasoning|scratchpad)>', re.IGNORECASE
+)
+_MENTIONED_TAG = re.compile(r"(?:(?<=\w )|(?<=`))<\w++>[ .,`]")
+_LINE_END = re.compile(r"[ \t\r]*+$", re.MULTILINE)
+_OBJECT_IN_PROSE = r"""\{\s*+["']|\[\s*+\{|(?:^|:)[ \t]*+\{\}"""
+_RIVALS = (
+    # For each way in which a fenced document can open, what would be another answer of its kind.
+    (r"\s*+\{", _OBJECT_IN_PROSE),
+    (r"\s*+\[\s*+\{", rf"{_OBJECT_IN_PROSE}|(?<![\w\]])\[\]"),
+    (
+        "",
+        rf"""{_OBJECT_IN_PROSE}|(?<![\w\]])\[(?:\]|\s*+(?:["'\[]|true|false|null|-?\d[-+\d\s.,eE]*+["\]]))""",
+    ),
 )
 # A reply wraps what it says of the payload in a few levels of its own.
 _REPLY_LEVELS = 3
@@ -43,13 +55,13 @@ def receive(reply: object, limits: Limits) -> Json:
 
 
 def read_text(text: str, limits: Limits) -> tuple[Json, bool]:
-    """The JSON in a text, and whether it stood in a Markdown fence or after a model's thoughts."""
+    """The JSON in a text, and whether it stood in a Markdown fence or beside a model's thoughts."""
     try:
         return loads(text, reply_limits(limits)), False
     except Refusal as refusal:
         if refusal.problem.code != "bad_json":
             raise
-        answer = _after_thoughts(text)
+        answer = _without_thoughts(text)
         # Backticks inside a string of broken JSON are no fence.
         is_json = answer.lstrip().startswith(("{", "[", '"')) and not _FENCE_LINE.search(answer)
         is_fenced = _FENCE in answer and not is_json
@@ -58,19 +70,26 @@ def read_text(text: str, limits: Limits) -> tuple[Json, bool]:
     return loads(_fenced(answer) if is_fenced else answer, reply_limits(limits)), True
 
 
-def _after_thoughts(text: str) -> str:
+def _without_thoughts(text: str) -> str:
     """A reasoning model's thoughts hold drafts. Some servers send only the tag that closes them."""
-    opening = _THOUGHTS.match(text)
-    # A line break cannot follow a tag that stands inside a JSON string.
-    closing = re.search(f"</{opening[1]}>" if opening else r"</think>(?=[ \t\r]*+\n)", text)
-    if opening and not closing:
-        raise Refusal("bad_json", f"<{opening[1]}> is never closed, so the reply may have been cut off")
-    return _from(text, closing.end()) if closing else text
+    closed = {tag.lower() for tag in re.findall(r"</(\w++)>", text)}
+    parts: list[str] = []
+    answer_from = kept_from = position = 0
+    while tag := _THOUGHT_TAG.search(text, position):
+        position = tag.end()
+        if tag[1] and _LINE_END.match(text, position):
+            parts, kept_from, answer_from = [], position, position
+        elif tag[1] == "" and (tag[2].lower() in closed or not _MENTIONED_TAG.match(text, tag.start())):
+            if not (closing := re.compile(f"</{tag[2]}>", re.IGNORECASE).search(text, position)):
+                raise Refusal("bad_json", f"<{tag[2]}> is never closed, so the reply may have been cut off")
+            parts += text[kept_from : tag.start()], _blank(text[tag.start() : closing.end()])
+            kept_from = position = closing.end()
+    return "".join([_blank(text[:answer_from]), *parts, text[kept_from:]]) if kept_from else text
 
 
-def _from(text: str, start: int) -> str:
-    """The padding keeps the lines and columns of any message true to the reply."""
-    return "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1) + text[start:]
+def _blank(text: str) -> str:
+    """Padding, which keeps the lines and columns of any message true to the reply."""
+    return "\n" * text.count("\n") + " " * (len(text) - text.rfind("\n") - 1)
 
 
 def unwrap_text(value: Json, limits: Limits) -> Json:
@@ -92,10 +111,11 @@ def _fenced(text: str) -> str:
     block = text[start:closing].rstrip("`")
     if _FENCE_LINE.search(block):
         raise Refusal("bad_json", "the reply has more than one code fence; send one JSON document")
-    if _JSON_IN_PROSE.search(text[:opening] + "\n" + text[closing:].lstrip("`")):
+    rival = next(rival for opens, rival in _RIVALS if re.match(opens, block))
+    if re.search(rival, text[:opening] + "\n" + text[closing:].lstrip("`"), re.MULTILINE):
         cause = "there is JSON both inside the code fence and beside it; send one JSON document"
         raise Refusal("ambiguous_reply", cause)
-    return _from(text[:start] + block, start)
+    return _blank(text[:start]) + block
 
 
 class Steps(NamedTuple):

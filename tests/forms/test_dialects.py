@@ -29,6 +29,12 @@ by_path = pytest.mark.parametrize("form", ["operations", "request"])
         f"<think>Maybe:\n{DRAFT}\nNo, 2.</think>\n{ANSWER}",
         f"\n<thinking>{DRAFT}</thinking>Here:\n```json\n{ANSWER}\n```",
         f"Maybe:\n{DRAFT}\nNo.\n</think>\n\n{ANSWER}",
+        f"```json\n{ANSWER}\n```\n<think>done</think>\n",
+        f"<think>a</think>\n<Thinking>{DRAFT}</Thinking>{ANSWER}",
+        f"Ok. <thought>{DRAFT}</thought>\n```json\n{ANSWER}\n```",
+        f"I left the <reasoning> tag and `<think>` out.\n```json\n{ANSWER}\n```",
+        f'Tags are now: ["p","q"]\n```json\n{ANSWER}\n```',
+        f"```json\n{ANSWER}\n```\nSee:\n[1]",
         f'See items["a"] and {{name}}.\n[1] A source\n```\n{ANSWER}\n```',
     ],
 )
@@ -53,7 +59,14 @@ def test_a_tag_inside_a_string_is_text():
         (f"{DRAFT}\nBetter:\n{{}}", "ambiguous_reply"),
         ("```\n[1]\n```\nNo: [1, 2]", "ambiguous_reply"),
         ('Here: {"a": 2, "code": "use ```[1, 2]``` here"}', "ambiguous_reply"),
+        ("```\n[1,2]\n```\nFinal answer is [3,4].", "ambiguous_reply"),
+        ('```\n["a"]\n```\nRather ["b"], I think.', "ambiguous_reply"),
+        ('```\n[{"a": 1}]\n```\nOr just [] instead.', "ambiguous_reply"),
         (f"<think>{DRAFT}", "bad_json"),
+        (f"Ok. <think>{DRAFT}", "bad_json"),
+        (f"{DRAFT}\n</thinking>", "bad_json"),
+        (f"Ok.\n<thinking>{DRAFT}</thinking>\nNo change.", "bad_json"),
+        (f"<think>a</think>\n<think>{DRAFT}</think>\nNo change needed.", "bad_json"),
         (f"<think>{DRAFT}</think>I would rather not.", "bad_json"),
     ],
 )
@@ -84,6 +97,12 @@ def test_a_pointer_or_a_json_path_lands_where_it_leads(form, path, meant):
     result = reply(form, PAYLOAD, setting(form, path))
     assert [edit.path for edit in result.unwrap().edits] == [meant]
     assert ("path_respelled", False) in codes(result)
+
+
+@pytest.mark.parametrize("path", ["/l/-", "/l/9", "/a/b/x", "$.a.b.x"])
+def test_a_respelled_path_is_noted_although_it_is_skipped(path):
+    result = reply("operations", PAYLOAD, setting("operations", path))
+    assert result_of(result) == PAYLOAD and codes(result)[1:] == [("path_respelled", False)]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +136,7 @@ def test_a_request_makes_no_key_of_a_path_that_it_cannot_follow(key):
         ({"/pets": 1, "pets": 1}, "/pets", {"/pets": 2, "pets": 1}),
         ({"/pets": {"get": 1}}, "/pets.get", {"/pets": {"get": 2}}),
         ({"/pets": 1}, "/owners", {"/pets": 1, "/owners": 2}),
+        ({}, "/pets", {"/pets": 2}),
         ({}, '["/pets"]', {"/pets": 2}),
         ({"paths": {}}, "paths./pets", {"paths": {"/pets": 2}}),
         ({"$": {"a": 1}, "a": 1}, "$.a", {"$": {"a": 2}, "a": 1}),
@@ -173,6 +193,10 @@ OTHER_FORMS = [
     *((form, {"patch": PATCH}) for form in ("request", "whole", "partial", "merge-patch")),
     *((form, {"updateElements": {"a": 1}}) for form in ("whole", "partial", "merge-patch")),
     *((form, PATCH) for form in ("whole", "partial", "merge-patch")),
+    *((form, operations()) for form in ("request", "whole", "partial", "merge-patch")),
+    ("partial", {"updateElements": '{"a": 1}'}),
+    ("partial", {"reasoning": "none", "updateElements": None}),
+    ("partial", {"patch": json.dumps(PATCH)}),
 ]
 
 
@@ -186,6 +210,8 @@ def test_data_that_looks_like_another_form_can_be_stored():
     assert result_of(reply("partial", {"patch": []}, {"patch": PATCH})) == {"patch": PATCH}
     assert result_of(reply("request", {}, {"newElements": {"patch": PATCH}})) == {"patch": PATCH}
     assert result_of(reply("whole", {}, {"operations": ["cut"]})) == {"operations": ["cut"]}
+    for data in {"name": "a", "operations": []}, {"patch": "v1", "new_elements": "3"}:
+        assert result_of(reply("partial", {}, data)) == data
     assert result_of(reply("whole", [], PATCH)) == PATCH
     assert result_of(reply("whole", PATCH, PATCH * 2)) == PATCH * 2
     assert reply("whole", [1], PATCH).failure().code == "other_form"
