@@ -31,7 +31,7 @@ from payload_fx.values import STORED_LIMITS, Json, JsonList, JsonMap, Slot, equa
 
 T = TypeVar("T")
 
-_REVISED = frozenset({*REVISED_CODES, "stale_test", "id_retyped"})
+_REVISED = frozenset({*REVISED_CODES, "stale_test", "id_retyped", "other_identity"})
 
 
 class Rejudge:
@@ -118,6 +118,7 @@ def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
     hides = not guard_of(policy, STORED_LIMITS).read.root.allowed_throughout
     is_partial = hides or way_back or outcome.blocked or fields["blocked"] or fields["withheld"]
     aligned = asked.resolved.aligned if is_partial else ()
+    is_reread |= bool(asked.reading.transfers) and any(n.code == "inexact_number" for n in outcome.notes)
     if extras and not is_reread and (extra := _unexplained(extras, asked, aligned, is_late=bool(way_back))):
         _require_granted(step.entry.edits, before, policy)
         raise Refusal("not_allowed", f"its reply does not lead to this {extra.op}", extra.path)

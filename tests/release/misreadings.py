@@ -274,7 +274,32 @@ def blocked_parent():
     yield "stray", case({"z": 1}, reply({"car": "red"}, policy=only_z))
 
 
+def skipped_today():
+    start = {"t": "x", "tags": ["p"]}
+    for path in "/tags/-", "/tags/9", "/t/x", "$.t.x":
+        yield f"set {path}", case(start, sets({path: 9}))
+        yield f"update {path}", case(start, reply({"updateElements": {path: 9}}))
+    yield "append", case(start, reply(operations(("append", "/t", 9)), "operations"))
+    people = {"p": [{"name": "Ann", "ssn": 1}, {"name": "Bob", "ssn": 2}]}
+    yield (
+        "names",
+        case(people, reply({"updateElements": {"p": [{"name": "Bob"}, {"name": "Ann"}]}}, policy=SSN)),
+    )
+    chores = [{"id": n, "text": text, "ssn": n} for n, text in enumerate(["wash", "dry", "fold"], 1)]
+    for name, policy in ("hidden", SSN_WRITABLE), ("shown", ALL):
+        yield (
+            f"renumbered-{name}",
+            case(chores, whole([{"id": 1, "text": "dry"}, {"id": 2, "text": "fold"}], policy)),
+        )
+    yield "inexact-move", case({"a": 2**60, "b": float(2**60)}, move("/a", "/b"))
+    yield "empty-operations", case(start, reply({"reasoning": "none", "operations": []}, "partial"))
+    yield "bucket-as-text", case(start, reply({"updateElements": '{"t":"y"}'}, "partial"))
+    yield "final-answer", case([0], whole("```\n[1,2]\n```\nFinal answer is [3,4]."))
+    yield "late-thoughts", case(start, whole('Ok.\n<Thought>```\n{"t":"y"}\n```</Thought>\nNo change.'))
+
+
 KINDS = [
     wrong_item, wrong_item_late, wrong_revert, fenced_draft, junk_key, index_on_object, stray_key, other_form,
     set_fields, idle_exclusion, stale_test, contradicted_set, changed_ids, settled, late_move, blocked_parent,
+    skipped_today,
 ]  # fmt: skip
