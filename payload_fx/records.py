@@ -10,7 +10,7 @@ import attrs
 from returns.result import Failure, Result
 
 from payload_fx.paths.syntax import parse_path
-from payload_fx.problems import Location, Problem, Refusal, attempt, format_path
+from payload_fx.problems import Location, Problem, Refusal, attempt, format_path, raising
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, Plain, Slot, freeze, thaw
 from payload_fx.values.scalars import Numeral
 
@@ -41,6 +41,7 @@ class Record(Pickled):
     derived: ClassVar[tuple[str, ...]] = ()
     """Properties that are written for the reader's convenience, and ignored when read back."""
 
+    @raising
     def to_json(self) -> dict[str, Plain]:
         data: dict[str, Plain] = _converter().unstructure(self)
         return data
@@ -81,7 +82,10 @@ def read_record(kind: type[T], data: object) -> T:
 def unwrap(result: Result[T, Problem]) -> T:
     """Go back from a `Result` to the way that inner code refuses."""
     if isinstance(result, Failure):
-        raise Refusal.of(result.failure())
+        if isinstance(problem := result.failure(), Problem):
+            raise Refusal.of(problem)
+        # It comes from a host's function, and its own words may quote a hidden value.
+        raise Refusal("bad_option", f"a function failed with {type(problem).__name__}, not with a Problem")
     return result.unwrap()
 
 

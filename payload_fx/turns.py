@@ -60,7 +60,7 @@ def turn(
     """Take one reply onto a ledger. Give the program to `run` or `run_async`, which answer with a `Turn`.
 
     A late reply is followed through the entries since its hand-off. Suspicious changes go to `review`, with
-    `reasoning`, `message` and `on_unanswered`. A `reviewer` takes its place, and `False` leaves it out.
+    `reasoning`, `message` and `on_unanswered`. A `reviewer`, or `False` for none, excludes those three.
     It fails as `hand_back`, `settle` and `record` do, or with `check_failed`, and then nothing is recorded.
 
     >>> ledger = fx.start_ledger({"status": "new"}, at="2026-01-01T00:00:00Z").unwrap()
@@ -72,6 +72,9 @@ def turn(
     options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
     if not (callable(check) or check is None) or not (callable(reviewer) or isinstance(reviewer, bool)):
         raise Refusal("bad_option", "`check` is a function or None, and `reviewer` a function or a boolean")
+    if reviewer is not True and (reasoning, message, on_unanswered) != (None, None, "accept"):
+        cause = "give `reasoning`, `message` and `on_unanswered` to the `reviewer`: step(review, message=...)"
+        raise Refusal("bad_option", cause)
     # Nobody should be asked about a reply that could not be recorded.
     require_key(expect(Ledger, "ledger", ledger).entries[-1], secret_of(key))
     outcome = hand_back_at_head(ledger, handoff, reply, options)

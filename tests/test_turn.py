@@ -2,10 +2,10 @@ import asyncio
 import pickle
 
 import pytest
-from attrs import frozen
+from attrs import evolve, frozen
 from returns.future import future_safe
 from returns.io import IO, IOFailure, IOSuccess
-from returns.result import Failure, Success
+from returns.result import Failure, Success, safe
 
 import payload_fx as fx
 from payload_fx.testing import FakeClock, ScriptedDecider
@@ -80,6 +80,11 @@ def test_a_check_that_raises_or_is_unclear_refuses_and_quotes_nothing(check):
         ({"reviewer": None}, "bad_option"),
         ({"reviewer": lambda _: None}, "bad_option"),
         ({"on_unanswered": "ask", "reviewer": False}, "bad_option"),
+        ({"on_unanswered": "reject", "reviewer": fx.step(fx.review, threshold=0.8)}, "bad_option"),
+        ({"on_unanswered": "reject", "reviewer": False}, "bad_option"),
+        ({"reasoning": "why", "reviewer": fx.review}, "bad_option"),
+        ({"message": "hello", "reviewer": fx.review}, "bad_option"),
+        ({"reviewer": lambda _: Failure("no")}, "bad_option"),
         ({"ledger": Success(START)}, "bad_option"),
         ({"key": "k", "answer": AssertionError()}, "wrong_key"),
         ({"sent": "{"}, "bad_json"),
@@ -95,6 +100,29 @@ def test_programs_map_and_bind():
     twice = fx.turn(START, HANDOFF, {}).bind(lambda turn: fx.turn(turn.ledger, HANDOFF, {}))
     assert fx.run(twice).unwrap().ledger.head.length == 3
     assert fx.run(fx.review(None).map(pytest.fail).bind(pytest.fail)).failure().code == "bad_option"
+
+
+@pytest.mark.parametrize("failing", [lambda _: Failure("secret"), safe(lambda _: int("secret"))])
+def test_a_failure_that_holds_no_problem_becomes_one(failing):
+    program = fx.review(OUTCOME).bind(failing)
+    for result in fx.run(program), asyncio.run(fx.run_async(program)):
+        assert result.failure().code == "bad_option" and "secret" not in result.failure().message
+
+
+def test_a_record_that_holds_no_json_raises_no_private_exception():
+    with pytest.raises(ValueError, match="NaN"):
+        fx.Edit("add", ("a",), after=float("nan")).to_json()
+    with pytest.raises(ValueError, match="character 2"):
+        _ = evolve(OUTCOME, policy=fx.Policy(write=["a["])).receipt
+
+
+def test_a_write_to_a_hidden_place_is_never_said_to_be_applied():
+    ledger = fx.start_ledger({"b": TEXT, "k": 1}, at="2026-01-01T00:00:00Z").unwrap()
+    handoff = fx.hand_off(ledger.payload, {"read": ["b"], "write": ["*"]}).unwrap()
+    outcome = fx.run(
+        fx.turn(ledger, handoff, {"updateElements": {"b": "..."}, "k": 2}, atomic=True)
+    ).unwrap()[1]
+    assert not outcome.edits and "Applied" not in outcome.receipt and "Also noted:\n- k" in outcome.receipt
 
 
 def test_programs_and_steps_pickle():

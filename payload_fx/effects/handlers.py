@@ -8,7 +8,7 @@ from time import monotonic
 from typing import Protocol, TypeAlias, TypeVar
 
 from attrs import field, frozen
-from returns.result import Failure, Result
+from returns.result import Failure, Result, Success
 
 from payload_fx.feedback.answers import DecisionResult, failed, timed_out
 from payload_fx.feedback.keywords import by_keywords
@@ -78,7 +78,7 @@ async def run_async(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -
             else:
                 answer = _perform(effect, handler)
                 execution.answer = await answer if isawaitable(answer) else answer
-        return execution.result
+        return Success(unwrap(execution.result))
     except Refusal as refusal:
         return Failure(refusal.problem)
 

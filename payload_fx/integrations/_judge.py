@@ -8,6 +8,7 @@ from attrs import evolve, field, frozen
 from returns.result import Failure, Result
 
 import payload_fx as fx
+from payload_fx.problems import attempt, require_choice
 from payload_fx.records import Pickled
 from payload_fx.turns import Check, Reviewer, asking_once
 
@@ -52,6 +53,7 @@ class Judge(Pickled):
             raise ValueError('`decider` is a decider, "person", or None')
         if not (callable(self.clock) and (callable(self.check) or self.check is None)):
             raise ValueError("`clock` is a function, and `check` a function or None")
+        must(attempt(require_choice, "on_unanswered", self.on_unanswered, ("accept", "reject")))
         start = must(fx.start_ledger({}, at=datetime.fromtimestamp(0, UTC), key=self.key))
         nothing = must(fx.hand_off({}, {}, limits=self.limits))
         # The host's check is not for a made-up payload, and a copy without it tries the other options.
@@ -85,7 +87,6 @@ class Judge(Pickled):
             strict=self.strict,
             atomic=self.atomic,
             analysis=self.analysis,
-            on_unanswered=self.on_unanswered,
             reviewer=reviewer,
             key=self.key,
         )

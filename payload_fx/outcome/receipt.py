@@ -11,7 +11,7 @@ from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
 from payload_fx.outcome.records import Blocked, Conflict, Withheld
-from payload_fx.problems import bullets, format_path, short_place
+from payload_fx.problems import bullets, format_path, raising, short_place
 from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
 
@@ -45,6 +45,7 @@ def why_blocked(blocked: Blocked) -> str:
     return _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
 
 
+@raising
 def write_receipt(
     policy: Policy,
     blocked: Sequence[Blocked],
@@ -69,11 +70,13 @@ def write_receipt(
     }
     remarks = noted(False)
     stops = _Stops(path for entries in stopped.values() for path, _ in entries) if remarks else ()
+    # What became of a write to a hidden place is not told, so it is never said to have been applied.
+    unseen = {format_path(n.at[len(guard.scope) :]) for n in notes if not guard.read.root.at(n.at).allowed}
     sections = {
         **stopped,
         "In conflict, applied over the other change": in_conflict(True),
-        "Also noted": [entry for entry in remarks if entry[0] in stops],
-        "Applied, with a note": [entry for entry in remarks if entry[0] not in stops],
+        "Also noted": [entry for entry in remarks if entry[0] in stops or entry[0] in unseen],
+        "Applied, with a note": [entry for entry in remarks if not (entry[0] in stops or entry[0] in unseen)],
     }
     lines = [line for heading, entries in sections.items() for line in _section(heading, entries)]
     return "\n".join([*(lines or ["Nothing was blocked or skipped."]), guard.what_may_be_written()])
