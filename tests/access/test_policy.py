@@ -10,7 +10,7 @@ from payload_fx.access import policy as policy_module
 
 KEYS = '`keys` maps a list\'s pattern to a key, such as {"items": "sku"}'
 KEYS_PATTERN = 'a pattern in `keys` names lists, so it has no "!" and no operations'
-FIELDS = "agent, read, write, scope, keys, schema"
+FIELDS = "agent, read, write, scope, keys, schema, vars, rules, mask, depends_on"
 NO_RECORD = "an agent's record is an object with `Name` or its Payload... fields"
 RECORD = {
     "Name": "clerk",
