@@ -37,13 +37,17 @@ def hand_back(
     form: Form = "request",
     current: object = None,
     on_conflict: OnConflict = "keep",
+    merge_text: bool = False,
     strict: bool = False,
     atomic: bool = False,
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     ignore_stray_keys: bool = False,
 ) -> Outcome:
-    """Let in what the policy allows of a reply. With `current`, carry it onto the payload as it is now."""
-    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
+    """Let in what the policy allows of a reply. With `current`, carry it onto the payload as it is now.
+
+    With `merge_text`, changes that the reply and others made to different parts of a long text both land.
+    """
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys, merge_text)
     return take_reply(handoff, reply, options, ABSENT if current is None else current)
 
 
@@ -54,6 +58,7 @@ def hand_back_all(
     *,
     form: Form = "request",
     on_conflict: OnConflict = "keep",
+    merge_text: bool = False,
     strict: bool = False,
     atomic: bool = False,
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
@@ -65,7 +70,7 @@ def hand_back_all(
     """
     if not isinstance(replies, Iterable) or isinstance(replies, Result):
         raise Refusal("bad_option", "`replies` is a list of (handoff, reply) pairs")
-    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys, merge_text)
     fold = Fold(current)
     for number, entry in enumerate(replies, start=1):
         if not isinstance(entry, tuple | list) or len(entry) not in (2, 3):

@@ -72,13 +72,14 @@ FailureCode: TypeAlias = Literal[
     "too_large", "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
-    "ambiguous_item", "appended_as_item", "bucket_renamed", "empty_update", "hidden_parts_kept",
-    "id_renumbered", "id_repeated", "id_retyped", "index_on_object", "inexact_number", "item_deleted",
-    "item_recreated", "item_replaced", "literal_key", "lookalike_key", "marker_dropped", "new_on_existing",
-    "no_change", "no_such_item", "not_a_delete", "nothing_to_delete", "other_identity", "outside_envelope",
-    "overruled", "parent_created", "past_the_end", "path_respelled", "removed_by_name", "root_delete",
-    "shorter_list", "stray_key", "tail_kept", "taken_as_delete", "taken_as_value", "through_scalar",
-    "unclear_delete", "unclear_path", "unseen_list", "unwrapped", "update_on_missing", "wrong_shape",
+    "ambiguous_item", "ambiguous_text", "appended_as_item", "bucket_renamed", "empty_update",
+    "hidden_parts_kept", "id_renumbered", "id_repeated", "id_retyped", "index_on_object", "inexact_number",
+    "item_deleted", "item_recreated", "item_replaced", "literal_key", "lookalike_key", "marker_dropped",
+    "new_on_existing", "no_change", "no_such_item", "no_such_text", "not_a_delete", "nothing_to_delete",
+    "other_identity", "outside_envelope", "overruled", "parent_created", "past_the_end", "path_respelled",
+    "removed_by_name", "root_delete", "shorter_list", "stray_key", "tail_kept", "taken_as_delete",
+    "taken_as_value", "through_scalar", "unclear_delete", "unclear_path", "unseen_list", "unwrapped",
+    "update_on_missing", "wrong_shape",
 ]  # fmt: skip
 Unanswered: TypeAlias = Literal[
     "no_user", "decider_failed", "cancelled", "timeout", "no_answer", "bad_answer", "over_limit"

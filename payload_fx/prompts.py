@@ -33,10 +33,12 @@ Send a list whole: an item that you leave out is deleted. Keep each item's ident
 To change the document, reply with one JSON object: "reasoning" says why, and "operations" lists the changes.
 Each operation has:
 - "op": "set" (write a value), "append" (add one item to the list at the path), \
-"append_text" (add to the end of a text) or "delete".
+"append_text" (add to the end of a text), "replace_text" (change one passage of a text) or "delete".
 - "path": such as a.b, items[0].price, items[id="a7"].price or files["a.txt"]. Indices start at 0 and \
 mean a list as you were shown it, whatever you delete.
-- "value_json": the value as JSON text, so a string has its own quotes. For "delete", send "null".
+- "value_json": the value as JSON text, so a string has its own quotes. For "delete", send "null". \
+For "replace_text", send {"old": "...", "new": "..."}, where "old" is copied exactly from the text and \
+matches once. Use it to change part of a long text.
 Example: {"reasoning": "...", "operations": [{"op": "set", "path": "a.b", "value_json": "\\"text\\""}]}""",
     "json-patch": """\
 To change the document, reply with a JSON Patch (RFC 6902): a list of add, remove, replace, move, copy and \
@@ -135,14 +137,19 @@ def tool_schema(form: Form = "request") -> dict[str, Plain]:
 def _operation() -> Plain:
     fields = {
         "op": _choice(
-            "set writes a value, append adds one item to a list, append_text adds to the end of a text.",
+            "set writes a value, append adds one item to a list, append_text adds to the end of a text, "
+            "replace_text changes one passage of a text.",
             "set",
             "append",
             "append_text",
+            "replace_text",
             "delete",
         ),
         "path": _text('The place, such as a.b, items[0].price, items[id="a7"].price or files["a.txt"].'),
-        "value_json": _text('The value as JSON text, such as 3, "text" or {"a": 1}. For delete, null.'),
+        "value_json": _text(
+            'The value as JSON text, such as 3, "text" or {"a": 1}. For delete, null. '
+            'For replace_text, {"old": "...", "new": "..."}, where old matches the text exactly once.'
+        ),
     }
     return _record(fields, required=list(fields))
 

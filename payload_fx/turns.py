@@ -44,6 +44,7 @@ def turn(
     form: Form = "request",
     check: Check | None = None,
     on_conflict: OnConflict = "keep",
+    merge_text: bool = False,
     strict: bool = False,
     atomic: bool = False,
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
@@ -66,7 +67,7 @@ def turn(
     >>> fx.thaw(ledger.payload), outcome.complete
     ({'status': 'open'}, True)
     """
-    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys)
+    options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys, merge_text)
     if not (callable(check) or check is None) or not (callable(reviewer) or isinstance(reviewer, bool)):
         raise Refusal("bad_option", "`check` is a function or None, and `reviewer` a function or a boolean")
     if reviewer is not True and (reasoning, message, on_unanswered) != (None, None, "accept"):

@@ -17,6 +17,7 @@ from payload_fx.policy_tools import compare, explain
         (report, "_WHY_BLOCKED"),
         (receipt, "_WHY_BLOCKED"),
         (receipt, "WHY_IN_CONFLICT"),
+        (receipt, "WHY_LOST"),
         (terminal, "_TOPIC_COLOURS"),
         (prompts, "_FORMS"),
         (compare, "_WORDING"),

@@ -104,10 +104,13 @@ def revert_entry(
     agent: Annotated[str | None, option("--agent NAME", "Who does it.", is_text=True)] = None,
     reason: Annotated[str | None, option("--reason TEXT", "Why.", is_text=True)] = None,
     on_conflict: options.Conflicts = "keep",
+    merge_text: options.MergeText = False,
 ) -> None:
     """Take back one entry, as a new entry. Later changes stay."""
     with ledgers.ledger_to_extend(file) as ledger:
-        reverted = ledger.revert(number, agent=agent, reasoning=reason, on_conflict=on_conflict)
+        reverted = ledger.revert(
+            number, agent=agent, reasoning=reason, on_conflict=on_conflict, merge_text=merge_text
+        )
     entry, outcome = checked(reverted, file)
     show([*terminal.outcome_lines(outcome), terminal.recorded_line(entry, file)])
 

@@ -25,6 +25,7 @@ _WRITE = option("--write PATTERN", "What it may write, in place of --policy. Rep
 _SCOPE = option("--scope POINTER", "The place that the agent works in, in place of --policy.", is_text=True)
 _AGENT = option("--agent NAME", "The agent. It picks one from a file that holds several.", is_text=True)
 _ON_CONFLICT = option("--on-conflict", "What to do where someone else has changed the same place.")
+_MERGE_TEXT = option("--merge-text", "Merge changes to different parts of a long text.")
 
 PolicyFile: TypeAlias = Annotated[str | None, option("--policy FILE", "The policy, in JSON, TOML or YAML.")]
 Agent: TypeAlias = Annotated[str | None, _AGENT]
@@ -32,3 +33,4 @@ Read: TypeAlias = Annotated[list[str] | None, _READ]
 Write: TypeAlias = Annotated[list[str] | None, _WRITE]
 Scope: TypeAlias = Annotated[str | None, _SCOPE]
 Conflicts: TypeAlias = Annotated[OnConflict, _ON_CONFLICT]
+MergeText: TypeAlias = Annotated[bool, _MERGE_TEXT]

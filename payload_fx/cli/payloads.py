@@ -93,6 +93,7 @@ def apply(
     on_unanswered: Annotated[OnUnanswered, _ON_UNANSWERED] = "accept",
     ledger: Annotated[str | None, option("--ledger FILE", "Apply to its head, and record it.")] = None,
     on_conflict: options.Conflicts = "keep",
+    merge_text: options.MergeText = False,
 ) -> None:
     """Let in what the policy allows of a reply, and report on it."""
     files.require_one_stdin(payload, reply, policy)
@@ -114,7 +115,7 @@ def apply(
     def take(onto: Ledger) -> Turn:
         program = turn(
             onto, handoff, sent, form=form, on_conflict=on_conflict, strict=strict, atomic=atomic,
-            reviewer=reviewer, key=key,
+            merge_text=merge_text, reviewer=reviewer, key=key,
         )  # fmt: skip
         return checked(run(program, handler), reply)
 

@@ -84,6 +84,17 @@ def common_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pair
     return in_place if len(in_place) >= len(pairs) else pairs
 
 
+def bounded_subsequence(old: Sequence[Hashable], new: Sequence[Hashable]) -> Pairs | None:
+    """A longest common subsequence, or `None` where finding one would take too long. It never estimates."""
+    shared = set(old) & set(new)
+    old_kept = [index for index, item in enumerate(old) if item in shared]
+    new_kept = [index for index, item in enumerate(new) if item in shared]
+    if abs(len(old_kept) - len(new_kept)) > _MOST_DIFFERENCES:
+        return None
+    found = _myers([old[index] for index in old_kept], [new[index] for index in new_kept])
+    return None if found is None else [(old_kept[x], new_kept[y]) for x, y in found]
+
+
 def pair_equal(
     old: Sequence[Hashable], new: Sequence[Hashable], old_indices: Iterable[int], new_indices: Iterable[int]
 ) -> Pairs:

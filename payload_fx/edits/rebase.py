@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from payload_fx.edits.edit import Edit, EditTree, Shift, change, moved_from
 from payload_fx.edits.origin import Current, Handed
+from payload_fx.edits.text_follow import Lost
 from payload_fx.edits.trail import Versions
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, equal, token
@@ -25,6 +26,12 @@ class Carried(NamedTuple):
 class Clash(NamedTuple):
     sent: Handed
     cause: Cause
+    lost: Lost | None = None
+    """For a text edit, why its passage could not be followed."""
+
+
+TextMerge: TypeAlias = Callable[[Edit, str, Location], str | Lost | None]
+"""Is given an edit to a text, what that text is now, and where. It gives the text with both changes."""
 
 
 class Rebase:
@@ -38,15 +45,17 @@ class Rebase:
         overwrite: bool,
         restores: bool,
         appends: Callable[[Edit], bool] = lambda _: False,
+        merges: TextMerge = lambda _edit, _text, _at: None,
         keeps_repeats: bool = False,
     ) -> None:
         """`restores` says that added items are old ones that come back, so none may come back twice.
 
         `appends` tells the edits that only add to the end of a text, and so land whatever it has become.
+        `merges` is asked about any other text that someone else has changed too.
         `keeps_repeats` lets an item be inserted where an equal one has just been.
         """
         self._overwrite, self._restores = overwrite, restores
-        self._appends, self._keeps_repeats = appends, keeps_repeats
+        self._appends, self._merges, self._keeps_repeats = appends, merges, keeps_repeats
         self.carried: list[Carried] = []
         self.clashes: list[Clash] = []
         self.already_made: list[Handed] = []
@@ -87,14 +96,20 @@ class Rebase:
             for index, item in enumerate(after):
                 sent = Edit("add", (*edit.at, index), after=item)
                 self._land(sent, Edit("add", (*at, len(current)), after=item))
-        else:
+        elif not (isinstance(current, str) and isinstance(after, str)):
             self._collide(edit, change(at, current, after))
+        elif not isinstance(both := self._merges(edit, current, at), str):
+            self._collide(edit, change(at, current, after), both)
+        elif both == current:
+            self.already_made.append(Handed(edit))
+        else:
+            self._land(edit, change(at, current, both))
 
     def _land(self, sent: Edit, edit: Edit) -> None:
         self.carried.append(Carried(Handed(sent), Current(edit)))
 
-    def _collide(self, sent: Edit, forced: Edit) -> None:
-        self._clash([sent], "changed")
+    def _collide(self, sent: Edit, forced: Edit, lost: Lost | None = None) -> None:
+        self.clashes.append(Clash(Handed(sent), "changed", lost))
         if self._overwrite:
             self.carried.append(Carried(Handed(sent), Current(forced), is_forced=True))
 

@@ -22,7 +22,7 @@ from payload_fx.exchange.schema import require_schema
 from payload_fx.outcome.analyzer import analyze
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
+from payload_fx.outcome.receipt import why_blocked, why_in_conflict
 from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Verdict, Withheld
 from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path, require_choice
 from payload_fx.replies.forms import Form
@@ -43,6 +43,7 @@ class Options:
     atomic: bool = False
     analysis: Thresholds | None = DEFAULT_THRESHOLDS
     ignore_stray_keys: bool = False
+    merge_text: bool = False
 
     def __attrs_post_init__(self) -> None:
         require_choice("form", self.form, _FORMS)
@@ -121,6 +122,7 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
         reasoning=submission.reasoning,
         on_conflict=options.on_conflict,
         ignore_stray_keys=bool(options.ignore_stray_keys),
+        merge_text=bool(options.merge_text),
         atomic=bool(options.atomic),
         limits=submission.limits,
     )
@@ -134,7 +136,7 @@ def resubmitted(outcome: Outcome) -> Submission:
     origins = outcome.origins or [Origin(HandedAt(edit.at)) for edit in outcome.edits]
     if len(origins) != len(outcome.edits):
         raise Refusal("bad_record", "the outcome's `origins` are not those of its edits")
-    options = Options(outcome.form, outcome.on_conflict, atomic=outcome.atomic)
+    options = Options(outcome.form, outcome.on_conflict, atomic=outcome.atomic, merge_text=outcome.merge_text)
     options.ignore_stray_keys = outcome.ignore_stray_keys
     return Submission(
         handed=Disclosure(outcome.before if outcome.handed is ABSENT else outcome.handed, guard),
@@ -186,7 +188,7 @@ def _enforce(submission: Submission, blocked: Sequence[Blocked]) -> None:
         faults["blocked"] = [Problem("blocked", why_blocked(entry), entry.agent_path) for entry in blocked]
     if options.atomic or options.on_conflict == "fail":
         lost = (conflict for conflict in submission.conflicts if not conflict.overwritten)
-        faults["conflict"] = [Problem("conflict", WHY_IN_CONFLICT[c.cause], c.agent_path) for c in lost]
+        faults["conflict"] = [Problem("conflict", why_in_conflict(c), c.agent_path) for c in lost]
     if options.strict:
         faults["strict"] = problems(submission.notes)
     if options.atomic:

@@ -1,6 +1,7 @@
 """From a reply to an outcome: read it, find its edits, gate them, carry them if it is late, commit."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from types import MappingProxyType
 from typing import NamedTuple
 
 from attrs import evolve
@@ -11,13 +12,17 @@ from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit, arrange
 from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt, Origin
 from payload_fx.edits.patch import invert
-from payload_fx.edits.rebase import Carried, Clash, Rebase, are_untouched
+from payload_fx.edits.rebase import Carried, Clash, Rebase, TextMerge, are_untouched
+from payload_fx.edits.text import Splice
+from payload_fx.edits.text_follow import Lost, followed
+from payload_fx.edits.text_merge import merged
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.exchange.cautions import inexact_notes, lookalike_notes, moved_item_notes, repeated_id_notes
 from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.handoff import Handoff, disclosure_of, writable_payload
 from payload_fx.exchange.stale import require_fresh
 from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.receipt import WHY_LOST
 from payload_fx.outcome.records import Blocked, Conflict
 from payload_fx.paths.lookup import value_at
 from payload_fx.paths.patterns import APPEND
@@ -152,6 +157,7 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
             groups,
             guesses,
             {p.edit.at for p in passed if p.is_append},
+            resolved.revised,
         )
     if handed.guard.rules:
         submission.idle = list(_idle_writes(passed, submission, versions))
@@ -239,15 +245,19 @@ def carry(
     groups: Groups,
     guesses: Set[Guess],
     appended: Container[Location] = (),
+    revised: Mapping[Location, Sequence[Splice]] = MappingProxyType({}),
 ) -> None:
     """Add to the submission what lands of the edits, what is blocked now, and what is in conflict.
 
-    `appended` are the places to which the reply sent text to append.
+    `appended` are the places to which the reply sent text to append, and `revised` the passages that it
+    replaced.
     """
     handed, options = submission.handed, submission.options
     overwrite = options.on_conflict == "overwrite"
 
     def appends(edit: Edit) -> bool:
+        if edit.at in revised:
+            return False
         if edit.at in appended or not handed.guard.write.has_append or submission.is_revert:
             return edit.at in appended
         is_longer = extends_text(edit) and edit.before != edit.after and not handed.hides(edit.at)
@@ -255,7 +265,12 @@ def carry(
         return bool(is_granted) and (is_longer or edit.before is ABSENT or edit.before is None)
 
     rebase = Rebase(
-        versions, arrange(edits), overwrite=overwrite, restores=submission.is_revert, appends=appends
+        versions,
+        arrange(edits),
+        overwrite=overwrite,
+        restores=submission.is_revert,
+        appends=appends,
+        merges=_text_merge(submission, revised),
     )
     disturbed = {at: items for at, items, _ in guesses if not are_untouched(versions, at, items)}
     carried, clashes = [], [*rebase.clashes, *_unseen_agreements(rebase.already_made, submission, groups)]
@@ -268,10 +283,33 @@ def carry(
     forced = {
         id(entry.sent) for entry in _gated_again(submission, carried, proposals, groups) if entry.is_forced
     }
-    for sent, cause in clashes:
+    for sent, cause, lost in clashes:
         path = None if handed.hides(sent.at) else handed.name(HandedAt(sent.at)).path
-        submission.conflicts.append(Conflict(sent, cause, overwritten=id(sent) in forced, agent_path=path))
+        message = None if lost is None else WHY_LOST[lost.why]
+        submission.conflicts.append(Conflict(sent, cause, id(sent) in forced, path, message))
         submission.broken |= set() if id(sent) in forced else groups.touched_at(sent.at)
+
+
+def _text_merge(submission: Submission, revised: Mapping[Location, Sequence[Splice]]) -> TextMerge:
+    handed = submission.handed
+
+    def merge(edit: Edit, current: str, at: Location) -> str | Lost | None:
+        if not (edit.at in revised or submission.options.merge_text):
+            return None
+        # Whether an edit merges depends on what the text holds, so the agent must be able to read it, both
+        # as it was and as it is.
+        readable = handed.guard.read.at(at, submission.before)
+        if handed.hides(edit.at) or not readable.allowed or readable.mask is not None:
+            return None
+        base = edit.before if isinstance(edit.before, str) else ""
+        if edit.at in revised:
+            return followed(base, revised[edit.at], current)
+        # A write of the very text that was shown is a claim on all of it, and has no change to merge.
+        if isinstance(edit.before, str) and isinstance(edit.after, str) and edit.after != base:
+            return merged(base, edit.after, current)
+        return None
+
+    return merge
 
 
 def _gated_again(

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     decider: fx.Decider | Literal["person"] | None
     on_unanswered: Literal["accept", "reject"]
     on_conflict: Literal["keep", "overwrite", "fail"]
+    merge_text: bool
     strict: bool
     atomic: bool
     analysis: fx.Thresholds | None
@@ -40,6 +41,7 @@ class Judge(Pickled):
     decider: fx.Decider | Literal["person"] | None = _USUAL.decide
     on_unanswered: Literal["accept", "reject"] = "accept"
     on_conflict: Literal["keep", "overwrite", "fail"] = "keep"
+    merge_text: bool = False
     strict: bool = False
     atomic: bool = False
     analysis: fx.Thresholds | None = field(factory=fx.Thresholds)
@@ -85,6 +87,7 @@ class Judge(Pickled):
             form=form,
             check=self.check,
             on_conflict=self.on_conflict,
+            merge_text=self.merge_text,
             strict=self.strict,
             atomic=self.atomic,
             analysis=self.analysis,

@@ -187,7 +187,8 @@ def _restore_outcome(entry: Entry, before: object) -> Outcome:
     if digest(found) != entry.before:
         raise Refusal("bad_option", f"`before` is not the payload that entry {entry.number} found")
     fields = entry.content
-    names = (*REMARKS, "pending", "approval", "form", "reasoning", "on_conflict", "ignore_stray_keys")
+    options = ("form", "on_conflict", "merge_text", "ignore_stray_keys")
+    names = (*REMARKS, "pending", "approval", "reasoning", *options)
     stored = {name: thaw(fields[name], exact=True) for name in names if name in fields}
     blanks = dict.fromkeys(("payload", "before", "reply")) | {"edits": (), "policy": {}, "form": "request"}
     way_back = read_edits(fields, "handed")

@@ -170,6 +170,8 @@ def check_shape(fields: JsonMap) -> None:
         raise bad_field("payload")
     if kind != "reply" and "handed" in fields:
         raise bad_field("handed")
+    if type(fields.get("merge_text", False)) is not bool:
+        raise bad_field("merge_text")
     if time_in(fields["time"]) is None:
         raise bad_field("time")
 
@@ -211,13 +213,15 @@ def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
 
 def write_change(outcome: Outcome) -> dict[str, object]:
     remarks = ((name, getattr(outcome, name)) for name in REMARKS)
-    # These two are written only where there is something to say, so other entries keep their bytes.
+    # These three are written only where there is something to say, so other entries keep their bytes.
     held = {"pending": freeze([*map(exact_json, outcome.pending)], STORED_LIMITS)} if outcome.pending else {}
     approval = {"approval": outcome.approval.to_json()} if outcome.approval else {}
+    merging = {"merge_text": True} if outcome.merge_text else {}
     return {
         "policy": outcome.policy.to_json(),
         "reasoning": outcome.reasoning,
         "on_conflict": outcome.on_conflict,
+        **merging,
         "edits": _write_edits(outcome.edits),
         **{name: found and freeze([*map(exact_json, found)], STORED_LIMITS) for name, found in remarks},
         **held,

@@ -109,7 +109,9 @@ class Rejudge:
             raise bad_field("reverts")
         (undone, made), position = self._targets[entry.reverts]
         on_conflict = _choice(entry.content, "on_conflict", get_args(OnConflict))
-        options = Options(on_conflict=on_conflict, analysis=None)
+        options = Options(
+            on_conflict=on_conflict, analysis=None, merge_text=bool(entry.content.get("merge_text"))
+        )
         trail = trail_of(self._entries[position:])
         sent = _Shapes(invert(undone.edits))
         is_about_lists = any(_is_in_list(edit.at) for edit in undone.edits)
@@ -138,6 +140,7 @@ def _reply_leads_to(step: Step, before: Json, policy: Policy) -> bool:
             # What was recorded under "fail" met no conflict then, whatever today's rebase would find.
             on_conflict="overwrite" if on_conflict == "overwrite" else "keep",
             ignore_stray_keys=bool(fields["ignore_stray_keys"]),
+            merge_text=bool(fields.get("merge_text")),
             analysis=None,
         )
         way_back = read_edits(fields, "handed")

@@ -29,6 +29,7 @@ def revert(
     reasoning: str | None = None,
     policy: PolicyLike | None = None,
     on_conflict: OnConflict = "keep",
+    merge_text: bool = False,
     key: Key = None,
 ) -> tuple[Ledger, Outcome]:
     """Undo an entry and keep the later ones. The outcome tells what was in conflict or blocked.
@@ -36,7 +37,7 @@ def revert(
     Without a `policy`, the revert may write anything.
     """
     steps = steps_of(expect(Ledger, "ledger", ledger))
-    outcome = undoing(steps, number, agent, reasoning, policy, on_conflict)
+    outcome = undoing(steps, number, agent, reasoning, policy, on_conflict, merge_text)
     return extend(ledger, outcome, at, key, reverts=number), outcome
 
 
@@ -47,8 +48,9 @@ def undoing(
     reasoning: str | None,
     policy: PolicyLike | None,
     on_conflict: OnConflict,
+    merge_text: bool,
 ) -> Outcome:
-    options = Options(on_conflict=on_conflict, analysis=None)
+    options = Options(on_conflict=on_conflict, analysis=None, merge_text=merge_text)
     if not isinstance(reasoning, str | None):
         raise Refusal("bad_option", "`reasoning` is text")
     target, current, trail = _find(steps, number)

@@ -52,6 +52,7 @@ class Outcome(Record):
     reasoning: str | None = field(default=None, repr=False)
     on_conflict: OnConflict = "keep"
     ignore_stray_keys: bool = False
+    merge_text: bool = field(default=False, metadata=ADDED)
     # The rest is what `settle` needs. A ledger keeps only settled results, so equality leaves it out.
     origins: tuple[Origin, ...] = field(default=(), repr=False, eq=False, metadata=ADDED)
     """One for each edit, or none if every edit stands alone, at the position that the agent aimed at."""

@@ -10,6 +10,7 @@ from toolz import unique
 from payload_fx.access.gate import Reason
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.rebase import Cause
+from payload_fx.edits.text_follow import Why
 from payload_fx.outcome.records import Blocked, Conflict, Pending, Withheld
 from payload_fx.problems import bullets, format_path, raising, short_place
 from payload_fx.replies.intents import Note
@@ -33,6 +34,11 @@ WHY_IN_CONFLICT: dict[Cause, str] = {
     "deleted": "someone else has deleted this, or what held it",
     "not_found": "someone else has changed the list, and this item cannot be found in it; " + _READ_AGAIN,
 }
+WHY_LOST: dict[Why, str] = {
+    "rewritten": "someone else has changed or removed a passage that you replace; read this text again",
+    "repeated": "someone else has changed this text, and a passage that you replace now matches more than "
+    "once; read it again",
+}
 _WHY_WITHHELD = {
     False: "this looked like an accident and was not confirmed; if you meant it, say so and send it again",
     True: "this stands or falls with a change that looked like an accident; send them again together",
@@ -48,6 +54,10 @@ def why_blocked(blocked: Blocked) -> str:
     if blocked.blind and blocked.reason != "waits_with_held":
         return "you may not make this change"
     return _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
+
+
+def why_in_conflict(conflict: Conflict) -> str:
+    return conflict.message or WHY_IN_CONFLICT[conflict.cause]
 
 
 def waits(blocked: Blocked) -> bool:
@@ -70,7 +80,7 @@ def write_receipt(
 
     def in_conflict(overwritten: bool) -> list[_Entry]:
         told = (conflict for conflict in conflicts if conflict.overwritten == overwritten)
-        return [(c.agent_path, WHY_IN_CONFLICT[c.cause]) for c in told if c.agent_path is not None]
+        return [(c.agent_path, why_in_conflict(c)) for c in told if c.agent_path is not None]
 
     stopped = {
         "Blocked": [(entry.agent_path, why_blocked(entry)) for entry in blocked if not waits(entry)],

@@ -62,6 +62,8 @@ class Conflict(AboutEdit):
     """The edit landed all the same, under `on_conflict="overwrite"`."""
     agent_path: str | None
     """`None` where the agent cannot read, and so is not told."""
+    message: str | None = field(default=None, metadata=ADDED)
+    """For a `replace_text`, what has become of its passage."""
 
 
 @frozen

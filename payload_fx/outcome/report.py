@@ -1,17 +1,18 @@
 """An outcome as a report for the host."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
 from payload_fx.access.gate import Reason
 from payload_fx.edits.edit import Edit
+from payload_fx.edits.text import Splice, changed_words
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.receipt import WHY_IN_CONFLICT
+from payload_fx.outcome.receipt import why_in_conflict
 from payload_fx.outcome.records import Blocked, Conflict, Pending
-from payload_fx.problems import Location, expect, name_place, printable, raising
+from payload_fx.problems import Location, expect, name_place, printable, quote, raising
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
 Topic: TypeAlias = Literal[
@@ -20,6 +21,9 @@ Topic: TypeAlias = Literal[
 
 _PREVIEW_CHARACTERS = 48
 _LEAD_CHARACTERS = 12
+_CONTEXT_CHARACTERS = 24
+_CHANGE_CHARACTERS = 80
+_MOST_CHANGES = 8
 _SIGNS = {"add": "+", "update": "~", "delete": "-", "move": ">"}
 _WHY_BLOCKED: dict[Reason, str] = {
     "not_granted": "no pattern grants it",
@@ -109,7 +113,7 @@ def _pending_lines(entry: Pending, with_values: bool) -> Iterator[Line]:
 
 
 def _why_in_conflict(conflict: Conflict) -> str:
-    return f"{conflict.op}: {WHY_IN_CONFLICT[conflict.cause]}" + "; overwritten" * conflict.overwritten
+    return f"{conflict.op}: {why_in_conflict(conflict)}" + "; overwritten" * conflict.overwritten
 
 
 def spread_out(edits: Iterable[Edit]) -> Iterator[Edit]:
@@ -128,8 +132,44 @@ def edit_line(edit: Edit, *, with_values: bool) -> Line:
         detail = f"moved before the old index {edit.to}"
     else:
         values = [value for value in (edit.before, edit.after) if value is not ABSENT]
-        detail = _previews(values) if with_values else ""
+        detail = (_word_diff(edit) or _previews(values)) if with_values else ""
     return Line(_SIGNS[edit.op], name_place(edit.path), detail)
+
+
+def _word_diff(edit: Edit) -> str | None:
+    """A long text's changes, as `[-old-]{+new+}`. One that was written anew is better shown by its start."""
+    old, new = edit.before, edit.after
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return None
+    if (shorter := min(len(old), len(new))) <= _PREVIEW_CHARACTERS:
+        return None
+    changes = changed_words(old, new)
+    if not changes or 2 * (len(old) - sum(change.end - change.start for change in changes)) < shorter:
+        return None
+    more = f"; {len(changes) - _MOST_CHANGES} more changes" if len(changes) > _MOST_CHANGES else ""
+    return f'"{"".join(_in_context(old, changes))}" ({len(old)} -> {len(new)} characters{more})'
+
+
+def _in_context(old: str, changes: Sequence[Splice]) -> Iterator[str]:
+    done = 0
+    for number, (start, end, new) in enumerate(changes[:_MOST_CHANGES]):
+        yield _abridged(old[done:start], _CONTEXT_CHARACTERS if number else 0, _CONTEXT_CHARACTERS)
+        for opening, text, closing in ("[-", old[start:end], "-]"), ("{+", new, "+}"):
+            if text:
+                yield opening + _abridged(text, _CHANGE_CHARACTERS // 2, _CHANGE_CHARACTERS // 2) + closing
+        done = end
+    if len(changes) > _MOST_CHANGES:
+        yield "..."
+    else:
+        yield _abridged(old[done:], _CONTEXT_CHARACTERS, 0)
+
+
+def _abridged(text: str, head: int, tail: int) -> str:
+    """The two ends of a text, cut between words where it has spaces, and escaped as in a JSON string."""
+    if len(text) > head + tail + len("..."):
+        first, last = text[:head], text[len(text) - tail :]
+        text = f"{first.rpartition(' ')[0].rstrip() or first}...{last.partition(' ')[2] or last}"
+    return quote(text)[1:-1]
 
 
 def _previews(values: list[Json]) -> str:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from payload_fx.access.disclosure import Seen
 from payload_fx.edits.lcs import longest_in_order
 from payload_fx.edits.origin import Transfer
+from payload_fx.edits.text_follow import Revision
 from payload_fx.paths import lookup
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location, Segment
-from payload_fx.replies.intents import AppendText, Delete, Insert, Intent, Merge, Move, Omit, Put
+from payload_fx.replies.intents import AppendText, Delete, Insert, Intent, Merge, Move, Omit, Put, ReviseText
 from payload_fx.values import ABSENT, Absent, Json, JsonList, JsonMap, Slot
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map, with_members
 
@@ -21,7 +22,17 @@ from payload_fx.values.containers import EMPTY_MAP, make_list, make_map, with_me
 class Draft:
     """The content of one place, which may be nothing. Its parts become drafts when a path reaches them."""
 
-    __slots__ = ("appended", "base", "home", "indexed", "items", "members", "rewritten", "unseen_arrivals")
+    __slots__ = (
+        "appended",
+        "base",
+        "home",
+        "indexed",
+        "items",
+        "members",
+        "revision",
+        "rewritten",
+        "unseen_arrivals",
+    )
 
     def __init__(self, base: Slot, home: Seen | None = None) -> None:
         self.home = home
@@ -38,6 +49,8 @@ class Draft:
         """The items added to a list that the agent cannot see, each with the index that it goes before."""
         self.appended: list[str] = []
         """The pieces of text added to the end of what the payload holds here."""
+        self.revision: Revision | None = None
+        """The text here, once a passage of it has been replaced. It takes over from `appended`."""
         self.indexed = False
         """The reply treats this unseen place as a list."""
 
@@ -53,6 +66,21 @@ class Draft:
     def rewrite(self, value: Slot) -> None:
         self.rewritten = True
         self._start(value)
+
+    def append_text(self, text: str) -> None:
+        if self.revision is None:
+            self.appended.append(text)
+        else:
+            self.revision.replace(len(self.revision.text), len(self.revision.text), text)
+
+    def replace_text(self, start: int, end: int, new: str) -> None:
+        """`start` and `end` count in the text that `value` gives."""
+        if self.revision is None:
+            self.revision = Revision(self.base if isinstance(self.base, str) else "")
+            if self.appended:
+                self.append_text("".join(self.appended))
+            self.appended = []
+        self.revision.replace(start, end, new)
 
     def member(self, key: str) -> "Draft":
         if key not in self.members:
@@ -83,6 +111,8 @@ class Draft:
     def value(self) -> Slot:
         """What the agent would now see here, its own writes included."""
         base = self.base
+        if self.revision is not None:
+            return self.revision.text
         if self.appended:
             return (base if isinstance(base, str) else "") + "".join(self.appended)
         if self.items is not None and isinstance(base, JsonList):
@@ -133,6 +163,8 @@ class _Reader:
         return Omit() if seen.at in self._moved_from else Delete()
 
     def _inside(self, draft: Draft, seen: Seen) -> Intent | None:
+        if draft.revision is not None:
+            return ReviseText(draft.revision.splices)
         if draft.appended:
             return AppendText("".join(draft.appended))
         merge = self._items(draft, seen) if draft.items is not None else self._members(draft, seen)

@@ -11,6 +11,7 @@ from attrs import define, field, frozen
 
 from payload_fx.edits.edit import Placed
 from payload_fx.edits.origin import Transfer
+from payload_fx.edits.text import Splice
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Location, NoteCode, Segment
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, make_map
@@ -18,7 +19,7 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, 
 
 @frozen
 class Note(Placed):
-    """The agent reads the message, so it holds no payload value and no hidden key's name."""
+    """The agent reads the message, so it holds nothing of the payload that is not in its view."""
 
     code: NoteCode
     at: Location
@@ -82,6 +83,13 @@ class AppendText:
     text: str
 
 
+@frozen
+class ReviseText:
+    """Replace passages of a text that the agent was shown."""
+
+    splices: Sequence[Splice]
+
+
 @define
 class Insert:
     value: Json
@@ -125,7 +133,7 @@ class ItemOr:
     otherwise: "Intent"
 
 
-Intent: TypeAlias = Delete | Omit | Put | AppendText | Merge | Rebuild | ItemOr
+Intent: TypeAlias = Delete | Omit | Put | AppendText | ReviseText | Merge | Rebuild | ItemOr
 
 
 @define

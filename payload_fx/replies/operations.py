@@ -1,4 +1,4 @@
-"""The `operations` form: a flat list of set, append and delete, which strict tool calling can carry."""
+"""The `operations` form: a flat list of writes, deletes and text edits, fit for strict tool calling."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeAlias, TypeVar
@@ -7,19 +7,23 @@ from attrs import frozen
 
 from payload_fx.access.disclosure import Seen
 from payload_fx.edits.identity import identity_of
+from payload_fx.edits.text_follow import occurrences
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
 from payload_fx.replies import dialects
 from payload_fx.replies.draft import Draft, asked_by
 from payload_fx.replies.intents import MARKER, Note, Reading, without_markers
+from payload_fx.replies.passages import hint
 from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, loads, token
-from payload_fx.values.containers import make_list, make_map
+from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
 T = TypeVar("T")
 _Path: TypeAlias = Sequence[Segment | Selector]
 
-_OPS = ("set", "append", "append_text", "delete")
+_OPS = ("set", "append", "append_text", "replace_text", "delete")
+# Each search for a near passage reads the whole text, so a reply gets only so many.
+_MOST_HINTS = 5
 
 
 @frozen
@@ -108,7 +112,7 @@ class _Run:
         self._scope = seen.at
         self._at: Location = seen.at
         """How far the current operation's path has been followed."""
-        self._number = 0
+        self._number = self._hints = 0
         self._indices: dict[tuple[Draft, str], tuple[JsonList, dict[Hashable, list[int]]]] = {}
 
     def apply(self, operation: _Operation) -> None:
@@ -122,6 +126,8 @@ class _Run:
                 self._delete(draft, rest, operation)
             elif operation.op == "append_text":
                 self._append_text(draft, rest, operation.value)
+            elif operation.op == "replace_text":
+                self._replace_text(draft, rest, operation)
             else:
                 self._write(draft, rest, operation)
         except _Skip as skip:
@@ -184,7 +190,7 @@ class _Run:
     def _delete(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
         if not operation.path:
             raise _Skip("root_delete", "the whole document cannot be deleted")
-        if rest or (draft.base is ABSENT and not draft.is_blind):
+        if rest or (draft.base is ABSENT and not (draft.is_blind or _holds_text_edits(draft))):
             raise _Skip("nothing_to_delete", "there is nothing to delete")
         items, value = draft.base, operation.value
         if operation.op == "set":
@@ -206,20 +212,49 @@ class _Run:
             self._rewrite(draft, cleaned)
         if cleaned is not value:
             self._note("marker_dropped", f'"{MARKER}" is never stored, so it was left out of the value')
+        self._note_if_bare(operation)
+
+    def _note_if_bare(self, operation: _Operation) -> None:
         if not operation.was_text:
             self._note("taken_as_value", '"value_json" was not text, so it was taken as the value itself')
 
     def _append_text(self, draft: Draft, rest: _Path, text: Json) -> None:
         if not isinstance(text, str):
             raise _Skip("wrong_shape", 'append_text takes a text, so "value_json" has its own quotes')
+        is_empty = draft.base is None or draft.base is ABSENT
         if rest:
             self._create(draft, rest, text, appends=False)
-        elif draft.is_blind or (draft.origin and isinstance(draft.base, str)):
-            draft.appended.append(text)
-        elif isinstance(draft.base, str) or draft.base is None or draft.base is ABSENT:
-            draft.rewrite((draft.base if isinstance(draft.base, str) else "") + text)
-        else:
+        elif draft.is_blind or isinstance(draft.base, str) or _holds_text_edits(draft):
+            draft.append_text(text)
+        elif not is_empty:
             raise _Skip("wrong_shape", "this is not a text")
+        elif draft.origin and text:
+            draft.append_text(text)
+        else:
+            draft.rewrite(text)
+
+    def _replace_text(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
+        sent = operation.value
+        fields = sent if isinstance(sent, JsonMap) and len(sent) == 2 else EMPTY_MAP
+        old, new = fields.get("old"), fields.get("new")
+        if not (isinstance(old, str) and isinstance(new, str)):
+            raise _Skip("wrong_shape", 'replace_text takes {"old": "...", "new": "..."}, with two texts')
+        if not old:
+            raise _Skip("no_such_text", '"old" is empty; quote the passage to replace, or use append_text')
+        if draft.origin is not None and draft.origin.is_masked:
+            raise _Skip("no_such_text", "this is a mask, and the text behind it cannot be searched")
+        if rest or draft.is_blind or not isinstance(text := draft.value(), str):
+            raise _Skip("no_such_text", "you were shown no text here")
+        if (count := occurrences(text, old)) > 1:
+            cause = f'"old" matches {count} times; add the words around it, so that it matches once'
+            raise _Skip("ambiguous_text", cause)
+        if not count:
+            self._hints += 1
+            nearest = hint(text, old) if self._hints <= _MOST_HINTS else ""
+            raise _Skip("no_such_text", f'"old" is not in this text{nearest}')
+        start = text.find(old)
+        draft.replace_text(start, start + len(old), new)
+        self._note_if_bare(operation)
 
     def _create(self, draft: Draft, rest: _Path, value: Json, appends: bool) -> None:
         if draft.is_blind:
@@ -230,7 +265,7 @@ class _Run:
             if rest and rest[0] != len(items):
                 raise _past_the_end()
             items.append(Draft(_nested(rest[1:], value, appends) if rest else value))
-        elif draft.base is ABSENT or draft.base is None:
+        elif (draft.base is ABSENT or draft.base is None) and not _holds_text_edits(draft):
             draft.rewrite(_nested(rest, value, appends))
         else:
             cause = "this is neither an object nor a list" if rest else "this is not a list; use set"
@@ -245,7 +280,11 @@ class _Run:
 def _holds_writes(draft: Draft) -> bool:
     if draft.origin is None:
         return draft.base is not ABSENT
-    return bool(draft.appended) or any(map(_holds_writes, draft.parts()))
+    return _holds_text_edits(draft) or any(map(_holds_writes, draft.parts()))
+
+
+def _holds_text_edits(draft: Draft) -> bool:
+    return bool(draft.appended) or draft.revision is not None
 
 
 def _nested(path: _Path, value: Json, appends: bool) -> Json:

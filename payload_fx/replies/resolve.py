@@ -14,6 +14,7 @@ from payload_fx.access.gate import Guess, Proposal
 from payload_fx.edits.align import Alignment, Oddity, align
 from payload_fx.edits.edit import Edit, change
 from payload_fx.edits.identity import find_identity, identity_of, index_by
+from payload_fx.edits.text import Splice, spliced
 from payload_fx.paths.lookup import child, deepest_present
 from payload_fx.paths.syntax import as_index, wrap
 from payload_fx.problems import Location, NoteCode, Segment
@@ -31,6 +32,7 @@ from payload_fx.replies.intents import (
     Omit,
     Put,
     Rebuild,
+    ReviseText,
 )
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal, token
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
@@ -74,6 +76,8 @@ class Proposer:
         """Writes of the value that is there. They are no edits, unless someone else changes it meanwhile."""
         self.aligned: set[Location] = set()
         """The lists that were sent whole, and in which there was a choice of which item is which."""
+        self.revised: dict[Location, Sequence[Splice]] = {}
+        """The passages that were replaced in each text, which a late reply looks for again."""
         self.notes: list[Note] = []
 
     def propose(self, edit: Edit, *, idle: bool = False) -> None:
@@ -310,6 +314,8 @@ def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
             return
         case AppendText():
             _append_text(proposer, place, intent.text)
+        case ReviseText():
+            _revise_text(proposer, place, intent.splices)
         case Put():
             put(proposer, place, intent.value, intent)
             if intent.insists:
@@ -344,6 +350,12 @@ def _append_text(proposer: Proposer, place: Place, text: str) -> None:
     elif text:
         edit = change(place.at, old, (old if isinstance(old, str) else "") + text)
         proposer.proposals.append(Proposal(edit, is_append=True))
+
+
+def _revise_text(proposer: Proposer, place: Place, splices: Sequence[Splice]) -> None:
+    """The reader revises only a text that was shown as it is, or one that the reply itself has started."""
+    proposer.write(place, spliced(place.value if isinstance(place.value, str) else "", splices))
+    proposer.revised[place.at] = splices
 
 
 def _restate(proposer: Proposer, place: Place, value: Json) -> None:
@@ -428,6 +440,8 @@ def _build(proposer: Proposer, place: Place, intent: Intent) -> Slot:
             return new_content(proposer, place, intent.value, intent)
         case AppendText():
             return intent.text
+        case ReviseText():
+            return spliced("", intent.splices)
         case Rebuild(inner) | ItemOr(_, inner):
             return _build(proposer, place, inner)
         case Merge():

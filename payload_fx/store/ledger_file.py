@@ -138,11 +138,12 @@ class LedgerFile:
         reasoning: str | None = None,
         policy: PolicyLike | None = None,
         on_conflict: OnConflict = "keep",
+        merge_text: bool = False,
     ) -> tuple[Entry, Outcome]:
         """Undo an entry and keep the later ones, as `payload_fx.revert` does."""
         with self._transaction(ABSENT) as transaction, snapshot_of(self.path) as snapshot:
             steps = checked_steps(snapshot.texts())
-            outcome = undoing(steps, number, agent, reasoning, policy, on_conflict)
+            outcome = undoing(steps, number, agent, reasoning, policy, on_conflict, merge_text)
             return transaction._record(outcome, reverts=number), outcome
 
     @total

@@ -193,3 +193,20 @@ def test_a_late_reply_follows_the_entries_since_its_payload(cli, put):
     for step in {"op": "remove", "path": "/l/0"}, {"op": "replace", "path": "/l/1", "value": "y"}:
         assert cli("apply", "payload.json", put("reply.json", [step]), *options).status == 0
     assert cli("log", "replay", "run.jsonl").json == {"l": ["y", "x"]}
+
+
+def test_texts_are_merged_compared_and_reverted_by_their_parts(cli):
+    text = "The roof is sound.\n\nThe floor was relaid in May.\n\nThe door sticks."
+    for name, version in (
+        ("a", text),
+        ("b", text.replace("roof", "wall")),
+        ("c", text.replace("door", "gate")),
+    ):
+        Path(name).write_text(json.dumps({"t": version}))
+    assert "The [-roof-]{+wall+} is" in cli("diff", "a", "b").out
+    options = ("--read", "*", "--write", "*", "--form", "whole", "--ledger", "t.jsonl", "--merge-text")
+    assert cli("apply", "a", "b", *options).status == 0
+    merged = cli("apply", "a", "c", *options, "--json").json["payload"]["t"]
+    assert merged == text.replace("roof", "wall").replace("door", "gate")
+    assert "[-wall-]{+roof+}" in cli("log", "revert", "t.jsonl", "1", "--merge-text").out
+    assert cli("log", "verify", "t.jsonl", "--rejudge").status == 0
