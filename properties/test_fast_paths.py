@@ -179,3 +179,24 @@ def test_a_lone_update_is_read_as_one_among_others_would_be(content, update, rea
     fast = outcome()
     with patch.object(_Reader, "read", _Reader._weigh):
         assert fast == outcome()
+
+
+wide_keys = st.sampled_from(["a", "b", "c", "0", "1", "new", "newer"])
+wide_members = st.sampled_from([ABSENT, 1, {"a": 1}, {"b": 2}, {"a": 1, "b": 2}])
+
+
+@law
+@given(
+    wide_members.filter(lambda member: member is not ABSENT),
+    st.sampled_from([["*.a.*"], ["*", "!*.b"], ["**.a"], ["*", "!c"], ["*.a", "b"]]),
+    st.lists(st.tuples(st.integers(0, 9), wide_keys, wide_members, st.booleans()), max_size=8),
+)
+def test_the_view_of_a_wide_object_is_kept_up_through_any_family_of_versions(usual, read, changes):
+    versions = [freeze(dict.fromkeys(["c", "b", "a", *map(str, range(400))], usual))]
+    assert_shown_as_by_the_twin(versions[0], read)
+    for parent, key, member, is_viewed in changes:
+        change = {key: member if member is ABSENT else freeze(member)}
+        versions.append(freeze(with_members(versions[-1 - parent % len(versions)], change)))
+        if is_viewed:
+            assert_shown_as_by_the_twin(versions[-1], read)
+    assert_shown_as_by_the_twin(versions[-1], read)

@@ -16,6 +16,7 @@ from tests.benchmarks.growth import (
     shuffled_records,
     shuffled_without_ids,
 )
+from tests.benchmarks.rules import RULED, RuledRun, price_request
 from tests.benchmarks.steps import Run, stale_step
 from tests.values.test_sharing import steps
 
@@ -43,6 +44,17 @@ MOST_GROWTH = 2.5
 @every_shape
 def test_a_recorded_step_does_not_grow_with_the_payload(shape):
     assert growth_with_size(shape, lambda document: warmed(Run(document).step, document)) < MOST_GROWTH
+
+
+@pytest.mark.parametrize("shape", ["list", "wide"])
+def test_nor_does_one_under_rules_selectors_and_a_sum(shape):
+    def work(document):
+        run = RuledRun(document, RULED)
+        assert all(run.step(price_request(document, turn)).complete for turn in (1, 2))
+        request = price_request(document, 3)
+        return steps(lambda: run.step(request))
+
+    assert growth_with_size(shape, work) < MOST_GROWTH
 
 
 @pytest.mark.parametrize(("shape", "appended"), [*((shape, False) for shape in SHAPES), ("list", True)])

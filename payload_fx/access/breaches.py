@@ -61,7 +61,7 @@ def judgements(
             place, changed = match.place, is_changed(match.place)
             behind = (*(place.edits if changed else ()), *match.selecting)
             if place.new is not ABSENT and (behind or to_bounds):
-                limits = limits or [limit_of(bound, after, before) for bound in rule.bounds]
+                limits = limits or [limit_of(bound, after) for bound in rule.bounds]
                 yield Judgement(rule, match, behind, to_bounds, _admits(rule, place, changed, limits))
             elif place.new is ABSENT and changed:
                 yield Judgement(rule, match, place.edits, (), _may_go(rule, match))
@@ -69,11 +69,11 @@ def judgements(
                 yield Judgement(rule, match, match.entry.edits, (), False)
 
 
-def limit_of(bound: Bound, payload: Json, earlier: Json) -> Decimal | None:
+def limit_of(bound: Bound, payload: Json) -> Decimal | None:
     if bound.source is None:
         return amount(bound.term)
     if bound.is_sum:
-        return total(payload, bound.source.parts, earlier)
+        return total(payload, bound.source.parts)
     return amount(
         locate(payload, tuple(part for part in bound.source.parts if isinstance(part, str | int)))[1]
     )

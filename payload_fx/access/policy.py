@@ -277,7 +277,7 @@ class _Terms(NamedTuple):
     masks: tuple[tuple[Pattern, int], ...] = ()
 
 
-_NO_RULES = Rules(())
+_NO_RULES, _NO_TERMS = Rules(()), _Terms(None, EMPTY_MAP)
 _COMPILED: Cache[Rules] = Cache(most_bytes=64 * 2**20)
 _TERMS: Cache[_Terms] = Cache(most_bytes=16 * 2**20)
 _BYTES_PER_CHARACTER = 100
@@ -285,7 +285,7 @@ _BYTES_PER_CHARACTER = 100
 
 def _terms_of(policy: Policy, limits: Limits) -> _Terms:
     if policy.vars is policy.rules is policy.mask is None:
-        return _Terms(policy.agent, {"agent": policy.agent} if policy.agent else EMPTY_MAP)
+        return _Terms(policy.agent, {"agent": policy.agent}) if policy.agent else _NO_TERMS
     given = {"vars": policy.vars, "rules": policy.rules, "mask": policy.mask}
     for name, value in given.items():
         if isinstance(value, _Unusable):

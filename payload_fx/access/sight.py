@@ -1,12 +1,17 @@
 """Whether a policy shows the places that a pattern names: in some payload, or in every one."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from attrs import evolve
 
 from payload_fx.access.policy import Guard
+from payload_fx.paths.lookup import locate
 from payload_fx.paths.matcher import Chooser, Coverage, at_best, at_worst
 from payload_fx.paths.patterns import Part, fits
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard, scope_parts
+from payload_fx.values import Json, JsonList
 
 _MOST_STATES = 10_000
 
@@ -17,8 +22,15 @@ def may_be_shown(parts: tuple[Part, ...], guard: Guard) -> bool:
     )
 
 
-def is_always_shown(parts: tuple[Part, ...], guard: Guard) -> bool:
-    """Whether the agent can read each place that the parts name, and each field that they select by."""
+def is_always_shown(parts: tuple[Part, ...], guard: Guard, payload: Json) -> bool:
+    """Whether the agent can read each place that the parts name, and each field that they select by.
+
+    The payload says only whether the first selector picks from a list, which has no keys to hide.
+    """
+    start = tuple(takewhile(lambda part: isinstance(part, str | int), parts))
+    if len(start) < len(parts) and isinstance(first := parts[len(start)], Select):
+        _, held = locate(payload, tuple(part for part in start if isinstance(part, str | int)))
+        parts = (*start, evolve(first, items_only=isinstance(held, JsonList)), *parts[len(start) + 1 :])
     scope = scope_parts(guard.scope)
     if tuple(map(str, parts[: len(scope)])) != guard.scope:
         return False
@@ -78,4 +90,8 @@ def _below(coverage: Coverage, part: Part, chooser: Chooser) -> Iterable[Coverag
     other_index = max(coverage.named_indices(), default=-1) + 1
     other_key = "_" * (1 + max((len(str(name)) for name in coverage.names), default=0))
     segments = (*coverage.names, other_index, other_key)
-    return [coverage.child(s, picks) for s in segments if part is not Wildcard.INDEX or isinstance(s, int)]
+    return [
+        coverage.child(s, picks)
+        for s in segments
+        if (part.is_for(s) if isinstance(part, Select) else fits(part, s))
+    ]

@@ -1,12 +1,13 @@
 """The sum of the numbers that a pattern names, kept up by the change.
 
 Containers and the runs of long lists remember their part of a sum, and a later version shares most of them.
-An object has no runs, so its sum is that of an earlier version, corrected for the members that differ.
+A wide object has no runs, so its sum is that of the version summed last, corrected for what differs.
 """
 
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import reduce
+from itertools import starmap
 from typing import NamedTuple
 
 from payload_fx.paths.lookup import child, parts_of
@@ -14,9 +15,10 @@ from payload_fx.paths.patterns import Part, fits
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.problems import Segment
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys
-from payload_fx.values.containers import RUN, remembered
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot
+from payload_fx.values.containers import remembered
 from payload_fx.values.numbers import EXACT, amount
+from payload_fx.values.wide import Base, Revision, with_latest
 
 
 class _Tally(NamedTuple):
@@ -64,9 +66,9 @@ class _Question(NamedTuple):
         return [self.parts[position] for position, _ in self.reached if position < len(self.parts)]
 
 
-def total(payload: Json, parts: tuple[Part, ...], earlier: Slot = ABSENT) -> Decimal | None:
-    """`None` if it cannot be told. `earlier` is a version of the payload that was probably summed before."""
-    tally = _tally(payload, _Question.of(parts, [(0, True)]), earlier)
+def total(payload: Json, parts: tuple[Part, ...]) -> Decimal | None:
+    """`None` if it cannot be told."""
+    tally = _tally(payload, _Question.of(parts, [(0, True)]))
     return None if tally.unclear else tally.total
 
 
@@ -74,7 +76,7 @@ def _added(tallies: Iterable[_Tally]) -> _Tally:
     return reduce(_Tally.plus, tallies, _Tally())
 
 
-def _tally(value: Slot, question: _Question, earlier: Slot = ABSENT) -> _Tally:
+def _tally(value: Slot, question: _Question) -> _Tally:
     if value is ABSENT or not question.reached:
         return _Tally()
     end = len(question.parts)
@@ -85,17 +87,20 @@ def _tally(value: Slot, question: _Question, earlier: Slot = ABSENT) -> _Tally:
     names = {part for part in question.next_parts if isinstance(part, str | int)}
     if len(names) == len(question.next_parts):
         segments = {str(name) for name in names} if isinstance(value, JsonMap) else names
-        return _added(_of_part(value, segment, question, earlier) for segment in segments)
+        named = ((segment, child(value, segment)) for segment in segments)
+        return _added(_tally(part, question.below(segment, part)) for segment, part in named)
     if isinstance(value, JsonList) and not any(isinstance(name, int) for name in names):
         return _of_run(value, question)
-    if isinstance(value, JsonMap) and len(value) > RUN:
-        return remembered(value, question, lambda members, _: _of_members(members, question, earlier))
-    return _added(_of_part(value, segment, question, earlier) for segment, _ in parts_of(value))
+    if isinstance(value, JsonMap) and isinstance(value._members, Base | Revision):
+        return _of_wide(Revision.of(value._members), question)
+    # A result is judged before it is measured, so an unmeasured object may be large.
+    if isinstance(value, JsonMap) and value._height not in (1, 2):
+        return remembered(value, question, _of_parts)
+    return _of_parts(value, question)
 
 
-def _of_part(value: Slot, segment: Segment, question: _Question, earlier: Slot = ABSENT) -> _Tally:
-    part = child(value, segment)
-    return _tally(part, question.below(segment, part), child(earlier, segment))
+def _of_parts(value: Json, question: _Question) -> _Tally:
+    return _added(_tally(part, question.below(segment, part)) for segment, part in parts_of(value))
 
 
 def _of_run(run: JsonList, question: _Question) -> _Tally:
@@ -104,10 +109,14 @@ def _of_run(run: JsonList, question: _Question) -> _Tally:
     return _added(_tally(item, question.below(0, item)) for item in run._items)
 
 
-def _of_members(members: JsonMap, question: _Question, earlier: Slot) -> _Tally:
-    if not isinstance(earlier, JsonMap) or earlier is members:
-        return _added(_of_part(members, key, question) for key in members)
-    tally = _tally(earlier, question)
-    for key in differing_keys(earlier, members):
-        tally = tally.minus(_of_part(earlier, key, question)).plus(_of_part(members, key, question, earlier))
+def _of_wide(now: Revision[Json], question: _Question) -> _Tally:
+    def of(key: str, member: Slot) -> _Tally:
+        return _tally(member, question.below(key, member))
+
+    if last := now.base.sums.get(question):
+        changes = now.base.changes(last[0], now.overlay)
+        tally = _added([_Tally(*last[1:]), *(of(key, new).minus(of(key, old)) for key, old, new in changes)])
+    else:
+        tally = _added(starmap(of, now.items()))
+    now.base.sums = with_latest(now.base.sums, question, (now.overlay, *tally))
     return tally

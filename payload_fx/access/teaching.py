@@ -48,8 +48,8 @@ def why_breached(breach: Judgement, guard: Guard, before: Json, after: Json) -> 
         return "a rule of your policy does not allow this change"
     limits = []
     for bound in rule.bounds:
-        is_shown = bound.source is not None and is_always_shown(bound.source.parts, guard)
-        number = limit_of(bound, after, before) if is_shown else None
+        is_shown = bound.source is not None and is_always_shown(bound.source.parts, guard, after)
+        number = limit_of(bound, after) if is_shown else None
         limits.append(
             _limit_in_words(bound, guard)
             + ("" if number is None else f" ({clip(f'{number:f}', _LONGEST_TERM)})")

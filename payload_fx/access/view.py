@@ -11,8 +11,8 @@ from operator import is_
 from payload_fx.paths.lookup import parts_of
 from payload_fx.paths.matcher import Coverage, Mask
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, dumps, make_list, make_map
-from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items
-from payload_fx.values.wide import Base, Revision
+from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items, with_members
+from payload_fx.values.wide import Base, Derived, Revision, with_latest
 
 _WORTH_REMEMBERING = 4096
 """An object's size, as `Limits.size` counts it."""
@@ -52,7 +52,9 @@ def shown(value: Slot, readable: Coverage) -> Slot:
         return ABSENT
     if type(value) is JsonMap:
         if value._height and value._size > _WORTH_REMEMBERING:
-            return remembered(value, readable, _shown_members)
+            return remembered(
+                value, readable, _shown_members if type(value._members) is dict else _shown_wide
+            )
         return _shown_members(value, readable)
     if type(value) is JsonList and value._length:
         part = _shown_by_number(value, readable) if readable.names_index else _shown_run(value, readable)
@@ -80,6 +82,52 @@ def _shown_members(node: JsonMap, readable: Coverage) -> Slot:
     if not (parts or readable.allowed):
         return ABSENT
     return node if whole and len(parts) == len(members) else make_map(parts)
+
+
+def _shown_wide(node: JsonMap, readable: Coverage) -> Slot:
+    """A wide object has no runs to share, so its view is that of the version seen last, updated."""
+    assert isinstance(node._members, Base | Revision), "a narrow object has no versions"
+    if not (readable.selectors or readable.other_key().possible):
+        return _shown_members(node, readable)
+    now = Revision.of(node._members)
+    last = now.base.views.get(readable)
+    part, altered = (last and _updated(last, node, now, readable)) or _counted(node, readable)
+    if part is not ABSENT:
+        latest = Derived(now.overlay, now.next_rank, part if altered else None, altered)
+        now.base.views = with_latest(now.base.views, readable, latest)
+    return part
+
+
+def _counted(node: JsonMap, readable: Coverage) -> tuple[Slot, int]:
+    part = _shown_members(node, readable)
+    if part is node or not isinstance(part, JsonMap):
+        return part, 0
+    members = node._members.copy()
+    return part, len(node) - sum(members[key] is member for key, member in part.items())
+
+
+def _updated(
+    last: Derived[Json], node: JsonMap, now: Revision[Json], readable: Coverage
+) -> tuple[Slot, int] | None:
+    """`None` if a member has come into view elsewhere than at the end, since a view keeps document order."""
+    view, altered = last.value, last.altered
+    parts: dict[str, Slot] = {}
+    added: list[str] = []
+    for key, was, member in now.base.changes(last.overlay, now.overlay):
+        parts[key] = shown(member, readable.child(key, member))
+        seen = view.get(key, ABSENT) if isinstance(view, JsonMap) else was
+        altered += (parts[key] is not member) - (seen is not was)
+        if seen is ABSENT and parts[key] is not ABSENT:
+            if was is not ABSENT:
+                return None
+            added.append(key)
+    if not altered:
+        return node, 0
+    if not (isinstance(view, JsonMap) and now.extends_order(last.overlay, last.next_rank)):
+        return None
+    newcomers = {key: parts.pop(key) for key in now.in_order(added)}
+    view = with_members(view, {key: part for key, part in parts.items() if key in view} | newcomers)
+    return view if view or readable.allowed else ABSENT, altered
 
 
 def _named_members(members: Mapping[str, Json], readable: Coverage) -> Iterable[tuple[str, Json]]:

@@ -85,7 +85,10 @@ def write_receipt(
     remarks = noted(False)
     stops = _Stops(path for entries in stopped.values() for path, _ in entries) if remarks else ()
     # What became of a write to a hidden place is not told, so it is never said to have been applied.
-    unseen = {format_path(n.at[len(guard.scope) :]) for n in notes if not guard.read.root.at(n.at).allowed}
+    readable = ((note.at, guard.read.root.at(note.at)) for note in notes)
+    unseen = {
+        format_path(at[len(guard.scope) :]) for at, there in readable if there.mask or not there.allowed
+    }
     sections = {
         **stopped,
         "In conflict, applied over the other change": in_conflict(True),

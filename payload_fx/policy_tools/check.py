@@ -62,9 +62,20 @@ def check_policies(
     return (*issues, *_shared(tuple(guards), root, ()))
 
 
-def _misses(rules: Rules, sample: Json) -> list[str | None]:
-    """For each pattern that matches no place, the end of a sentence that says so."""
-    return [end and "matches nothing in the sample" + spelling_hint(*end) for end in rules.dead_ends(sample)]
+def _misses(rules: Rules, sample: Json, *, spares_empty: bool = False) -> list[str | None]:
+    """For each pattern that matches no place, the end of a sentence that says so.
+
+    A rule on the items of a list that is still empty is no slip, so `spares_empty` passes over it.
+    """
+    ends = (
+        None if end and spares_empty and _awaits_entries(*end) else end for end in rules.dead_ends(sample)
+    )
+    return [end and "matches nothing in the sample" + spelling_hint(*end) for end in ends]
+
+
+def _awaits_entries(part: Part | None, values: list[Json]) -> bool:
+    are_empty = all(isinstance(value, JsonList | JsonMap) and not value for value in values)
+    return are_empty and isinstance(part, Wildcard | Select)
 
 
 def spelling_hint(part: Part | None, values: list[Json]) -> str:
@@ -125,13 +136,13 @@ def _term_issues(agent: str, guard: Guard, sample: Json) -> Iterator[PolicyIssue
     exact = Rules(Pattern((*pattern.parts, Wildcard.ANY)) for _, pattern in terms)
     misses = [
         (name, str(pattern), miss)
-        for (name, pattern), miss in zip(terms, _misses(exact, sample), strict=True)
+        for (name, pattern), miss in zip(terms, _misses(exact, sample, spares_empty=True), strict=True)
     ]
     matched = {(name, text) for name, text, miss in misses if not miss}
     for (name, text), miss in {(name, text): miss for name, text, miss in misses}.items():
         if (name, text) not in matched:
             yield PolicyIssue("matches_nothing", (agent,), f"{name} {text} {miss}", text)
-    for kind, pattern, cause in disclosures(guard):
+    for kind, pattern, cause in disclosures(guard, sample):
         yield PolicyIssue(kind, (agent,), cause, str(pattern))
 
 

@@ -71,7 +71,9 @@ class Reach(NamedTuple):
     def appended(self, index: int, item: Slot) -> "Reach":
         """A new last item, which `:append` lets in as `add` would."""
         below = self.child(index, item)
-        is_let_in = self.scope.allowed and (self.rules.appends(ADD) or below.rules.appends(ADD))
+        is_let_in = self.scope.allowed and (
+            (self.rules.grows and self.rules.appends(ADD)) or below.rules.appends(ADD)
+        )
         return below._replace(rules=below.rules.granting(ADD)) if is_let_in else below
 
     def beyond(self, other: "Reach") -> int:

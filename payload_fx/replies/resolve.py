@@ -110,14 +110,14 @@ class Proposer:
 
     def answer_no_guess(self, place: Place, proposed_before: int) -> None:
         """A write to a hidden place goes to the gate even if it changed nothing."""
-        if (place.seen.blind or place.seen.is_masked) and len(self.proposals) == proposed_before:
+        if len(self.proposals) == proposed_before and (place.seen.blind or place.seen.is_masked):
             value = None if place.value is ABSENT else place.value
             self.propose(Edit("update", place.at, value, value), idle=True)
 
 
 def put(proposer: Proposer, place: Place, value: Json, how: Put) -> None:
     shown, proposed = place.seen.value, len(proposer.proposals)
-    if value is shown or place.is_echo(value):
+    if value is shown or (place.seen.readable.mask and place.is_echo(value)):
         return
     if how.obeys_markers and value == intents.MARKER and shown != intents.MARKER:
         proposer.delete(place)
@@ -306,7 +306,7 @@ def _creating_scope(handed: Disclosure, proposal: Proposal) -> Proposal:
 def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
     proposed = len(proposer.proposals)
     match intent:
-        case Put() | Rebuild(Put()) if _is_echo(place, intent):
+        case Put() | Rebuild(Put()) if place.seen.readable.mask and _is_echo(place, intent):
             return
         case AppendText():
             _append_text(proposer, place, intent.text)

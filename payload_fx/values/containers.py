@@ -40,7 +40,7 @@ RUN = 1 << RUN_BITS
 """The most items, or runs of items, that one node of a list holds. The digest format shares the number."""
 
 _new = object.__new__
-_MOST_ANSWERS = 8
+_MOST_ANSWERS = 16
 _CACHES = "_digest", "_height", "_memo", "_texts", "_traits", "_unlike"
 _CACHES_OF_PMAP = "__weakref__", "_cached_hash", "_size"
 

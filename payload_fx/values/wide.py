@@ -7,6 +7,7 @@ version is a `Revision`: that base and a small persistent table of what differs 
 from __future__ import annotations
 
 from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
+from decimal import Decimal
 from itertools import compress, count
 from operator import is_not
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, overload
@@ -28,6 +29,7 @@ Overlay: TypeAlias = Sequence[Sequence[Bucket[V]]]
 
 _IN_PLACE = -1
 """The rank of a key that still stands where the base has it."""
+_MOST_ANSWERS = 16
 _BITS = 5
 _MASK = (1 << _BITS) - 1
 NO_OVERLAY: Overlay[Plain] = (({},) * 2**_BITS,) * 2**_BITS
@@ -61,15 +63,31 @@ class KeyTrie(NamedTuple, Generic[V]):
     texts: object = ()
 
 
+def with_latest(answers: dict[object, T], question: object, answer: T) -> dict[object, T]:
+    """A copy with one more answer, and without the oldest if there are many."""
+    return {**dict(list(answers.items())[1 - _MOST_ANSWERS :]), question: answer}
+
+
+class Derived(NamedTuple, Generic[V]):
+    """An object that was made from one version, member by member."""
+
+    overlay: Overlay[V]
+    next_rank: int
+    value: V | None
+    """`None` if it was that version itself."""
+    altered: int
+    """How many members it changed or left out."""
+
+
 class Base(dict[str, V]):
     """The members of a wide object, never changed, with indexes that all its revisions use.
 
-    `trie` and `tally` describe whichever version asked last, named by its overlay. The next one to ask pays
-    for its distance from that version, and no version has to keep an index of its own alive. Each index is
-    replaced whole, so threads need no lock.
+    `trie`, `tally`, and each of the `views` and `sums` describe whichever version asked last, named by its
+    overlay. The next one to ask pays for its distance from that version, and no version has to keep an index
+    of its own alive. Each index is replaced whole, so threads need no lock.
     """
 
-    __slots__ = ("folded", "ranks", "tally", "trie")
+    __slots__ = ("folded", "ranks", "sums", "tally", "trie", "views")
 
     def __init__(self, members: Mapping[str, V]) -> None:
         super().__init__(members)
@@ -77,6 +95,8 @@ class Base(dict[str, V]):
         self.folded: dict[str, list[str]] | None = None
         self.trie: tuple[Overlay[V], KeyTrie[V]] | None = None
         self.tally: tuple[Overlay[V], dict[int, int], int, int] | None = None
+        self.views: dict[object, Derived[V]] = {}
+        self.sums: dict[object, tuple[Overlay[V], Decimal, int]] = {}
 
     def changes(self, old: Overlay[V], new: Overlay[V]) -> Iterator[tuple[str, V | Absent, V | Absent]]:
         """Each key that holds another object in one version than in the other, in no set order."""
@@ -156,6 +176,18 @@ class Revision(Mapping[str, V]):
     def in_order(self, keys: list[str]) -> list[str]:
         """Some of this version's keys, in document order."""
         return sorted(keys, key=self._rank) if len(keys) > 1 else keys
+
+    def extends_order(self, overlay: Overlay[V], next_rank: int) -> bool:
+        """Whether the keys of another version stand in the same order here, with any others after them."""
+        for row in unshared(overlay, self.overlay):
+            for column in unshared(overlay[row], self.overlay[row]):
+                left, right = overlay[row][column], self.overlay[row][column]
+                for key in left | right:
+                    in_base = self.base.get(key, ABSENT), _IN_PLACE
+                    (was, old_rank), (now, rank) = left.get(key, in_base), right.get(key, in_base)
+                    if now is not ABSENT and (rank < next_rank if was is ABSENT else rank != old_rank):
+                        return False
+        return True
 
     def _rank(self, key: str) -> int:
         entry = bucket_for(self.overlay, key).get(key)

@@ -36,10 +36,11 @@ def _flag(size):
 
 
 def _tables():
-    from tests.benchmarks import costs, diffs, growth, linear, merges, steps, views
+    from tests.benchmarks import costs, diffs, growth, linear, merges, rules, steps, views
 
     return {
         "step": steps.steps,
+        "rules": rules.ruled_steps,
         "linear": linear.linear_steps,
         "merge": merges.merges,
         "subtree": views.subtree_views,
