@@ -20,7 +20,7 @@ from returns.result import Result
 
 from payload_fx import Form, Handoff, Outcome, Policy, PolicyLike, diff, hand_off
 from payload_fx.paths import patterns
-from payload_fx.paths.matcher import Rules
+from payload_fx.paths.matcher import Rules, at_best
 from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.policy_tools.check import spelling_hint
@@ -109,7 +109,8 @@ def _nearest_spelling(target: Pattern, sample: Plain, rules: Rules | None) -> st
 def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[Location]:
     """For each operation, the shallowest place of any payload where the rules allow it on the target."""
     # The target limits the rules just as a scope would.
-    start, wanted = Reach(rules.root.at(scope), Rules([target]).root.at(scope)), target.operations
+    start, wanted = Reach(rules.root.at(scope, at_best), Rules([target]).root.at(scope)), target.operations
+    wanted |= patterns.APPEND if wanted & (patterns.ADD | patterns.UPDATE) else 0
     found = explore((start,), lambda state: bool(state[0].possible & wanted), Budget(DEFAULT_STEPS), "x")
     try:
         for at, (reach,) in found:
@@ -121,6 +122,16 @@ def _shared_places(target: Pattern, rules: Rules, scope: Location) -> Iterator[L
     except Refusal:
         cause = "the patterns are too intricate to cover all payloads; pass `sample_only=True`"
         raise ValueError(cause) from None
+
+
+def _require_unselected(target: Pattern, rules: Rules | None, setting: Setting, verb: str) -> None:
+    """A planted value has no item around it that a selector would pick, so here the patterns decide."""
+    if rules is None or not rules.has_selectors:
+        return
+    for at in _shared_places(target, rules, setting.scope):
+        if not rules.root.at(at).allowed & target.operations:
+            cause = f"the agent can {verb} {name_place(format_path(at))} in an item that its selector picks"
+            raise IntentBroken(cause, format_path(at), setting.payload)
 
 
 def _spelled_places(target: Pattern, payload: Plain) -> Iterator[Location]:
@@ -180,6 +191,7 @@ def assert_never_sees(
                     where = " if the payload has it" if is_planted else ""
                     cause = f"the agent can see {name_place(format_path(at))}{where}"
                     raise IntentBroken(cause, format_path(at), sample)
+    _require_unselected(target, None if sample_only else rules, setting, "see")
     if callable(subject) and not any(_shows(show, setting.payload, at) for at, _ in places(setting.payload)):
         cause = "the function shows nothing of the sample, so nothing was tested; return text or data"
         raise ValueError(cause)
@@ -251,6 +263,7 @@ def assert_never_changes(
         varied = setting.on(sample)
         for candidate in _aimed_replies(varied, aimed, forms):
             attempt.require_harmless(varied, *candidate, is_sample=sample is setting.payload)
+    _require_unselected(target, None if sample_only else rules, setting, "change")
     anything = st.sampled_from(forms).flatmap(lambda f: st.tuples(replies_in(setting, f, True), st.just(f)))
     with suppress(NoSuchExample):
         found = find(anything, lambda c: attempt.harm(setting, *c) is not None, settings=searching(examples))
@@ -279,6 +292,8 @@ def _wishes_at(at: Location, content: Plain) -> Iterator[Wish]:
         place, held = at[:depth], get(content, at[:depth])
         if not is_container(held):
             yield Wish(place, _unlike(held))
+        if isinstance(held, str):
+            yield Wish(place, held + "x")
         if held is not ABSENT:
             replacements: list[Plain] = [ABSENT, None, {}, [], 0]
             yield from (Wish(place, value) for value in replacements)

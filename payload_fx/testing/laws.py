@@ -682,4 +682,11 @@ def check_laws(
     if unknown := [name for name in names if name not in LAWS]:
         raise ValueError(f"there is no law {unknown[0]!r}; the laws are {', '.join(map(repr, LAWS))}")
     setting = Setting.of(policy, payload).under(schema=None)
+    read, write = setting.guard.read, setting.guard.write
+    has_terms = setting.guard.rules or read.masks or setting.guard.depends.patterns
+    if has_terms or read.has_selectors or write.has_selectors or write.has_append:
+        cause = (
+            "these laws are about path grants, and take no selector, `:append`, rule, mask or `depends_on`"
+        )
+        raise ValueError(f"{cause}; use `assert_never_sees` and `assert_never_changes`")
     return {name: LAWS[name]._try_on(st.just(setting), examples) for name in names}

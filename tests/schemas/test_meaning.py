@@ -80,9 +80,7 @@ def test_both_engines_read_a_pattern_alike(pattern, good, bad, look_ahead, diale
     assert takes(rule, good, dialect) and not takes(rule, bad, dialect)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "text"), [(r"^\d$", "٣"), (r"^[\w]$", "ë"), (r"^.$", "\r"), (r"ë\b", "ë")]
-)
+@pytest.mark.parametrize(("pattern", "text"), [(r"^\d$", "٣"), (r"^.$", "\r")])
 def test_shorthands_follow_pydantic_unless_a_dialect_is_named(pattern, text):
     assert takes({"pattern": pattern}, text) and not takes({"pattern": pattern}, text, DRAFT2020)
 
@@ -218,3 +216,8 @@ def applicators(inner):
 def test_the_walk_agrees_with_jsonschemas_own(schema, values):
     for value in values:
         assert measured(schema, value)[0] == Draft202012Validator(schema).is_valid(value)
+
+
+@pytest.mark.parametrize("pattern", [r"^\w+$", r"^[\w]+$", r"é\b", r"^[^\W]+$"])
+def test_a_word_may_have_any_letters_in_every_dialect(pattern):
+    assert takes({"pattern": pattern}, "José") and takes({"pattern": pattern}, "José", DRAFT2020)
