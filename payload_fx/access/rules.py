@@ -140,9 +140,10 @@ def _characters_kept(how: Json) -> int:
         hint = did_you_mean(how, ["all"], "it is neither") if isinstance(how, str) else ""
         raise Refusal("bad_policy", f'a mask is "all" or {{"last": 4}}{hint}')
     _require_keys(how, ("last",))
-    if type(last := how.get("last")) is not int or last < 0:
-        raise Refusal("bad_policy", "`last` is a whole number of characters")
-    return last
+    last = how.get("last")
+    if isinstance(last, bool) or not isinstance(last, int | float) or last < 0 or last != int(last):
+        raise Refusal("bad_policy", "`last` is a whole number of characters, such as 4")
+    return int(last)
 
 
 def read_rules(given: Json, most_parts: int, variables: Variables) -> Iterator[Rule]:

@@ -23,7 +23,7 @@ _MOST_MERGED_KEYS = 1_000_000
 
 _QUOTE_STAR = 'YAML reads a leading * as an alias; put the pattern in quotes, as in "*"'
 _QUOTE_BANG = 'YAML reads a leading ! as a tag; put the pattern in quotes, as in "!secret"'
-_QUOTE_BRACKETS = 'inside [...], put a pattern with brackets in quotes, as in "items[*].price"'
+_QUOTE_BRACKETS = 'inside [...] or {...}, put a pattern with brackets in quotes, as in "items[*].price"'
 
 
 def read_yaml(text: str) -> object:
@@ -56,7 +56,7 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     if "alias" in context or "undefined alias" in problem:
         star = error.context_mark.index if error.context_mark else 0
         return _QUOTE_BRACKETS if star > 1 and re.match(r"\w\[", text[star - 2 : star]) else _QUOTE_STAR
-    if "flow sequence" in context and error.problem_mark and text.startswith("[", error.problem_mark.index):
+    if "a flow " in context and error.problem_mark and text.startswith("[", error.problem_mark.index):
         return _QUOTE_BRACKETS
     if "single document" in context:
         return "a second document begins; list several agents under `agents`"

@@ -117,7 +117,7 @@ def test_selectors_compare_as_json_does(selector, picked):
 
 @pytest.mark.parametrize("spelling", ["who.ssn", "/who/ssn", "$..ssn", "who"])
 def test_a_mask_never_misses_for_its_spelling(spelling):
-    assert view({"who": {"ssn": 123456789}}, read=["*"], mask={spelling: {"last": 2}}) == {
+    assert view({"who": {"ssn": 123456789}}, read=["*"], mask={spelling: {"last": 2.0}}) == {
         "who": {"ssn": "***89"}
     }
 

@@ -39,3 +39,9 @@ def test_a_mistake_in_a_rule_is_pointed_at(cli, put, name, text):
 def test_an_agent_may_be_called_as_a_field_is(cli, put):
     files = put("p.json", PAYLOAD), "--policy", put("a.json", {"rules": {"read": ["pay"]}})
     assert cli("view", *files, "--agent", "rules").json == {"pay": 0}
+
+
+@pytest.mark.parametrize("pattern", ["items[*].n", "items[n>1].by"])
+def test_a_pattern_that_yaml_cannot_read_bare_gets_advice(cli, put, pattern):
+    file = put("a.yaml", f"rules:\n  - {{at: {pattern}, max: 1}}\n")
+    assert "in quotes" in cli("policy", "check", put("p.json", PAYLOAD), file).complaint
