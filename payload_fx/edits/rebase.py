@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from payload_fx.edits.edit import Edit, EditTree, Shift, change, moved_from
 from payload_fx.edits.origin import Current, Handed
 from payload_fx.edits.text_follow import Lost
-from payload_fx.edits.trail import Versions
+from payload_fx.edits.trail import Trace, Versions
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, equal, token
 
@@ -170,6 +170,32 @@ def _reorders(moves: list[Edit]) -> bool:
     steps = [(move.to or 0, moved_from(move) or 0) for move in moves]
     sources = [source for _, source in steps]
     return Shift(sources, steps).arrived != sources
+
+
+class Doubted:
+    """List items that a reply may have changed otherwise than was read, and that others have touched."""
+
+    def __init__(self, place: Versions | None, indices: Collection[int]) -> None:
+        self.indices = indices
+        self._gone_members: set[Hashable] | None = None
+        """What the items held, if others have deleted them all."""
+        if place is not None and all(place.items.trace(index) == Trace(None) for index in indices):
+            self._gone_members = {member for index in indices for member in _members(place.part(index).old)}
+
+    def may_be(self, added: Slot, target: int) -> bool:
+        """Whether an added item could be one of these, changed.
+
+        Where they are gone, the only harm is to bring one back. An object that stands elsewhere and has
+        mostly other content is no such item.
+        """
+        if self._gone_members is None or target in self.indices or target - 1 in self.indices:
+            return True
+        members = _members(added)
+        return 2 * len(members & self._gone_members) >= len(members)
+
+
+def _members(item: Slot) -> set[Hashable]:
+    return {(key, token(value)) for key, value in item.items()} if isinstance(item, JsonMap) else set()
 
 
 def are_untouched(versions: Versions, at: Location, indices: Collection[int]) -> bool:

@@ -12,7 +12,7 @@ from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit, arrange
 from payload_fx.edits.origin import Accepted, Current, Groups, Handed, HandedAt, Origin
 from payload_fx.edits.patch import invert
-from payload_fx.edits.rebase import Carried, Clash, Rebase, TextMerge, are_untouched
+from payload_fx.edits.rebase import Carried, Clash, Doubted, Rebase, TextMerge, are_untouched
 from payload_fx.edits.text import Splice
 from payload_fx.edits.text_follow import Lost, followed
 from payload_fx.edits.text_merge import merged
@@ -272,7 +272,11 @@ def carry(
         appends=appends,
         merges=_text_merge(submission, revised),
     )
-    disturbed = {at: items for at, items, _ in guesses if not are_untouched(versions, at, items)}
+    disturbed = {
+        at: Doubted(versions.find(at), items)
+        for at, items, _ in guesses
+        if not are_untouched(versions, at, items)
+    }
     carried, clashes = [], [*rebase.clashes, *_unseen_agreements(rebase.already_made, submission, groups)]
     for entry in rebase.carried:
         if disturbed and _rests_on(entry.sent, disturbed):
@@ -328,11 +332,16 @@ def _gated_again(
     return landed
 
 
-def _rests_on(edit: Edit, disturbed: dict[Location, frozenset[int]]) -> bool:
+def _rests_on(edit: Edit, disturbed: dict[Location, Doubted]) -> bool:
     """Whether an edit is to an item in doubt, or adds an item that might be one of those, changed."""
+
+    def is_added(depth: int) -> bool:
+        return edit.op == "add" and depth == len(edit.at) - 1
+
     return any(
         (items := disturbed.get(edit.at[:depth])) is not None
-        and (segment in items or (edit.op == "add" and depth == len(edit.at) - 1))
+        and isinstance(segment, int)
+        and (segment in items.indices or (is_added(depth) and items.may_be(edit.after, segment)))
         for depth, segment in enumerate(edit.at)
     )
 

@@ -172,3 +172,12 @@ def test_a_revert_keeps_its_reason_and_does_not_bring_back_an_item_twice():
         ).unwrap()
     _, outcome = fx.revert(ledger, 1, at=AT, reasoning="Deleted in error.").unwrap()
     assert (fx.thaw(outcome.payload), outcome.reasoning) == ({"l": [item]}, "Deleted in error.")
+
+
+@pytest.mark.parametrize(("data", "lands"), [("2030", True), ("2021", False)])
+def test_an_item_added_beside_a_shared_deletion_lands_unless_it_may_be_the_deleted_one(data, lands):
+    tests = [{"description": f"case {n}", "data": f"202{n}", "valid": False} for n in range(8)]
+    kept, new = tests[:1] + tests[2:], {"description": "a new case", "data": data, "valid": False}
+    handoff = fx.hand_off(tests, {"read": ["*"], "write": ["*"]}).unwrap()
+    outcome = fx.hand_back(handoff, [*kept, new], form="whole", current=kept).unwrap()
+    assert (fx.thaw(outcome.payload), bool(outcome.conflicts)) == (kept + [new] * lands, not lands)

@@ -99,7 +99,7 @@ def test_a_delete_takes_any_value_that_is_not_one_of_the_items(value, expected, 
     ("step", "code", "facts"),
     [
         (3, "bad_reply", ["an operation is an object", '"op", "path" and "value_json"']),
-        ({**SET, "op": "put"}, "bad_reply", ['"op"', "set, append, delete"]),
+        ({**SET, "op": "put"}, "bad_reply", ['"op"', "set, append, append_text, replace_text, delete"]),
         ({**SET, "why": ""}, "bad_reply", ['"why"', '"op", "path", "value_json"']),
         ({**SET, "path": 3}, "bad_reply", ['"path" is text', "items[0].price"]),
         ({**SET, "path": "a["}, "bad_path", ['"path"']),

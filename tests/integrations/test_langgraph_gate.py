@@ -223,3 +223,11 @@ def test_the_hosts_check_refuses_a_reply_with_a_receipt():
     graph = fan_out({"a": saying(note("z"))}, check=lambda _, after: "no notes" if after["notes"] else None)
     state = graph.invoke({"payload": PAYLOAD}, THREAD)
     assert state["payload"] == PAYLOAD and state["receipts"][0]["problem"] == "check_failed"
+
+
+def test_the_gate_merges_texts_when_asked():
+    first, last = "It began at noon. " + SUMMARY, SUMMARY + "It is back."
+    nodes = {"a": saying(ops(("set", "summary", first))), "b": saying(ops(("set", "summary", last)))}
+    state = fan_out(nodes, merge_text=True).invoke({"payload": PAYLOAD}, THREAD)
+    assert state["payload"]["summary"] == first + "It is back."
+    assert len(entries(state)) == 3
