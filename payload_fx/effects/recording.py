@@ -1,12 +1,11 @@
 """A run as plain JSON, and the same run again from it."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from payload_fx.feedback.answers import DecisionResult, read_answer
+from payload_fx.feedback.answers import DecisionResult, failed, read_answer
 from payload_fx.feedback.questions import Decision
 from payload_fx.problems import Refusal, total
 from payload_fx.program import Execution, Now, Runnable, Steps, as_program, now
@@ -58,16 +57,30 @@ def rerun(program: Runnable[T], recording: object) -> T:
     """Run a program from a recording, with no decider and no clock. It must ask exactly what was recorded."""
     execution = Execution(program)
     steps = iter(read_record(_Recording, recording).steps)
+    asked_once = 0
     for number, effect in enumerate(execution.effects(), start=1):
-        execution.answer = _recorded_answer(effect, steps, number)
+        if asked_once and isinstance(effect, Decision):
+            cause = f"the question is past the limit of {asked_once} for one decision"
+            execution.answer, asked_once = failed(effect.questions, "over_limit", cause), 0
+            continue
+        step = next(steps, None)
+        if (
+            isinstance(effect, Decision)
+            and effect.later
+            and step
+            and step.decision
+            and not step.decision.later
+        ):
+            # The first release made one decision, and left the other questions unanswered.
+            effect, asked_once = evolve(effect, later=0), len(effect.questions)
+        execution.answer = _recorded_answer(effect, step, number)
     result = unwrap(execution.result)
     if next(steps, None) is not None:
         raise Refusal("bad_recording", "the program ended before the recording did")
     return result
 
 
-def _recorded_answer(effect: object, steps: Iterator[_Step], number: int) -> object:
-    step = next(steps, None)
+def _recorded_answer(effect: object, step: _Step | None, number: int) -> object:
     if step is None:
         raise Refusal("bad_recording", f"the recording ends before step {number} of the program")
     if isinstance(effect, Now) and step.time is not None:

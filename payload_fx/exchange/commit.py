@@ -5,7 +5,8 @@ accepted. `commit` drops those that cannot stand without others, applies the res
 rules, the options, the limits and the schema.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias, get_args
 
 from attrs import astuple, define, evolve, field
@@ -18,8 +19,10 @@ from payload_fx.edits.origin import Accepted, Current, HandedAt, Origin, falling
 from payload_fx.edits.patch import patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.holding import Holding, with_ids
+from payload_fx.exchange.restoring import with_passages_back
 from payload_fx.exchange.schema import require_schema
 from payload_fx.outcome.analyzer import analyze
+from payload_fx.outcome.container_rules import Sent
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Finding, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import WHY_IN_CONFLICT, why_blocked
@@ -74,14 +77,32 @@ class Submission:
     notes: list[Note] = field(factory=list)
     pending: tuple[Pending, ...] = ()
     approval: Approval | None = None
+    sent_lists: Collection[Location] = ()
+    """The lists that the reply sent back in full, so that an item can go without being named."""
 
 
 def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] = ()) -> Outcome:
     """`reviewed` are the findings about these very edits, if a review has ruled on them."""
+    if reviewed and not submission.options.atomic:
+        doubted = [finding for finding, verdict in reviewed if not verdict.accepted]
+        if amended := with_passages_back(submission.before, submission.accepted, doubted, submission.handed):
+            # A text with its passage back may break a rule, the schema or a limit. Then all its edit goes.
+            with suppress(Refusal):
+                outcome = _commit(submission, reviewed, amended)
+                if all(entry.edit in outcome.edits for entry in amended.values()):
+                    return outcome
+    return _commit(submission, reviewed, {})
+
+
+def _commit(
+    submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]], amended: Mapping[int, Accepted]
+) -> Outcome:
+    """`amended` is what lands in place of the edits that are only partly withheld."""
     handed, before, options = submission.handed, submission.before, submission.options
-    accepted, blocked = _without_stranded(submission)
+    sent, blocked = _without_stranded(submission)
+    accepted = [amended.get(n, entry) for n, entry in enumerate(sent)] if amended else sent
     rejected = {n for finding, verdict in reviewed if not verdict.accepted for n in finding.edits}
-    stopped = withheld = _withheld_with(rejected, accepted, atomic=options.atomic)
+    stopped = withheld = _withheld_with(rejected.difference(amended), accepted, atomic=options.atomic)
     pending, approval = submission.pending, submission.approval
     if handed.guard.rules:
         holding = Holding(accepted, submission.idle, handed, before, approval.lifted if approval else ())
@@ -98,7 +119,7 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
     if reviewed or options.analysis is None:
         findings = _renumbered([finding for finding, _ in reviewed], len(accepted), stopped)
     else:
-        findings = analyze(before, kept, handed, options.analysis)
+        findings = analyze(before, kept, handed, options.analysis, Sent(options.form, submission.sent_lists))
     is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
     conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in stopped])
     outcome = Outcome(
@@ -107,7 +128,10 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
         origins=() if is_plain else tuple(origin for _, origin in kept),
         blocked=tuple(blocked),
         conflicts=tuple(conflicts),
-        withheld=tuple(_withheld(accepted[n], handed, follows=n not in rejected) for n in sorted(withheld)),
+        withheld=tuple(
+            _withheld(sent[n], handed, follows=n not in rejected, partly=n not in withheld)
+            for n in sorted(withheld.union(amended))
+        ),
         pending=pending and with_ids(pending, payload),
         approval=approval,
         notes=tuple(submission.notes),
@@ -205,8 +229,9 @@ def _withheld_with(rejected: set[int], accepted: Sequence[Accepted], *, atomic: 
     return rejected | falling_with(origins, concat(origins[position].groups for position in rejected))
 
 
-def _withheld(entry: Accepted, handed: Disclosure, *, follows: bool) -> Withheld:
-    return Withheld(entry.edit, handed.name(entry.origin.at).path, handed.hides(entry.origin.at), follows)
+def _withheld(entry: Accepted, handed: Disclosure, *, follows: bool, partly: bool) -> Withheld:
+    at = entry.origin.at
+    return Withheld(entry.edit, handed.name(at).path, handed.hides(at), follows, partly)
 
 
 def _renumbered(findings: Sequence[Finding], length: int, withheld: Collection[int]) -> tuple[Finding, ...]:

@@ -123,6 +123,7 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
     submission = Submission(handed, current, options, handoff.limits, reply, reading.reasoning)
     # Numbers can also come as text, and an operation insists on the one that it names.
     is_plain_data = options.form == "request" and not reading.notes
+    submission.sent_lists = resolved.aligned
     groups = Groups(reading.transfers)
     passed = _gated(submission, resolved.proposals, groups)
     submission.notes += [

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from decimal import Decimal
+from functools import reduce
 from math import isfinite
 from numbers import Real
 from typing import TypeAlias
@@ -15,7 +16,7 @@ from returns.unsafe import unsafe_perform_io
 from payload_fx.feedback.questions import Question
 from payload_fx.problems import Problem, Refusal, Unanswered, clip, printable, quote
 from payload_fx.records import Record
-from payload_fx.values import Json, freeze
+from payload_fx.values import Json, JsonMap, freeze, make_map
 
 Probabilities: TypeAlias = Sequence[float | None] | Mapping[str, float | None]
 """In the order of the questions, or by their ids. `None` leaves a question unanswered."""
@@ -68,6 +69,31 @@ def unanswered(questions: Sequence[Question], reason: Unanswered, cause: str) ->
 
 def failed(questions: Sequence[Question], reason: Unanswered, cause: str) -> DecisionResult:
     return DecisionResult(likelihoods=unanswered(questions, reason, cause), failure=Problem(reason, cause))
+
+
+def joined(results: Sequence[DecisionResult]) -> DecisionResult:
+    """The decisions of one review as one. It has a `failure` only if none of them gave anything."""
+    if len(results) == 1:
+        return results[0]
+    costs = [result.cost for result in results if result.cost is not None]
+    return DecisionResult(
+        likelihoods=tuple(entry for result in results for entry in result.likelihoods),
+        model=next((result.model for result in results if result.model), None),
+        usage=reduce(_added_up, (result.usage for result in results)),
+        cost=as_number(sum(costs)) if costs else None,
+        duration=sum(result.duration or 0.0 for result in results),
+        failure=results[0].failure if all(result.failure for result in results) else None,
+    )
+
+
+def _added_up(one: Json, other: Json) -> Json:
+    """Counts are summed, key by key. Of anything else the first is kept."""
+    if isinstance(one, JsonMap) and isinstance(other, JsonMap):
+        return make_map({key: _added_up(one.get(key), other.get(key)) for key in (*one, *other)})
+    if type(one) is int and type(other) is int:
+        return one + other
+    amounts = [amount for amount in map(as_number, (one, other)) if amount is not None]
+    return as_number(sum(amounts)) if len(amounts) == 2 else other if one is None else one
 
 
 def timed_out(questions: Sequence[Question], timeout: float) -> DecisionResult:

@@ -1,6 +1,7 @@
-"""The review: a program that asks for one decision, the verdicts that follow, and what they mean."""
+"""The review: a program that asks for decisions, the verdicts that follow, and what they mean."""
 
 from collections.abc import Sequence
+from datetime import UTC, timedelta
 from functools import partial
 from typing import Literal, TypeAlias, get_args
 
@@ -16,10 +17,10 @@ from payload_fx.feedback.answers import (
     as_probability,
     read_hosts_answers,
 )
-from payload_fx.feedback.questions import Decision, Question, generate_questions
+from payload_fx.feedback.questions import Decision, Question, generate_questions, text_option
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Status, Verdict
-from payload_fx.problems import Location, Refusal, clip, expect, quote, raising, require_choice, total
+from payload_fx.problems import Location, Refusal, expect, quote, raising, require_choice, total
 from payload_fx.program import Steps, as_program, now, value_of
 from payload_fx.records import Record
 from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
@@ -28,7 +29,6 @@ OnUnanswered: TypeAlias = Literal["accept", "reject"]
 _Answered: TypeAlias = Sequence[Likelihood] | DecisionResult
 
 DEFAULT_THRESHOLD = 0.5
-_LONGEST_TEXT = 4000
 _USER = "system"
 _TIMEOUT = 30.0
 _MAX_QUESTIONS = 10
@@ -118,7 +118,9 @@ def _beside(probability: float, threshold: float) -> str:
 
 def outcome_digest(outcome: Outcome) -> str:
     """It covers what a review rests on, and is the same before and after settling."""
-    edits = (*outcome.edits, *(entry.edit for entry in outcome.withheld))
+    amended = {entry.edit.at for entry in outcome.withheld if entry.partly}
+    landed = (edit for edit in outcome.edits if not (edit.op == "update" and edit.at in amended))
+    edits = (*landed, *(entry.edit for entry in outcome.withheld))
     findings = [[finding.path, finding.signal] for finding in outcome.findings]
     agent = outcome.agent and quote(outcome.agent)
     facts = [agent, outcome.reasoning, digest(outcome.before), sorted(map(_edit_facts, edits)), findings]
@@ -144,8 +146,10 @@ class Feedback(Record):
 @raising
 def process_feedback(review: Review) -> Feedback:
     expect(Review, "review", review)
-    accepted = tuple(verdict.path for verdict in review.verdicts if verdict.accepted)
-    return Feedback(accepted, tuple(verdict.path for verdict in review.verdicts if not verdict.accepted))
+    # One text can have several verdicts. It counts as accepted only if all of them are.
+    rejected = dict.fromkeys(verdict.path for verdict in review.verdicts if not verdict.accepted)
+    accepted = dict.fromkeys(verdict.path for verdict in review.verdicts if verdict.path not in rejected)
+    return Feedback(tuple(accepted), tuple(rejected))
 
 
 @raising
@@ -184,7 +188,8 @@ def review(
     `reasoning` and `message` are what the agent said in this step, beside the reasoning in its reply.
     """
     check_request(outcome, on_unanswered)
-    questions = generate_questions(outcome)
+    said, told = text_option("reasoning", reasoning), text_option("message", message)
+    questions = generate_questions(outcome, reasoning=said, message=told)
     query = query_agent(
         questions,
         reasoning=reasoning,
@@ -215,7 +220,7 @@ def query_agent(
     prompt_name: str = _PROMPT_NAME,
     temperature: float = _TEMPERATURE,
 ) -> Steps[DecisionResult]:
-    """Get one likelihood for each question from one decision, or from none when there are no questions."""
+    """Get one likelihood for each question from decisions of `max_questions` each, within one `timeout`."""
     if not isinstance(questions, Sequence) or not all(isinstance(q, Question) for q in questions):
         raise Refusal("bad_option", "`questions` is what `generate_questions` gave")
     if type(max_questions) is not int or max_questions < 1:
@@ -225,9 +230,9 @@ def query_agent(
         raise Refusal("bad_option", "`timeout` is a number of seconds above 0, or None for no limit")
     if heat is None or heat < 0:
         raise Refusal("bad_option", "`temperature` is a number, at least 0")
-    said = _text("reasoning", reasoning), _text("request_reasoning", request_reasoning)
-    told, prompt = _text("message", message), _text("prompt_name", prompt_name) or _PROMPT_NAME
-    runs_as, author = _text("user", user), _text("agent", agent)
+    said = text_option("reasoning", reasoning), text_option("request_reasoning", request_reasoning)
+    told, prompt = text_option("message", message), text_option("prompt_name", prompt_name) or _PROMPT_NAME
+    runs_as, author = text_option("user", user), text_option("agent", agent)
     if not questions:
         return DecisionResult(likelihoods=())
     if runs_as is None:
@@ -244,23 +249,37 @@ def query_agent(
         asked_at=(yield from now()),
         timeout=seconds,
     )
-    result = yield from _decide(decision)
-    cause = f"the question is past the limit of {max_questions} for one decision"
-    left_out = answers.unanswered(questions[max_questions:], "over_limit", cause)
-    return evolve(result, likelihoods=result.likelihoods + left_out)
+    return (yield from _in_batches(decision, questions))
+
+
+def _in_batches(first: Decision, questions: Sequence[Question]) -> Steps[DecisionResult]:
+    """Each decision has what is left of the first one's time."""
+    results: list[DecisionResult] = []
+    size, decision = len(first.questions), first
+    for start in range(0, len(questions), size):
+        batch, rest = tuple(questions[start : start + size]), questions[start + size :]
+        result = yield from _decide(evolve(decision, questions=batch, later=len(rest)))
+        results.append(result)
+        spent, reason = result.duration or 0.0, result.likelihoods[0].reason
+        if rest and result.failure and reason in ("timeout", "cancelled", "over_limit"):
+            results.append(answers.failed(rest, reason, result.failure.message))
+            break
+        if rest and decision.timeout is not None and spent >= decision.timeout:
+            results.append(answers.timed_out(rest, first.timeout or spent))
+            break
+        time = decision.asked_at.astimezone(UTC) + timedelta(seconds=spent)
+        decision = evolve(decision, asked_at=time, timeout=decision.timeout and decision.timeout - spent)
+    return answers.joined(results)
 
 
 def _decide(decision: Decision) -> Steps[DecisionResult]:
     result = answers.read_answer(decision.questions, (yield decision))
+    if result.failure and result.failure.code == "over_limit":
+        # Only a replay says so, of a decision that was never made and so took no time.
+        return result
     duration = max(0.0, decision.elapsed((yield from now())))
     if decision.timeout is not None and duration >= decision.timeout and result.failure is None:
         # A late answer is ignored, but it was still paid for.
         late = answers.timed_out(decision.questions, decision.timeout)
         result = evolve(result, likelihoods=late.likelihoods, failure=late.failure)
     return evolve(result, duration=duration)
-
-
-def _text(name: str, value: object) -> str | None:
-    if not isinstance(value, str | None):
-        raise Refusal("bad_option", f"`{name}` is text, or None")
-    return clip(value.strip(), _LONGEST_TEXT) or None if value else None

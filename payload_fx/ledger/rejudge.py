@@ -14,9 +14,9 @@ from typing import TypeVar, get_args
 from attrs import evolve
 
 from payload_fx.access.breaches import judgements
-from payload_fx.access.disclosure import Disclosure
+from payload_fx.access.disclosure import Disclosure, shown_at
 from payload_fx.access.gate import Proposal, judge
-from payload_fx.access.policy import Policy, as_first_released, guard_of
+from payload_fx.access.policy import Guard, Policy, as_first_released, guard_of
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import invert, patch
 from payload_fx.edits.rebase import OnConflict
@@ -28,6 +28,7 @@ from payload_fx.exchange.handoff import lend
 from payload_fx.ledger.entry import Entry, GrantedStep, Step, trail_of
 from payload_fx.ledger.format1 import bad_field, read_edits, read_policy, without_null_root
 from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.passages import Rewrite
 from payload_fx.outcome.records import Approval, Pending
 from payload_fx.problems import Location, Refusal, format_path
 from payload_fx.records import read_record
@@ -169,7 +170,20 @@ def _extras(step: Step, outcome: Outcome) -> list[Edit]:
     """The recorded edits that the outcome lacks. It may have more, since a review may have withheld some."""
     if equal(outcome.payload, step.payload):
         return []
-    return list(_unmatched(step.entry.edits, without_null_root(outcome.edits)))
+    extras = list(_unmatched(step.entry.edits, without_null_root(outcome.edits)))
+    updates = {edit.at: edit for edit in outcome.edits if edit.op == "update"} if extras else {}
+    guard = guard_of(outcome.policy, STORED_LIMITS)
+    return [edit for edit in extras if not _is_rest_of(edit, updates.get(edit.at), outcome.before, guard)]
+
+
+def _is_rest_of(recorded: Edit, sent: Edit | None, before: Json, guard: Guard) -> bool:
+    """Whether it is the sent edit with some of its lost passages put back, as `settle` would leave it."""
+    if sent is None or recorded.op != "update" or shown_at(before, sent.at, guard) is not sent.before:
+        return False
+    if not (isinstance(sent.before, str) and isinstance(sent.after, str) and isinstance(recorded.after, str)):
+        return False
+    _, denials = judge(before, guard, [Proposal(recorded)])
+    return not denials and Rewrite(sent.before, sent.after).is_partly_restored_in(recorded.after)
 
 
 def _unexplained(extras: list[Edit], asked: Asked, aligned: Iterable[Location], is_late: bool) -> Edit | None:

@@ -1,13 +1,14 @@
-"""A suspicious change, the thresholds that make it one, and the signs in a text that a part was left out."""
+"""A suspicious change, and the thresholds that make it one."""
 
-import re
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from payload_fx.edits.edit import Placed
+from payload_fx.outcome.passages import Passage
 from payload_fx.problems import Location
-from payload_fx.records import Record
+from payload_fx.records import ADDED, Record
+from payload_fx.values import Slot
 
 Kind: TypeAlias = Literal[
     "content_truncation", "pattern_anomaly", "key_removal", "type_change", "unintended_overwrite"
@@ -16,6 +17,8 @@ Severity: TypeAlias = Literal["medium", "high", "critical"]
 Signal: TypeAlias = Literal[
     "text_shortened", "text_cut_off", "text_elided", "text_placeholder", "list_shortened",
     "root_keys_removed", "keys_removed", "large_key_removed", "type_changed", "identity_overwritten",
+    "passage_lost", "text_replaced", "items_lost", "list_replaced", "key_lost", "fields_blanked",
+    "text_redacted", "escapes_doubled", "digits_lost",
 ]  # fmt: skip
 
 
@@ -41,6 +44,10 @@ class Finding(Placed):
     """The place as the agent knows it, relative to its scope."""
     touches_hidden: bool = False
     """The agent could not read all of the place, so the message, sizes and types are for the host alone."""
+    passage: Passage | None = field(default=None, metadata=ADDED)
+    """Set if only this part of a text is in doubt. Rejecting it then keeps the rest of the edit."""
+    alone: bool = field(default=False, metadata=ADDED)
+    """For a lost passage, item or key: the reply changed nothing else that the agent could read."""
 
 
 @frozen(kw_only=True)
@@ -65,56 +72,32 @@ class Thresholds(Record):
 DEFAULT_THRESHOLDS = Thresholds()
 
 
-_GAP = r"[^\S\n]{1,3}"
-_PART = r"(?:rest|remainder|remaining|existing|previous|original|other|everything else)"
-_SAME = r"(?:unchanged|omitted|the same|as before|as is|as above|goes here)"
-_DOTS = r"(?:\.\.\.|…)"
-_COMMENT = r"(?://|/\*|#|<!--)"
-_OPENING = rf"(?:[\[(<]|{_DOTS}|{_COMMENT})"
-_OLD = r"(?:existing|rest of|remaining|previous)"
-_WORDS = r"[\w ']{0,40}?"
-_ELISION = re.compile(
-    "|".join(
-        (
-            rf"{_OPENING} {{0,3}}(?:{_DOTS} {{0,3}})?(?:the )?{_PART}\b{_WORDS}\b{_SAME}\b",
-            rf"(?:{_DOTS}|[\[<]) {{0,3}}\(?(?:the )?{_OLD} {_WORDS} ?(?:{_DOTS}|>|\](?!\())",
-            rf"{_COMMENT} {{0,3}}{_DOTS} {{0,3}}(?:other|more) {_WORDS} ?{_DOTS}",
-            rf"{_COMMENT} {{0,3}}(?:the )?{_OLD} (?:the )?code(?: here)? {{0,3}}(?:\*/|-->|\r?\n|\Z)",
-            rf"{_DOTS} {{0,3}}\(?(?:the )?rest of (?:the )?(?:code|file|text|content|document)\b",
-            rf"\b(?:omitted|truncated|removed|shortened|elided|skipped){_GAP}for{_GAP}(?:brevity|length|space)\b",
-            rf"[\[(<](?:{_DOTS} ?)?(?:[\w-]{{1,20}} ){{0,3}}(?:unchanged|omitted)(?: ?{_DOTS})?\]",
-            r"[\[(<]same as (?:before|above|original)[\])>]",
-            rf"\brest{_GAP}of{_GAP}the{_GAP}(?:code|file|text|content|document|article)\b{_WORDS}\b{_SAME}\b",
-        )
-    )
-)
-# Every elision holds one of these, and `in` finds them many times faster than the expression could.
-_PART_WORDS = ("rest", "remain", "existing", "previous", "brevity", "length", "space")
-_ELISION_WORDS = (*_PART_WORDS, "unchanged", "omitted", "same", " as ", "goes here", "...", "…")
-_CUT_MARK = re.compile(r"\[truncated\]|\[shortened\]|\band more\b")
-_CUT_ENDINGS = (re.compile(rf"{_DOTS}\Z"), re.compile(r"\betc\.\Z"))
-_PLACEHOLDER = re.compile(r"(?:todo|fixme|tbd)(?:\s{0,3}:.*+|\.?)|\[[^\[\]]*+\]|<[^<>]*+>", re.IGNORECASE)
+class Sign(NamedTuple):
+    """What a rule noticed."""
+
+    signal: Signal
+    severity: Severity
+    message: str
+    sizes: tuple[int | None, int | None] = (None, None)
+    removed_keys: tuple[str, ...] = ()
+    passage: Passage | None = None
+    alone: bool = False
 
 
-def gains_elision(before: str, after: str) -> bool:
-    found = _elisions(after.lower())
-    return found > 0 and found > _elisions(before.lower())
+class Suspect(NamedTuple):
+    """A sign at its place, with the positions of the edits behind it. It may become a finding."""
+
+    at: Location
+    sign: Sign
+    edits: tuple[int, ...]
+    before: Slot
+    after: Slot
 
 
-def gains_cut_mark(before: str, after: str) -> bool:
-    if any(mark.search(_ending(after)) and not mark.search(_ending(before)) for mark in _CUT_ENDINGS):
-        return True
-    found = len(_CUT_MARK.findall(after.lower()))
-    return found > 0 and found > len(_CUT_MARK.findall(before.lower()))
+def loses(old: int, new: int, percent: float) -> bool:
+    # Multiplied out, so that a loss of exactly the threshold is not rounded over it.
+    return (old - new) * 100 > percent * old
 
 
-def is_placeholder(text: str) -> bool:
-    return _PLACEHOLDER.fullmatch(text.strip()) is not None
-
-
-def _elisions(text: str) -> int:
-    return len(_ELISION.findall(text)) if any(map(text.__contains__, _ELISION_WORDS)) else 0
-
-
-def _ending(text: str) -> str:
-    return text.rstrip()[-5:].lower()
+def share_lost(old: int, new: int) -> str:
+    return f"{(old - new) / old:.1%}"

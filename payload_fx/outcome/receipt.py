@@ -37,6 +37,10 @@ _WHY_WITHHELD = {
     False: "this looked like an accident and was not confirmed; if you meant it, say so and send it again",
     True: "this stands or falls with a change that looked like an accident; send them again together",
 }
+_PUT_BACK = (
+    "a passage that your text left out was put back, and the rest of your change was applied; "
+    "if you meant to remove it, say which passage and send that change again"
+)
 _Entry: TypeAlias = tuple[str, str]
 """A path as the agent knows it, and what to say of it."""
 
@@ -48,6 +52,10 @@ def why_blocked(blocked: Blocked) -> str:
     if blocked.blind and blocked.reason != "waits_with_held":
         return "you may not make this change"
     return _WHY_BLOCKED[blocked.reason].format(op=blocked.op)
+
+
+def _why_withheld(entry: Withheld) -> str:
+    return _PUT_BACK if entry.partly else _WHY_WITHHELD[entry.follows]
 
 
 def waits(blocked: Blocked) -> bool:
@@ -79,7 +87,7 @@ def write_receipt(
             *((entry.agent_path, why_blocked(entry)) for entry in blocked if waits(entry)),
         ],
         "In conflict, not applied": in_conflict(False),
-        "Withheld": [(e.agent_path, _WHY_WITHHELD[e.follows]) for e in withheld if not e.blind],
+        "Withheld": [(e.agent_path, _why_withheld(e)) for e in withheld if not e.blind],
         "Skipped": noted(True),
     }
     remarks = noted(False)

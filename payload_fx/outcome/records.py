@@ -74,6 +74,8 @@ class Withheld(AboutEdit):
     """The agent cannot read the place, and is not told: whether it was suspicious depends on what it held."""
     follows: bool = field(default=False, metadata=ADDED)
     """It only went with a rejected edit: in an atomic reply, or as the other half of a move."""
+    partly: bool = field(default=False, metadata=ADDED)
+    """Only the passages that it lost were put back. The rest of it is among the outcome's `edits`."""
 
 
 Status: TypeAlias = Literal["intended", "unintended", "unanswered"]

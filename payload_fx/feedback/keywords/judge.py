@@ -19,6 +19,9 @@ _UNEXPLAINED = 0.3
 _UNMENTIONED = 0.15
 _CONTRADICTED = 0.05
 
+_PARTS = ("passage_lost", "items_lost", "key_lost")
+_SLIPS = ("text_elided", "escapes_doubled", "digits_lost", "text_redacted")
+
 # Fewer words than this are a status note, such as "No issues found".
 _SHORTEST_REASON = 7
 _ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
@@ -33,7 +36,7 @@ def by_keywords(decision: Decision) -> Answer:
     reasoning = "\n".join(text for text in (decision.reasoning, decision.request_reasoning) if text)
     said = clauses(f"{reasoning}\n{decision.message or ''}")
     if said and not _is_english(said):
-        return Answer([None for _ in decision.questions], model="keywords")
+        return Answer([_judge_unread(question) for question in decision.questions], model="keywords")
     # A message such as "Label prepared" reports the end of any step, so it shows no other work.
     is_busy = any(map(reports_deed, clauses(reasoning) or said)) or any(
         vocabulary.HARMLESS_ACTIONS.occur_in(clause.stems) for clause in said
@@ -45,6 +48,57 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
     if not said:
         return _UNEXPLAINED
     place = Place(question)
+    if question.signal in _PARTS or question.is_passage:
+        return _judge_part(question, said, place)
+    probability = _judge_whole(question, said, place, is_busy)
+    # Nobody means to store a marker or to garble a value without saying so.
+    if question.signal in _SLIPS and (probability is None or probability == _PLAUSIBLE):
+        return _UNEXPLAINED
+    return probability
+
+
+def _judge_unread(question: Question) -> float | None:
+    """In another language, all that can be told is whether the agent's words point to what was lost."""
+    if question.signal in _PARTS or question.signal in _SLIPS or question.is_passage:
+        return None if question.alone or question.shared_words else _UNEXPLAINED
+    return None
+
+
+def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> float:
+    """A word for removing excuses the part that it speaks of, or any part if it speaks of none."""
+    mentions = find_mentions(vocabulary.actions(question.signal, None), said, place)
+    meant = [m for m in find_meant(mentions, said) if not vocabulary.TRIFLES.occur_in(m.target_stems)]
+    verbs = {word for mention in mentions for word in mention.clause.stems[mention.start : mention.end]}
+    shared = set(stems(" ".join(question.shared_words))) - _FILLER - verbs
+    about = [clause for clause in said if not shared.isdisjoint(clause.stems)]
+    if any(m.clause in about or (about and m.refers_back) for m in meant):
+        return _STATED
+    if any(m.clause in about for m in mentions) or any(map(promises_to_keep, about)):
+        return _CONTRADICTED
+    if any(_confirms(clause, place) for clause in said):
+        return _IMPLIED
+    if question.signal not in _PARTS:
+        return _IMPLIED if any(m.is_one_of(vocabulary.MASKING) for m in meant) else _UNMENTIONED
+    if any(map(_gives_motive, about)) or (question.alone and (meant or about)):
+        return _IMPLIED
+    return _PLAUSIBLE if any(_is_broad(mention, question, place) for mention in meant) else _UNMENTIONED
+
+
+def _is_broad(mention: Mention, question: Question, place: Place) -> bool:
+    """Whether it is done to the place at large ("trim the report"), or to parts that it does not name."""
+    target = mention.target_stems
+    if mention.refers_back or place.is_in(target[-1:]) or mention.names_what_stays:
+        return not is_too_small(mention, question, place)
+    if mention.is_one_of(vocabulary.NEUTRAL_ACTIONS) or place.is_rivalled_by(mention.clause.stems):
+        return False
+    is_unnamed = _FILLER.union(_PIECES, _ORDINALS).issuperset(target)
+    is_of_items = question.signal == "items_lost" and (
+        place.is_in(mention.clause.stems) or is_plural(mention.target[-1])
+    )
+    return mention.is_sweeping or is_unnamed or is_of_items or _gives_motive(mention.clause)
+
+
+def _judge_whole(question: Question, said: Sequence[Clause], place: Place, is_busy: bool) -> float | None:
     mentions = find_mentions(vocabulary.actions(question.signal, question.type_after), said, place)
     meant = find_meant(mentions, said)
     large = [m for m in meant if not is_too_small(m, question, place)]
@@ -190,7 +244,7 @@ _CHARACTERS_IN = {stem("character"): 1, "char": 1, "word": 7, stem("line"): 120,
 
 def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
     """Whether it speaks of a small change, as "removed one name from the list" does, where much was lost."""
-    if question.signal == "identity_overwritten":
+    if question.signal in ("identity_overwritten", "digits_lost", "escapes_doubled"):
         return False
     if question.signal == "type_changed" and mention.is_one_of(vocabulary.type_names(question.type_after)):
         # "Set Saturday to null in the hours" converts a part of the hours.
@@ -214,7 +268,9 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
         return False
     if question.signal == "text_shortened":
         return count <= 2 or lost > 2 * count * _CHARACTERS_IN.get(mention.target_stems[-1], lost)
-    return (lost if question.signal == "list_shortened" else len(question.removed_keys)) > 2 * count
+    return (
+        lost if question.signal in ("list_shortened", "items_lost") else len(question.removed_keys)
+    ) > 2 * count
 
 
 def is_played_down(meant: Sequence[Mention], said: Sequence[Clause]) -> bool:

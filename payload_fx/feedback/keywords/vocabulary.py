@@ -91,9 +91,12 @@ _FOR_KEYS = (_REMOVING, _SHORTENING, _SELECTING, _MASKING, _MOVING, _REPLACING, 
 _ACTIONS: dict[Signal | None, tuple[str, ...]] = {
     "text_shortened": (*_FOR_TEXT, "turn _ into"),
     "text_cut_off": _FOR_TEXT,
+    "passage_lost": (*_FOR_TEXT, "refactor, restructure"),
     "text_elided": (_REMOVING, _SHORTENING, _MASKING),
     "text_placeholder": (_REMOVING, _MASKING, _MOVING, _REPLACING, "turn _ into"),
     "list_shortened": (_REMOVING, _SHORTENING, _SELECTING, _MOVING, _REPLACING),
+    "digits_lost": (_SHORTENING, _CONVERTING, "round, strip, precision"),
+    "escapes_doubled": (_CONVERTING, "escape"),
     "type_changed": (_REMOVING, _SHORTENING, _CONVERTING, _REPLACING),
     "identity_overwritten": (_RENUMBERING, _REPLACING),
 }
