@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from attrs import evolve
-
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.gate import Proposal, rule_on
+from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted, Current
 from payload_fx.outcome.findings import Finding
 from payload_fx.outcome.passages import Passage, restored
@@ -26,7 +25,7 @@ def with_passages_back(
         if number not in passages or number in whole or origin.groups or origin.needs:
             continue
         if isinstance(edit.before, str) and isinstance(edit.after, str):
-            rest = evolve(edit, after=restored(edit.before, edit.after, passages[number]))
+            rest = Edit("update", edit.at, edit.before, restored(edit.before, edit.after, passages[number]))
             # What is left can be another kind of write, such as an append, so the gate rules on it anew.
             [(granted, _)] = rule_on(before, handed.guard, [Proposal(rest)])
             if granted is rest and rest.after != edit.before:

@@ -28,6 +28,8 @@ from payload_fx.problems import Location
 from payload_fx.replies.forms import Form
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, dumps, equal, token
 
+_ELLIPSES = ("...", "…")
+
 
 class Sent(NamedTuple):
     """How a reply was written."""
@@ -39,7 +41,9 @@ class Sent(NamedTuple):
 
 def container_suspects(changes: Changes, sent: Sent, limits: Thresholds) -> Iterator[Suspect]:
     # Most replies only set values, and should not pay for any of this.
-    places = {e.at[:-1]: None for e in changes.edits if e.at and (e.op == "delete" or _is_suspect(e.after))}
+    places = {
+        e.at[:-1]: None for e in changes.edits if e.at and (e.op == "delete" or _is_blank_or_dots(e.after))
+    }
     inside: dict[Location, list[int]] = {place: [] for place in places}
     for number, edit in enumerate(changes.edits if places else ()):
         if edit.at and edit.at[:-1] in inside:
@@ -52,12 +56,8 @@ def container_suspects(changes: Changes, sent: Sent, limits: Thresholds) -> Iter
             yield from _List(changes, at, container, numbers, limits).suspects(sent)
 
 
-def _is_suspect(value: Slot) -> bool:
-    return value is None or (type(value) is str and (not value or _is_ellipsis(value)))
-
-
-def _is_ellipsis(value: str) -> bool:
-    return value in ("...", "…")
+def _is_blank_or_dots(value: Slot) -> bool:
+    return value is None or (type(value) is str and (not value or value in _ELLIPSES))
 
 
 def _stands_for_content(value: Slot) -> bool:
@@ -229,7 +229,7 @@ class _List:
             for n in run
             if edits[n].op == "delete" or (edits[n].op == "update" and _stands_for_content(edits[n].after))
         ]
-        is_bare = any(isinstance(mark := edits[n].after, str) and _is_ellipsis(mark) for n in marks)
+        is_bare = any(edits[n].after in _ELLIPSES for n in marks)
         if not (marks and gone and (is_bare or self._deletes_among(gone))):
             return []
         if all(_stands_for_content(self._changes.seen(n)) for n in gone):

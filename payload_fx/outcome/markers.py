@@ -42,7 +42,7 @@ _BRACKETED = re.compile(
     r"[\[(<{\uff08\uff3b\u3010\u3014][^\[\]<>{}]*[\])>}\uff09\uff3d\u3011\u3015][.\u3002]?"
 )
 _TAG = re.compile(r"</?\w+(?: [^<>]*=[^<>]*)? ?/?>|<\w+:\S*>|\{[%\"].*")
-_COMMENT_LEAD = re.compile(r"\{?(?://|/\*|<!--|# |-- |% )")
+_COMMENT_LEAD = re.compile(r"\{?/\*|//|<!--|# |-- |% ")
 _REDACTION = re.compile(r"[\[<{_*]+[^\W\d][\w :-]*[\]>}_*]+|\S{0,8}[*•█●]{3,}\S{0,8}|[xX]{4,}|REDACTED")
 _HIDING = re.compile(r"redact|mask|hidden|secret|filtered|scrubbed|censored|removed", re.IGNORECASE)
 
@@ -55,6 +55,13 @@ def is_marker(line: str) -> bool:
     if bare.startswith(_ELLIPSES) or bare.endswith(_ELLIPSES) or _COMMENT_LEAD.match(line):
         return True
     return bool(_BRACKETED.fullmatch(bare) and not _TAG.fullmatch(bare)) or gains_elision("", line)
+
+
+def is_plain_marker(line: str) -> bool:
+    """Whether a line of a marker's shape could hardly be anything else: it opens with dots, or is an aside."""
+    bare = line.lstrip("-*_>#/<! [(\uff08\u3010")
+    is_aside = line.strip("*_ ")[:1] in "[\uff08\u3010" and not any(sign in line for sign in "\"',=")
+    return bare.startswith(_ELLIPSES) or is_aside or gains_elision("", line)
 
 
 def is_redaction(text: str) -> bool:

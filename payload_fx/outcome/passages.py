@@ -20,7 +20,7 @@ from attrs import frozen
 
 from payload_fx.edits.lcs import Pairs, longest_in_order
 from payload_fx.outcome.likeness import overlap, weight, word_pairs, words
-from payload_fx.outcome.markers import is_marker
+from payload_fx.outcome.markers import is_marker, is_plain_marker
 from payload_fx.records import Record
 
 _BREAK = re.compile(r"\n|(?<=[^\d\s.][.!?])[ \t]|(?<=[\u3002\uff01\uff1f\u0964])")
@@ -51,6 +51,8 @@ class Loss(NamedTuple):
     passage: Passage
     is_marked: bool
     """A marker such as "[...]" stands in its place."""
+    is_amid_rewriting: bool = False
+    """The sentences right around it were rewritten, and are longer than it is."""
 
 
 class _Piece(NamedTuple):
@@ -69,6 +71,13 @@ class _Gap(NamedTuple):
     span: Passage
 
 
+class _Stretch(NamedTuple):
+    """A gap between equal pieces, and which of its pieces are versions of each other."""
+
+    gap: _Gap
+    alike: Pairs
+
+
 class Rewrite:
     """A text before and after an edit. Only the stretch in which they differ is ever cut up."""
 
@@ -81,7 +90,7 @@ class Rewrite:
     @cached_property
     def losses(self) -> list[Loss]:
         """In the order of the text, however short."""
-        found = (loss for gap in self._gaps for loss in self._lost_in(gap))
+        found = (loss for stretch in self._stretches for loss in self._lost_from(stretch))
         return sorted(found, key=lambda loss: (loss.passage.new_start, loss.passage.start))
 
     @cached_property
@@ -116,20 +125,26 @@ class Rewrite:
         return _Gap(_pieces(self.old_part, span.start), _pieces(self.new_part, span.new_start), span)
 
     @cached_property
-    def _gaps(self) -> list[_Gap]:
-        gaps = []
-        for gap in _split(self._whole, _equal_pairs(self._whole)):
-            pairs = _alike_pairs(gap)
-            gaps += _split(gap, pairs)
-            gaps += filter(None, (_cut_clause(gap.olds[old], gap.news[new]) for old, new in pairs))
-        return gaps
+    def _stretches(self) -> list[_Stretch]:
+        return [_Stretch(gap, _alike_pairs(gap)) for gap in _split(self._whole, _equal_pairs(self._whole))]
 
     @cached_property
     def _arrived(self) -> set[Hashable]:
-        """The wording of whatever is new, or has moved."""
-        stayed = _equal_pairs(self._whole)
-        pieces = (piece for gap in _split(self._whole, stayed) for piece in gap.news)
-        return word_pairs(words("\n".join(piece.text for piece in pieces)))
+        """The wording that is new where it stands, and so may have come from elsewhere."""
+        arrived: set[Hashable] = set()
+        for (olds, news, _), alike in self._stretches:
+            had = word_pairs(words("\n".join(olds[old].text for old, _ in alike)))
+            arrived |= word_pairs(words("\n".join(piece.text for piece in news))) - had
+        return arrived
+
+    def _lost_from(self, stretch: _Stretch) -> Iterator[Loss]:
+        whole, alike = stretch
+        rewritten = sum(weight(piece.text) for piece in whole.news)
+        clauses = filter(None, (_cut_clause(whole.olds[old], whole.news[new]) for old, new in alike))
+        for gap in (*_split(whole, alike), *clauses):
+            for loss in self._lost_in(gap):
+                lost = weight(self.before[loss.passage.start : loss.passage.end])
+                yield loss._replace(is_amid_rewriting=len(whole.news) > 1 and rewritten > lost)
 
     def _lost_runs(self, gap: _Gap) -> list[list[_Piece]]:
         def is_lost(piece: _Piece) -> bool:
@@ -173,7 +188,8 @@ class Rewrite:
 
 def restored(before: str, after: str, passages: Iterable[Passage]) -> str:
     """The new text with these passages of the old one back in their places."""
-    parts, used = [], 0
+    parts: list[str] = []
+    used = 0
     for passage in sorted(passages, key=lambda passage: (passage.new_start, passage.start)):
         parts += after[used : passage.new_start], _put_back(before, passage, used)
         used = max(used, passage.new_end)
@@ -286,11 +302,13 @@ def _cut_clause(old: _Piece, new: _Piece) -> _Gap | None:
 
 
 def _marker_in(stands: str, stood: str) -> re.Match[str] | None:
-    """The first marker among the new lines that is not a new version of a line of that shape."""
-    shaped = [line for line in _LINE.finditer(stands) if is_marker(line[0])]
-    openings = {line[0][:2] for line in _LINE.finditer(stood) if is_marker(line[0])} if shaped else set()
-    is_only = len(shaped) == 1 and shaped[0][0] == stands.strip()
-    return next((line for line in shaped if is_only or line[0][:2] not in openings), None)
+    """A marker that is all that stands there, or a plain one among other new lines.
+
+    Among new code, a comment or a line in brackets is likely to be just that.
+    """
+    lines, known = list(_LINE.finditer(stands)), set(map(str.strip, stood.splitlines()))
+    markers = (line for line in lines if line[0] not in known and is_marker(line[0]))
+    return next((line for line in markers if len(lines) == 1 or is_plain_marker(line[0])), None)
 
 
 def _is_label(stands: str) -> bool:

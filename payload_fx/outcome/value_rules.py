@@ -179,10 +179,14 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
     def text_of(loss: Loss) -> str:
         return before[loss.passage.start : loss.passage.end].strip()
 
+    def is_large(loss: Loss) -> bool:
+        # Whoever rewrites a stretch tightens it here and there.
+        return weight(text_of(loss)) > limits.substantial_text * (3 if loss.is_amid_rewriting else 1)
+
     losses = [
         loss
         for loss in rewrite.losses
-        if loss.is_marked or (minds_parts and weight(text_of(loss)) > limits.substantial_text)
+        if loss.is_marked or (minds_parts and is_large(loss))
         if not changes.has_moved(number, text_of(loss))
     ]
     if len(losses) > _MOST_PASSAGES:

@@ -48,7 +48,8 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
     if not said:
         return _UNEXPLAINED
     place = Place(question)
-    if question.signal in _PARTS or question.is_passage:
+    is_for_items = question.signal == "text_elided" and question.size_after == 0
+    if question.signal in _PARTS or question.is_passage or is_for_items:
         return _judge_part(question, said, place)
     probability = _judge_whole(question, said, place, is_busy)
     # Nobody means to store a marker or to garble a value without saying so.
@@ -71,31 +72,44 @@ def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> flo
     verbs = {word for mention in mentions for word in mention.clause.stems[mention.start : mention.end]}
     shared = set(stems(" ".join(question.shared_words))) - _FILLER - verbs
     about = [clause for clause in said if not shared.isdisjoint(clause.stems)]
-    if any(m.clause in about or (about and m.refers_back) for m in meant):
+    # "The FAQ is out of date. I removed it" speaks of the FAQ in both sentences.
+    near = {clause.sentence + gap for clause in about for gap in (0, 1)}
+    is_spoken_of = any(
+        m.clause.sentence in near if m.has_bare_pronoun else not shared.isdisjoint(_reach(m)) for m in meant
+    )
+    # To remove or shorten something is no reason to leave a marker in its place.
+    if is_spoken_of and question.signal != "text_elided":
         return _STATED
-    if any(m.clause in about for m in mentions) or any(map(promises_to_keep, about)):
+    if any(m.clause in about and m not in meant for m in mentions) or any(map(promises_to_keep, about)):
         return _CONTRADICTED
     if any(_confirms(clause, place) for clause in said):
         return _IMPLIED
     if question.signal not in _PARTS:
-        return _IMPLIED if any(m.is_one_of(vocabulary.MASKING) for m in meant) else _UNMENTIONED
+        masks = [m for m in meant if m.is_one_of(vocabulary.MASKING)]
+        is_meant = any(is_spoken_of or place.is_aim_of(m) or m.refers_back for m in masks)
+        return _IMPLIED if is_meant else _UNMENTIONED
     if any(map(_gives_motive, about)) or (question.alone and (meant or about)):
         return _IMPLIED
     return _PLAUSIBLE if any(_is_broad(mention, question, place) for mention in meant) else _UNMENTIONED
 
 
+def _reach(mention: Mention) -> tuple[str, ...]:
+    """The words that say what it is done to: those after it, or its subject."""
+    return (*mention.clause.stems[mention.end :], *mention.target_stems)
+
+
 def _is_broad(mention: Mention, question: Question, place: Place) -> bool:
     """Whether it is done to the place at large ("trim the report"), or to parts that it does not name."""
-    target = mention.target_stems
-    if mention.refers_back or place.is_in(target[-1:]) or mention.names_what_stays:
+    target, words = mention.target_stems, mention.clause.stems
+    if place.is_in(target[-1:]) or mention.names_what_stays or (len(words) <= 4 and mention.refers_back):
         return not is_too_small(mention, question, place)
-    if mention.is_one_of(vocabulary.NEUTRAL_ACTIONS) or place.is_rivalled_by(mention.clause.stems):
+    if not target or mention.is_one_of(vocabulary.NEUTRAL_ACTIONS) or place.is_rivalled_by(words):
         return False
+    if mention.refers_back:
+        return mention.is_one_of(vocabulary.typical_actions("text_cut_off"))
     is_unnamed = _FILLER.union(_PIECES, _ORDINALS).issuperset(target)
-    is_of_items = question.signal == "items_lost" and (
-        place.is_in(mention.clause.stems) or is_plural(mention.target[-1])
-    )
-    return mention.is_sweeping or is_unnamed or is_of_items or _gives_motive(mention.clause)
+    is_of_items = question.signal == "items_lost" and (place.is_in(words) or is_plural(mention.target[-1]))
+    return mention.is_sweeping or is_unnamed or is_of_items or vocabulary.MOTIVES.occur_in(target)
 
 
 def _judge_whole(question: Question, said: Sequence[Clause], place: Place, is_busy: bool) -> float | None:
