@@ -91,10 +91,10 @@ def test_verdicts(outcome, answer, options, seconds):
     review = fx.run(fx.review(outcome, **options), handler(answer, seconds)).unwrap()
     assert [v.question_id for v in review.verdicts] == [q.id for q in fx.generate_questions(outcome)]
     assert [v.at for v in review.verdicts] == [finding.at for finding in outcome.findings]
-    in_time = options["user"] and seconds < 30 and isinstance(answer, list)
-    heard = dict(enumerate(answer[: options["max_questions"]] if in_time else []))
+    heard = dict(enumerate(answer if options["user"] and isinstance(answer, list) else []))
     for position, verdict in enumerate(review.verdicts):
-        value = heard.get(position)
+        batch, place = divmod(position, options["max_questions"])
+        value = heard.get(place) if (batch + 1) * seconds < 30 else None
         if type(value) in (int, float) and 0 <= value <= 1:
             assert verdict.probability == value
             assert verdict.status == ("intended" if value >= options["threshold"] else "unintended")

@@ -89,7 +89,7 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
             # A text with its passage back may break a rule, the schema or a limit. Then all its edit goes.
             with suppress(Refusal):
                 outcome = _commit(submission, reviewed, amended)
-                if all(entry.edit in outcome.edits for entry in amended.values()):
+                if {edit for edit, _ in amended.values()}.issubset(outcome.edits):
                     return outcome
     return _commit(submission, reviewed, {})
 

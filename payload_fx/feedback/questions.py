@@ -82,7 +82,8 @@ class Decision(Record):
 def _with_hints(question: Question) -> str:
     line = clip(question.description, _LONGEST_CHANGE)
     if question.shared_words:
-        line += f"; what was lost holds these of the agent's words: {', '.join(map(quote, question.shared_words))}"
+        line += "; what was lost holds these of the agent's words: "
+        line += ", ".join(map(quote, question.shared_words))
     return f"{line}; the agent changed nothing else" if question.alone else line
 
 

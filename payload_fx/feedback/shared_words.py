@@ -30,7 +30,8 @@ class SharedWords:
 
     def with_loss(self, finding: Finding) -> tuple[str, ...]:
         """The finding's place must be one that the agent could read in full."""
-        if not self._said or not (lost := _roots(self._lost(finding))):
+        lost = _roots(self._lost(finding)) if self._said else Counter()
+        if lost.keys().isdisjoint(self._spoken):
             return ()
         if finding.signal == "key_lost":
             return self._spoken_among(set(lost))

@@ -13,7 +13,7 @@ from payload_fx.edits.origin import Accepted, HandedAt, Origin
 from payload_fx.outcome.container_rules import Sent, container_suspects
 from payload_fx.outcome.findings import Finding, Kind, Severity, Sign, Signal, Suspect, Thresholds
 from payload_fx.outcome.moves import Changes
-from payload_fx.outcome.value_rules import value_signs
+from payload_fx.outcome.value_rules import is_ordinary, value_signs
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, kind_of
@@ -37,6 +37,8 @@ def analyze(
     before: Json, accepted: Sequence[Accepted], handed: Disclosure, limits: Thresholds, sent: Sent
 ) -> tuple[Finding, ...]:
     """One place gets one finding: its most severe, and of those the first. Each lost part is a place."""
+    if all(is_ordinary(edit, limits) and not _may_be_identity(edit.at, handed) for edit, _ in accepted):
+        return ()
     changes = Changes(before, accepted, handed)
     worst: dict[Hashable, Suspect] = {}
     for suspect in (*_in_values(changes, limits), *container_suspects(changes, sent, limits)):
@@ -53,6 +55,10 @@ def analyze(
     # Putting a passage back leaves in place whatever the edit brought, so no move is undone by it.
     whole = (s if s.sign.passage else s._replace(edits=changes.with_other_halves(s.edits)) for s in ordered)
     return tuple(_finding(suspect, accepted[suspect.edits[0]].origin, before, handed) for suspect in whole)
+
+
+def _may_be_identity(at: Location, handed: Disclosure) -> bool:
+    return len(at) >= 2 and isinstance(at[-2], int) and at[-1] in handed.guard.identity_keys(at[:-2])
 
 
 def _place_of(suspect: Suspect) -> Hashable:

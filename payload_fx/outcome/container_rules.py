@@ -125,7 +125,7 @@ class _Object:
             yield Suspect(mark.at, sign, (*marks, *gone), ABSENT, mark.after)
 
     def _left_out(self, numbers: Sequence[int], sent: Sent) -> Iterator[Suspect]:
-        """Small keys that went while the agent was at work elsewhere. With nothing else, they were the task."""
+        """Small keys that went beside other work. If nothing else changed, they were the task."""
         changes, limits, usual = self._changes, self._limits, DEFAULT_THRESHOLDS
         if not numbers or limits.key_loss > usual.key_loss or limits.large_key > usual.large_key:
             return

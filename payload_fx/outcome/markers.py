@@ -58,7 +58,7 @@ def is_marker(line: str) -> bool:
 
 
 def is_plain_marker(line: str) -> bool:
-    """Whether a line of a marker's shape could hardly be anything else: it opens with dots, or is an aside."""
+    """Whether a marker could hardly be anything else: it opens with dots, or is an aside."""
     bare = line.lstrip("-*_>#/<! [(\uff08\u3010")
     is_aside = line.strip("*_ ")[:1] in "[\uff08\u3010" and not any(sign in line for sign in "\"',=")
     return bare.startswith(_ELLIPSES) or is_aside or gains_elision("", line)

@@ -99,17 +99,17 @@ class Rewrite:
         known = {piece.text for piece in self._whole.olds}
         return "\n".join(piece.text for piece in self._whole.news if piece.text not in known)
 
-    @cached_property
-    def removed(self) -> str:
-        """The sentences that are gone or changed."""
-        known = {piece.text for piece in self._whole.news}
-        return "\n".join(piece.text for piece in self._whole.olds if piece.text not in known)
+    def is_repeat(self, loss: Loss) -> bool:
+        """Whether the new text holds the passage elsewhere, whole or nearly all of its sentences."""
+        text = self.before[loss.passage.start : loss.passage.end].strip()
+        held = sum(len(piece.text) for piece in _pieces(text, 0) if piece.text in self._new_sentences)
+        return 4 * held > 3 * len(text) or text in self.after
 
     def is_partly_restored_in(self, text: str) -> bool:
         """Whether `restored` gives this text for some choice among the losses."""
         # Each way of reading the text so far: how much of it is read, and how much of the new text is used.
         ways = {(0, 0)}
-        for passage, _ in self.losses:
+        for passage, *_ in self.losses:
             earlier, ways = ways, set()
             for read, used in earlier:
                 kept = self.after[used : passage.new_start]
@@ -123,6 +123,10 @@ class Rewrite:
     def _whole(self) -> _Gap:
         span = self._changed
         return _Gap(_pieces(self.old_part, span.start), _pieces(self.new_part, span.new_start), span)
+
+    @cached_property
+    def _new_sentences(self) -> set[str]:
+        return {piece.text for piece in self._whole.news}
 
     @cached_property
     def _stretches(self) -> list[_Stretch]:
@@ -292,10 +296,13 @@ def _split(gap: _Gap, pairs: Pairs) -> Iterator[_Gap]:
 
 
 def _cut_clause(old: _Piece, new: _Piece) -> _Gap | None:
-    """The run of words that went from within a sentence, if it is long and no words took its place."""
+    """The run of words that went from within a sentence, if it is long or its end, and none replaced it."""
     cut = _differing(old.text, new.text)
     gone, came = old.text[cut.start : cut.end], new.text[cut.new_start : cut.new_end]
-    if len(words(gone)) < _FEWEST_WORDS_OF_A_CLAUSE or (words(came) and not is_marker(came)):
+    breaks_off = cut.new_end == len(new.text)
+    if (len(words(gone)) < _FEWEST_WORDS_OF_A_CLAUSE and not breaks_off) or (
+        words(came) and not is_marker(came)
+    ):
         return None
     span = Passage(old.start + cut.start, old.start + cut.end, new.start + cut.start, new.start + cut.new_end)
     return _Gap([_Piece(span.start, span.end, gone)], [], span)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from payload_fx.edits.edit import Edit
 from payload_fx.outcome import markers
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Severity, Sign, Thresholds, loses, share_lost
 from payload_fx.outcome.likeness import texts_in, weight, word_pairs, words
@@ -17,18 +18,31 @@ _MOST_PASSAGES = 50
 _ESCAPES = (("\n", "\\n"), ("\t", "\\t"), ('"', '\\"'), ("\\", "\\\\"), ("&amp;", "&amp;amp;"))
 _UNICODE_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
 _INSTRUCTION_KEYS = frozenset(("op", "old", "find", "search", "replace", "append"))
+_PLAIN = re.compile(r"[^\\&\[…]*[^\\&\[….]\.?")
 _EXACT_INTEGERS = 2**53
 _FEWEST_DECIMALS_LOST = 3
 
 
+def is_ordinary(edit: Edit, limits: Thresholds) -> bool:
+    """Whether it is one of the small updates that most replies consist of, and that no rule here can flag."""
+    before, after = edit.before, edit.after
+    if isinstance(before, str) and isinstance(after, str):
+        if len(before) > limits.substantial_text or len(before) >= limits.long_text or before[:1] == "0":
+            return False
+        return bool(_PLAIN.fullmatch(after)) and not (
+            markers.is_redaction(after) or markers.gains_elision("", after)
+        )
+    if type(before) is type(after) is float:
+        return len(repr(before)) - len(repr(after)) < _FEWEST_DECIMALS_LOST
+    return type(before) is type(after) and isinstance(before, int) and abs(before) < _EXACT_INTEGERS
+
+
 def value_signs(changes: Changes, number: int, limits: Thresholds) -> Iterator[Sign]:
     before, after = changes.edits[number].before, changes.edits[number].after
-    if after is ABSENT:
+    if after is ABSENT or is_ordinary(changes.edits[number], limits):
         return
     if isinstance(before, str) and isinstance(after, str):
         yield from _text_signs(changes, number, before, after, limits)
-        return
-    if type(before) is type(after) is int and abs(before) < _EXACT_INTEGERS:
         return
     for text in texts_in(after):
         if markers.gains_elision("", text) or markers.ends_in_cut_mark(text):
@@ -100,9 +114,6 @@ def _decimals(number: Decimal) -> int:
 
 def _text_signs(changes: Changes, number: int, before: str, after: str, limits: Thresholds) -> Iterator[Sign]:
     old, new = sizes = len(before), len(after)
-    if old <= limits.substantial_text and old < limits.long_text and after.isalnum() and after.islower():
-        # One plain word, as most small edits are, can be none of the rest.
-        return
     span, is_long = f"(from {old} to {new} characters)", old >= limits.long_text
     rewrite = changes.rewrite(number) if is_long else None
     parts = (rewrite.old_part, rewrite.new_part) if rewrite else (before, after)
@@ -170,9 +181,7 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
     minds_parts = limits.text_loss <= DEFAULT_THRESHOLDS.text_loss
     if minds_parts and _is_replaced(rewrite) and not markers.is_marker(after):
         if not changes.has_moved(number, before):
-            message = (
-                f"Content replaced by a shorter, unrelated text (from {sizes[0]} to {sizes[1]} characters)"
-            )
+            message = f"Content replaced by an unrelated text (from {sizes[0]} to {sizes[1]} characters)"
             yield Sign("text_replaced", "high", message, sizes)
         return
 
@@ -192,21 +201,24 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
     if len(losses) > _MOST_PASSAGES:
         yield Sign("text_shortened", "high", f"Content lost {len(losses)} passages", sizes)
         return
-    losses = [loss for loss in losses if loss.is_marked or text_of(loss) not in after]
+    losses = [loss for loss in losses if loss.is_marked or not rewrite.is_repeat(loss)]
     for loss in losses:
         passage, text = loss.passage, text_of(loss)
         line = before.count("\n", 0, before.index(text, passage.start)) + 1
         stands = after[passage.new_start : passage.new_end].strip()
         what, sizes = f"A passage of {len(text)} characters, from line {line},", (len(text), len(stands))
         if not loss.is_marked:
-            is_alone = (
-                changes.are_all([number]) and restored(before, after, [passage]).split() == before.split()
-            )
+            is_alone = len(losses) == 1 and changes.are_all([number]) and _is_only_change(rewrite, loss)
             yield Sign("passage_lost", "high", f"{what} was lost", sizes, (), passage, is_alone)
         elif passage.new_end == len(after) and markers.is_cut_mark(stands):
             yield Sign("text_cut_off", "medium", f"{what} was cut off", sizes, (), passage)
         else:
             yield Sign("text_elided", "high", f"{what} gave way to a marker", sizes, (), passage)
+
+
+def _is_only_change(rewrite: Rewrite, loss: Loss) -> bool:
+    rest = Rewrite(rewrite.before, restored(rewrite.before, rewrite.after, [loss.passage]))
+    return rest.old_part.split() == rest.new_part.split()
 
 
 def _is_replaced(rewrite: Rewrite) -> bool:

@@ -36,7 +36,7 @@ def _flag(size):
 
 
 def _tables():
-    from tests.benchmarks import costs, diffs, growth, linear, merges, steps, views
+    from tests.benchmarks import costs, diffs, growth, judging, linear, merges, steps, views
 
     return {
         "step": steps.steps,
@@ -45,6 +45,8 @@ def _tables():
         "subtree": views.subtree_views,
         "view": views.pattern_views,
         "diff": diffs.diffs,
+        "text": judging.one_sentence,
+        "alignment": judging.hard_alignments,
         "growth": growth.growth,
         "freeze": costs.freezing,
         "versions": costs.versions,

@@ -126,13 +126,45 @@ def test_with_no_user_nothing_is_asked(user):
     assert decider.decisions == []
 
 
-@pytest.mark.parametrize(("options", "asked"), [({}, 10), ({"max_questions": 3}, 3)])
-def test_questions_past_the_limit(options, asked):
+@pytest.mark.parametrize(("options", "batches"), [({}, [10, 2]), ({"max_questions": 3}, [3, 3, 3, 3])])
+def test_questions_past_the_limit_go_in_further_decisions(options, batches):
     decider = ScriptedDecider(0)
-    assert reasons(reviewed(truncated(12), decider, **options)) == [None] * asked + ["over_limit"] * (
-        12 - asked
+    assert reasons(reviewed(truncated(12), decider, **options)) == [None] * 12
+    assert [len(decision.questions) for decision in decider.decisions] == batches
+    asked = [question.id for decision in decider.decisions for question in decision.questions]
+    assert asked == [f"change_{number}" for number in range(1, 13)]
+
+
+def test_the_decisions_of_a_review_share_its_timeout():
+    clock = FakeClock()
+    decider = ScriptedDecider(0, clock=clock, seconds=20)
+    program = fx.review(truncated(3), max_questions=1)
+    review = fx.run(program, fx.Handler(decide=decider, clock=clock)).unwrap()
+    assert reasons(review) == [None, "timeout", "timeout"]
+    assert [decision.timeout for decision in decider.decisions] == [30, 10]
+
+
+def test_the_decisions_of_a_review_are_added_up_and_fail_apart():
+    answer = fx.Answer([0.0], model="m", usage={"tokens": 5}, cost=0.25)
+    review = reviewed(truncated(3), ScriptedDecider(answer, OSError("down"), answer), max_questions=1)
+    assert reasons(review) == [None, "decider_failed", None]
+    decision = review.decision
+    assert (decision.model, decision.usage, decision.cost, decision.failure) == (
+        "m",
+        {"tokens": 10},
+        0.5,
+        None,
     )
-    assert [len(decision.questions) for decision in decider.decisions] == [asked]
+
+
+def test_a_recording_of_the_first_release_replays_with_its_one_decision():
+    program = fx.review(truncated(5), max_questions=2)
+    review, recording = fx.run(fx.recorded(program), fx.Handler(decide=ScriptedDecider(0))).unwrap()
+    assert fx.rerun(program, recording).unwrap() == review
+    first = recording["steps"][:3]
+    assert fx.rerun(program, {"steps": first}).failure().code == "bad_recording"
+    del first[1]["decision"]["later"]
+    assert reasons(fx.rerun(program, {"steps": first}).unwrap()) == [None] * 2 + ["over_limit"] * 3
 
 
 @pytest.mark.parametrize(("on_unanswered", "accepted"), [("accept", True), ("reject", False)])

@@ -10,6 +10,7 @@ from payload_fx.feedback.keywords.mentions import Mention, Place, find_meant, fi
 from payload_fx.feedback.keywords.vocabulary import GENERAL, LOCATIVES, PIECES
 from payload_fx.feedback.keywords.words import Clause, cached, clauses, is_plural, split_words, stem, stems
 from payload_fx.feedback.questions import Decision, Question
+from payload_fx.outcome.likeness import weight
 
 # These rank the evidence. They are not calibrated probabilities.
 _STATED = 0.9
@@ -24,6 +25,7 @@ _SLIPS = ("text_elided", "escapes_doubled", "digits_lost", "text_redacted")
 
 # Fewer words than this are a status note, such as "No issues found".
 _SHORTEST_REASON = 7
+_SHORTEST_TELLING_WORD = 5
 _ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
 _FILLER = frozenset(
     stems(" ".join([*vocabulary.ENGLISH, *vocabulary.AUXILIARIES, *GENERAL, "yes do did change edit in as"]))
@@ -61,8 +63,13 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
 def _judge_unread(question: Question) -> float | None:
     """In another language, all that can be told is whether the agent's words point to what was lost."""
     if question.signal in _PARTS or question.signal in _SLIPS or question.is_passage:
-        return None if question.alone or question.shared_words else _UNEXPLAINED
+        return None if question.alone or any(map(_is_telling, question.shared_words)) else _UNEXPLAINED
     return None
+
+
+def _is_telling(word: str) -> bool:
+    """In any language, the short words are mostly articles and the like."""
+    return weight(word) >= _SHORTEST_TELLING_WORD or word.isupper()
 
 
 def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> float:

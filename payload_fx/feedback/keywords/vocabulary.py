@@ -6,60 +6,42 @@ from payload_fx.feedback.keywords.words import Phrases, stems
 from payload_fx.outcome.findings import Signal
 
 _REMOVING = """
-    remove, removal, delete, deletion, drop, clear, discard, prune, purge, strip, wipe, erase, scrap,
-    ditch, toss, bin, eliminate, omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset,
-    empty, rid, clean _ up, cleanup, clean _ out, throw _ away, throw _ out, take _ out, take _ off, leave
-    out, let _ go, weed, cull, cut, trim, start over, start fresh, start again, from scratch, forget,
-    scrub, nuke, axe, dismiss, come off, come out, start _ over, do away with, invalidate, thin, gut,
-    slash, chop, lop, shed, jettison, dump, junk, trash, destroy, expunge, excise, strike, struck, cross _
-    off, cross _ out, knock _ off, knock _ out, kick _ out, lock _ out, rip _ out, tear _ down, tear _
-    out, pull _ out, sweep, swept, drain, declutter, decommission, deprovision, offboard, sunset, phase _
-    out, unsubscribe, unenroll, deregister, uninstall, delist, disqualify, dequeue, free up, zero out, is
-    gone, are gone, do without, roll _ back, revert, abandon, cancel, reject, disable, deactivate, turn _
-    off, opt out, out they go, out it goes, they have to go, it has to go
+    remove, removal, delete, deletion, drop, clear, discard, prune, purge, strip, wipe, erase, bin, eliminate,
+    omit, exclude, unset, flush, evict, expire, retire, withdraw, revoke, reset, empty, rid, clean _ up,
+    cleanup, throw _ away, throw _ out, take _ out, take _ off, leave out, let _ go, cull, cut, trim,
+    start over, start fresh, from scratch, forget, scrub, axe, come off, come out, start _ over, invalidate,
+    junk, destroy, strike, lock _ out, pull _ out, drain, decommission, unsubscribe, is gone, are gone,
+    revert, cancel, reject, disable, deactivate, turn _ off, out they go, they have to go
 """
 _MOVING = """
-    move, rename, relocate, migrate, archive, extract, split, offload, fold, nest, hoist, transfer, hand _
-    off, spin _ off, break _ out, externalize, now stored, now live, stored elsewhere
+    move, rename, relocate, migrate, archive, extract, split, offload, nest, transfer, hand _ off
 """
 _SHORTENING = """
-    shorten, shorter, summarize, condense, truncate, abridge, abbreviate, compress, compact, tighten,
-    shrink, reduce, distill, boil _ down, pare, slim, whittle, simplify, collapse, clip, crop, cap, limit
-    _ to, down to, concise, brief, terse, succinct, gist, tl dr, tldr, one liner, one line, one sentence
-    version, single sentence, single line, short version, short summary, excerpt, teaser, essentials, to
-    fit, recap, keep _ under, keep _ below, keep _ short, to the point, bare minimum, extract just,
-    extract only, tighter, briefer, leaner, smaller, fewer, aggregate, roll _ up, synthesize, streamline,
-    minimize, minimal, downsize, halve, squeeze, scale _ back, scale _ down, dial _ back, strip _ down,
-    shave, curtail, nutshell, elevator pitch, tagline, one paragraph, single paragraph, two sentences,
-    three sentences, few sentences, few lines, key points, main points, takeaways, bottom line, bare
-    bones, short form, make _ short, snappy, punchy, high level, for length, brevity, bite size, tweet
-    size, core message, core idea, essence, pointer, down from, minimisation
+    shorten, shorter, summarize, condense, truncate, abridge, abbreviate, compress, compact, tighten, shrink,
+    reduce, distill, boil _ down, pare, slim, simplify, collapse, clip, cap, limit _ to, down to, concise,
+    brief, gist, tldr, one line, single sentence, single line, short version, short summary, excerpt, teaser,
+    essentials, to fit, keep _ under, keep _ short, smaller, fewer, aggregate, streamline, minimize, minimal,
+    strip _ down, elevator pitch, one paragraph, single paragraph, two sentences, key points, main points,
+    bottom line, make _ short, for length, brevity, down from
 """
 _SELECTING = """
-    keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top, keep
-    the last, keep the first, keep the best, keep the latest, keep the most, filter, narrow, shortlist,
-    dedupe, deduplicate, pick, choose, select, consolidate, merge, combine, restrict, sample, only _
-    remain, only _ stay, only _ survive, only _ matter, all but, nothing but, rule _ out, winnow, sift,
-    screen _ out, triage, curate, subset, downsample, finalist, survivor, stick to, stick with, settle on,
-    go with _ only, go with just, focus on, zero in, home in, single out, retain just, retain the top,
-    hold on to _ only, only _ leave, only _ qualify, make the cut, everything but, everything except,
-    everyone but, everyone except, all except, scope _ to, keep the ones, keep those, keep what, keep
-    whatever, keep _ who, keep _ whose, keep _ that, include only, contain only, hold only, hold just,
-    show only, list only, to only, to just
+    keep only, keep just, only keep, retain only, leave only, leave just, keep _ only, keep the top,
+    keep the last, keep the first, keep the best, keep the latest, keep the most, filter, narrow, shortlist,
+    dedupe, deduplicate, pick, choose, select, consolidate, merge, combine, restrict, sample, only _ remain,
+    all but, nothing but, rule _ out, triage, subset, downsample, finalist, settle on, go with _ only,
+    everything but, everything except, everyone but, everyone except, all except, keep the ones, keep those,
+    keep what, keep _ who, keep _ that, include only, to only, to just
 """
 _MASKING = """
-    redact, mask, placeholder, tbd, tba, todo, hide, anonymize, censor, blank, stub, obscure, sanitize,
-    withhold, to be determined, to be decided, to be confirmed, conceal, suppress, obfuscate,
-    pseudonymize, de identify, black _ out, blot _ out, embargo, elide, ellipsis, dummy, template
-    variable, stand in, fill _ later, hold _ back, held back, spoiler, as pending, marker, pointer,
-    to be announced, coming soon, holding note, holding text, lorem ipsum
+    redact, mask, placeholder, tbd, tba, todo, hide, anonymize, censor, blank, stub, sanitize, withhold,
+    to be determined, suppress, obfuscate, de identify, black _ out, embargo, elide, ellipsis, dummy,
+    template variable, marker, to be announced, holding note
 """
 _CONVERTING = """
-    convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure,
-    reshape, reformat, transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed
-    by, comma separated, unassign, nullify, null, detach, unlink, concatenate, rekey, re key, group _ by,
-    index _ by, add up, tally, altogether, unpack, inline, denormalize, deserialize, store _ as, represent
-    _ as, express _ as, change _ into, change _ type, delimited, single value, one value, migrate _ to
+    convert, conversion, flatten, serialize, stringify, parse, cast, coerce, normalize, restructure, reformat,
+    transform, turn _ into, wrap, unwrap, join, encode, collapse, switch _ to, keyed by, comma separated,
+    unassign, nullify, null, concatenate, rekey, re key, group _ by, tally, altogether, inline, deserialize,
+    store _ as, change _ into, change _ type, delimited, single value, one value, migrate _ to
 """
 _REPLACING = """
     replace, rewrite, overwrite, swap _ for, swap _ with, swap _ out, substitute, supersede, redo,
@@ -70,16 +52,15 @@ _RENUMBERING = """
 """
 _UNWANTED = """
     no longer, not needed, not need, obsolete, deprecated, outdated, stale, unused, redundant, unnecessary,
-    irrelevant, superfluous, must go, can go, has to go, have to go, noise, overkill, confidential,
-    sensitive, not belong, no use, useless, not relevant, not required, not apply, out of date, out of
-    scope, no point, not anymore, not _ anymore, dead weight, served its purpose, private
+    irrelevant, must go, can go, has to go, have to go, noise, overkill, confidential, sensitive, not belong,
+    useless, not relevant, not required, not apply, out of date, out of scope, no point, not _ anymore,
+    private
 """
 _OVERSIZED = """
     too long, too verbose, too wordy, too big, too large, too many, too much, far too, bloated, at most,
-    no more than, character limit, word limit, token limit, size limit, over the limit, is enough, not the
-    whole, not the full, too detailed, too lengthy, too heavy, long winded, rambling, not fit, only room,
-    only need, only want, only care, will do, suffice, context window, token budget, save space, save
-    tokens, little space, little room
+    no more than, character limit, word limit, token limit, size limit, over the limit, is enough,
+    not the whole, not the full, too detailed, too lengthy, rambling, not fit, only need, only want, suffice,
+    context window, token budget, save space, save tokens
 """
 _KEEPING_WHOLE = """
     leave _ alone, leave _ whole, keep _ whole, intact, unchanged, untouched, as is, as it is, as they are,
