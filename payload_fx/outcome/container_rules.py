@@ -141,16 +141,18 @@ class _Object:
                 yield Suspect((*self._at, name), sign, (number,), seen, ABSENT)
 
     def _blanked(self) -> Iterator[Suspect]:
-        """One blank may be the point of a reply. Several are a form that was filled in with nothing."""
+        """One short blank may be the point of a reply. Several are a form that was filled in with nothing."""
         blanked = {
             number: str(edit.at[-1])
             for number, edit in self._edits.items()
             if edit.after is None or edit.after == ""
             if has_content(edit.before) and self._changes.is_shown(number) and self._is_small(edit.before)
         }
-        if len(blanked) > 1:
-            old, message = len(blanked), f"{len(blanked)} fields were set to null or to an empty text"
-            sign = Sign("fields_blanked", "medium", message, (old, 0), tuple(blanked.values()))
+        emptied = (self._edits[number].before for number in blanked if self._edits[number].after == "")
+        is_long = any(isinstance(text, str) and len(text) > self._limits.substantial_text for text in emptied)
+        if len(blanked) > 1 or is_long:
+            message = "Fields were set to null or to an empty text"
+            sign = Sign("fields_blanked", "medium", message, (len(blanked), 0), tuple(blanked.values()))
             yield Suspect(self._at, sign, tuple(blanked), self._members, self._members)
 
     def _is_small(self, value: Slot) -> bool:

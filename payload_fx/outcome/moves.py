@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from payload_fx.access.disclosure import Disclosure, shown_at
+from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted
 from payload_fx.outcome.likeness import overlap, word_pairs, wording, words
@@ -100,8 +101,9 @@ class Changes:
         """For each pair of words that the reply brings, an edit that brings it."""
         bringers: dict[Hashable, int] = {}
         for number in sorted(self._shown):
-            rewrite = self.rewrite(number)
-            brought = rewrite.added if rewrite else wording(self.edits[number].after)
+            edit, rewrite = self.edits[number], self.rewrite(number)
+            readable = self.guard.read.at(edit.at, self.before)
+            brought = rewrite.added if rewrite else wording(shown(edit.after, readable))
             bringers.update(dict.fromkeys(word_pairs(words(brought)), number))
         return bringers
 

@@ -292,6 +292,7 @@ def test_a_marker_among_keys_stands_for_those_that_went():
             {"name": "", "size": None, "icon": "a"},
             "fields_blanked",
         ),
+        (ENGLISH[0], "", "fields_blanked"),
         ("vendor/large", "[REDACTED]", "text_redacted"),
         ("sk-12345678", "sk-****", "text_redacted"),
         ("a + b", {"$replace": {"old": "a", "new": "c"}}, "type_changed"),
