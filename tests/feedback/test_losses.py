@@ -181,7 +181,7 @@ def test_an_atomic_reply_is_withheld_whole():
     [
         {"write": ["*", "!t:append"]},
         {"schema": {"properties": {"t": {"maxLength": len(REPORT)}}}},
-        {"rules": [{"at": "t", "max_length": len(REPORT)}]},
+        {"rules": [{"at": "t", "one_of": [text(ENGLISH, 2) + " Done."]}]},
     ],
 )
 def test_what_is_left_of_an_edit_must_be_allowed_too(policy):
