@@ -33,7 +33,9 @@ class Question(Record):
     shared_words: tuple[str, ...] = field(default=(), metadata=ADDED)
     """Those of the agent's own words that point to the lost passage, items or key rather than to the rest."""
     alone: bool = field(default=False, metadata=ADDED)
-    """The loss is all that the reply did."""
+    """The reply did no other work."""
+    amid_rewriting: bool = field(default=False, metadata=ADDED)
+    """New text stands in the passage's place, or the passage is small beside all that the agent wrote."""
     is_passage: bool = field(default=False, metadata=ADDED)
     """It is about one part of a text, and the sizes are those of that part."""
 
@@ -84,7 +86,8 @@ def _with_hints(question: Question) -> str:
     if question.shared_words:
         line += "; what was lost holds these of the agent's words: "
         line += ", ".join(map(quote, question.shared_words))
-    return f"{line}; the agent changed nothing else" if question.alone else line
+    line += "; the agent rewrote much around it" if question.amid_rewriting else ""
+    return f"{line}; the agent did no other work" if question.alone else line
 
 
 @raising
@@ -111,7 +114,7 @@ def _question(number: int, finding: Finding, shared: SharedWords) -> Question:
     question = Question(id=f"change_{number}", path=finding.agent_path, description=describe_change(finding))
     if finding.touches_hidden:
         return question
-    facts = ("signal", "size_before", "size_after", "type_after", "removed_keys", "alone")
+    facts = ("signal", "size_before", "size_after", "type_after", "removed_keys", "alone", "amid_rewriting")
     question = evolve(
         question, shared_words=shared.with_loss(finding), is_passage=finding.passage is not None
     )

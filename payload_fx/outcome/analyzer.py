@@ -91,6 +91,7 @@ def _finding(suspect: Suspect, origin: Origin, payload: Json, handed: Disclosure
         touches_hidden=blind or shown_at(payload, at, handed.guard) is not value_at(payload, at),
         passage=sign.passage,
         alone=sign.alone,
+        amid_rewriting=sign.amid_rewriting,
     )
 
 

@@ -47,7 +47,9 @@ class Finding(Placed):
     passage: Passage | None = field(default=None, metadata=ADDED)
     """Set if only this part of a text is in doubt. Rejecting it then keeps the rest of the edit."""
     alone: bool = field(default=False, metadata=ADDED)
-    """For a lost passage, item or key: the reply changed nothing else that the agent could read."""
+    """For a lost passage, item or key: it is the one such loss, and the reply did no other work."""
+    amid_rewriting: bool = field(default=False, metadata=ADDED)
+    """For a lost passage: new text stands in its place, or it is small beside all that the agent wrote."""
 
 
 @frozen(kw_only=True)
@@ -82,6 +84,7 @@ class Sign(NamedTuple):
     removed_keys: tuple[str, ...] = ()
     passage: Passage | None = None
     alone: bool = False
+    amid_rewriting: bool = False
 
 
 class Suspect(NamedTuple):

@@ -53,6 +53,8 @@ class Loss(NamedTuple):
     """A marker such as "[...]" stands in its place."""
     is_amid_rewriting: bool = False
     """The sentences right around it were rewritten, and are longer than it is."""
+    is_condensed: bool = False
+    """Several new lines or sentences stand in its place, though far shorter ones."""
 
 
 class _Piece(NamedTuple):
@@ -176,7 +178,7 @@ class Rewrite:
         elif is_all and len(runs) == 1 and _is_label(stands.strip()):
             yield Loss(span, is_marked=False)
         else:
-            yield from (Loss(self._placed(run, gap), is_marked=False) for run in runs)
+            yield from (Loss(self._placed(run, gap), False, is_condensed=len(gap.news) > 1) for run in runs)
 
     def _placed(self, run: Sequence[_Piece], gap: _Gap) -> Passage:
         """A passage takes its own white space along, and goes before any new text in its place."""

@@ -15,6 +15,8 @@ from payload_fx.values.numbers import amount
 
 _MOST_PASSAGES = 50
 """A text that has lost more is asked about as a whole."""
+_TIGHTENING = 3
+"""Whoever rewrites a text tightens it here and there, so there a loss must be this many times as large."""
 _ESCAPES = (("\n", "\\n"), ("\t", "\\t"), ('"', '\\"'), ("\\", "\\\\"), ("&amp;", "&amp;amp;"))
 _UNICODE_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
 _INSTRUCTION_KEYS = frozenset(("op", "old", "find", "search", "replace", "append"))
@@ -189,8 +191,9 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
         return before[loss.passage.start : loss.passage.end].strip()
 
     def is_large(loss: Loss) -> bool:
-        # Whoever rewrites a stretch tightens it here and there.
-        return weight(text_of(loss)) > limits.substantial_text * (3 if loss.is_amid_rewriting else 1)
+        return weight(text_of(loss)) > limits.substantial_text * (
+            _TIGHTENING if loss.is_amid_rewriting else 1
+        )
 
     losses = [
         loss
@@ -208,17 +211,14 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
         stands = after[passage.new_start : passage.new_end].strip()
         what, sizes = f"A passage of {len(text)} characters, from line {line},", (len(text), len(stands))
         if not loss.is_marked:
-            is_alone = len(losses) == 1 and changes.are_all([number]) and _is_only_change(rewrite, loss)
-            yield Sign("passage_lost", "high", f"{what} was lost", sizes, (), passage, is_alone)
+            is_alone = len(losses) == 1 and changes.are_all([number]) and not rewrite.added
+            is_slight = weight(text) <= _TIGHTENING * limits.substantial_text
+            is_amid = loss.is_condensed or (is_slight and weight(rewrite.added) > _TIGHTENING * weight(text))
+            yield Sign("passage_lost", "high", f"{what} was lost", sizes, (), passage, is_alone, is_amid)
         elif passage.new_end == len(after) and markers.is_cut_mark(stands):
             yield Sign("text_cut_off", "medium", f"{what} was cut off", sizes, (), passage)
         else:
             yield Sign("text_elided", "high", f"{what} gave way to a marker", sizes, (), passage)
-
-
-def _is_only_change(rewrite: Rewrite, loss: Loss) -> bool:
-    rest = Rewrite(rewrite.before, restored(rewrite.before, rewrite.after, [loss.passage]))
-    return rest.old_part.split() == rest.new_part.split()
 
 
 def _is_replaced(rewrite: Rewrite) -> bool:

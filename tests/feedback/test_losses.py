@@ -148,6 +148,17 @@ def test_what_excuses_a_lost_passage(reasoning, stays):
     assert settled(taken({"report": REPORT}, {"report": CUT}), reasoning).complete == stays
 
 
+def test_a_passage_that_was_condensed_is_flagged_but_left_unanswered():
+    outcome = taken({"t": REPORT}, {"t": text([ENGLISH[0], "Fix seals. Pay early. Add lamps.", ENGLISH[4]])})
+    [verdict] = settled(outcome, "Updated the report.").verdicts
+    assert verdict.status == "unanswered" and outcome.findings[0].amid_rewriting
+
+
+def test_a_removal_that_is_all_the_reply_did_need_not_be_named():
+    assert settled(taken({"t": REPORT}, {"t": text(ENGLISH, 2)}), "Removed the bit about money.").complete
+    assert not settled(taken({"t": REPORT}, {"t": text(ENGLISH, 2)}), "Corrected the month.").complete
+
+
 def test_a_question_holds_only_words_that_the_agent_wrote():
     decider = ScriptedDecider(1)
     program = fx.review(taken({"t": REPORT}, {"t": CUT}), reasoning="Dropped the PRICING.")

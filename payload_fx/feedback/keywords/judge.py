@@ -62,9 +62,10 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
 
 def _judge_unread(question: Question) -> float | None:
     """In another language, all that can be told is whether the agent's words point to what was lost."""
-    if question.signal in _PARTS or question.signal in _SLIPS or question.is_passage:
-        return None if question.alone or any(map(_is_telling, question.shared_words)) else _UNEXPLAINED
-    return None
+    if question.signal in _PARTS:
+        is_spoken_of = any(map(_is_telling, question.shared_words))
+        return None if question.alone or question.amid_rewriting or is_spoken_of else _UNEXPLAINED
+    return _UNEXPLAINED if question.signal in _SLIPS or question.is_passage else None
 
 
 def _is_telling(word: str) -> bool:
@@ -72,7 +73,7 @@ def _is_telling(word: str) -> bool:
     return weight(word) >= _SHORTEST_TELLING_WORD or word.isupper()
 
 
-def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> float:
+def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> float | None:
     """A word for removing excuses the part that it speaks of, or any part if it speaks of none."""
     mentions = find_mentions(vocabulary.actions(question.signal, None), said, place)
     meant = [m for m in find_meant(mentions, said) if not vocabulary.TRIFLES.occur_in(m.target_stems)]
@@ -93,11 +94,13 @@ def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> flo
         return _IMPLIED
     if question.signal not in _PARTS:
         masks = [m for m in meant if m.is_one_of(vocabulary.MASKING)]
-        is_meant = any(is_spoken_of or place.is_aim_of(m) or m.refers_back for m in masks)
+        is_meant = any(is_spoken_of or place.is_aim_of(m) or m.has_bare_pronoun for m in masks)
         return _IMPLIED if is_meant else _UNMENTIONED
     if any(map(_gives_motive, about)) or (question.alone and (meant or about)):
         return _IMPLIED
-    return _PLAUSIBLE if any(_is_broad(mention, question, place) for mention in meant) else _UNMENTIONED
+    if any(_is_broad(mention, question, place) for mention in meant):
+        return _PLAUSIBLE
+    return None if question.amid_rewriting else _UNMENTIONED
 
 
 def _reach(mention: Mention) -> tuple[str, ...]:
