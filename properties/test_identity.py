@@ -15,7 +15,7 @@ from random import Random
 from typing import NamedTuple
 
 import hypothesis
-from hypothesis import currently_in_test_context, given
+from hypothesis import currently_in_test_context, example, given
 from hypothesis import strategies as st
 
 import payload_fx as fx
@@ -331,6 +331,7 @@ def test_every_change_lands_on_its_own_item_or_is_reported():
 
     # A seed, since drawing each choice through Hypothesis would give few and nearly equal lists.
     @given(st.integers(0, 2**63))
+    @example(37209628)  # An item is replaced by one that shares nothing with it, while another moves past.
     def holds(seed):
         for kind in "alike", "named", "ids":
             world = World(Random(f"{seed} {kind}"), kind)

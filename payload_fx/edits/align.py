@@ -239,7 +239,8 @@ class _Matcher:
         for window, some in readings:
             self._unsure.update(i for i in doubts.disputed(some, pairs, window) if i not in self._links)
         self._unsure |= {i for olds, news in runs if 0 < len(news) != len(olds) for i in olds}
-        self._unsure |= doubts.changed_in_place(old, new, changed, added, bool(self._name_keys))
+        may_be_new = bool(self._name_keys or moved or found.dropped)
+        self._unsure |= doubts.changed_in_place(old, new, changed, added, may_be_new)
         self._unsure |= doubts.shifted(old, new, tokens, [*pairs.items()], moved, self._links)
         return self._finished(found, self._links)
 

@@ -226,15 +226,20 @@ def share_a_value(old: Json, new: Json) -> bool:
     return not _fields(old).items().isdisjoint(_fields(new).items())
 
 
-def changed_in_place(old: _Items, new: _Items, pairs: Pairs, added: list[int], has_names: bool) -> set[int]:
-    """Changed items that are more like another new item than like the one they are paired with."""
+def changed_in_place(old: _Items, new: _Items, pairs: Pairs, added: list[int], may_be_new: bool) -> set[int]:
+    """Changed items that are more like another new item than like the one they are paired with.
+
+    With `may_be_new`, so are those that keep nothing of what they held.
+    """
     partners = dict(pairs)
     kept = {i: len(_fields(old[i]).items() & _fields(new[j]).items()) for i, j in pairs}
     votes = shared_values(old, new, partners, [*partners.values(), *added])
     crossed = {i for (i, j), shared in votes.items() if j != partners[i] and shared > kept[i]}
     # In a list that kept its shape, one chance likeness is common, and only two suggest a reordering.
     unsure = crossed if len(crossed) > 1 or added else set()
-    return unsure | {i for i in partners if (has_names or added) and not kept[i] and len(_fields(old[i])) > 1}
+    return unsure | {
+        i for i in partners if (may_be_new or added) and not kept[i] and len(_fields(old[i])) > 1
+    }
 
 
 def shifted(
