@@ -93,6 +93,12 @@ def _holds_mask(value: Slot, readable: Coverage) -> bool:
     return is_mask(value, readable.mask) or any(_holds_mask(part, below) for part, below in parts)
 
 
+def _holds_what_was_sent(proposal: Proposal) -> bool:
+    """A right guess at a masked value does, and so it meets every check that a wrong one meets."""
+    edit = proposal.edit
+    return not (proposal.idle and edit.op == "update" and isinstance(edit.after, JsonMap | JsonList))
+
+
 def extends_text(edit: Edit) -> bool:
     return isinstance(edit.before, str) and isinstance(edit.after, str) and edit.after.startswith(edit.before)
 
@@ -115,7 +121,7 @@ class _Gate:
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
-        if self._guard.read.masks and not proposal.idle and self._trades_value_for_mask(edit):
+        if self._guard.read.masks and _holds_what_was_sent(proposal) and self._trades_value_for_mask(edit):
             return None, [Denial(edit, "holds_mask")]
         if edit.op == "add":
             return self._add(edit)
@@ -138,7 +144,7 @@ class _Gate:
 
     @cached_property
     def _moved_masks(self) -> set[str]:
-        edits = [proposal.edit for proposal in self._proposals if not proposal.idle]
+        edits = [proposal.edit for proposal in self._proposals if _holds_what_was_sent(proposal)]
         sent = set().union(*(masks_sent(edit.after) for edit in edits))
         return sent & set().union(*map(self._masks_removed, edits)) if sent else sent
 

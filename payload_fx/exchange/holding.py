@@ -106,6 +106,10 @@ class Holding:
         for position in everything:
             origin = self._entries[position].origin
             links.join([position, *(("move", group) for group in (*origin.groups, *origin.needs))])
+        for position in waiting:
+            # The payload could not show which of two equal new items has been approved, so they wait as one.
+            if (edit := self._entries[position].edit).op == "add" and edit.is_on_item:
+                links.join([position, ("item", edit.at[:-1], digest(edit.after))])
         follows: set[int] = set()
         while True:
             leaders = set(map(links.leader, waiting))
