@@ -11,6 +11,7 @@ from typing import NamedTuple
 from payload_fx.access.policy import Guard
 from payload_fx.access.rules import Bound, Rule
 from payload_fx.access.sums import total
+from payload_fx.access.view import shown
 from payload_fx.edits.changes import Change
 from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import locate
@@ -48,7 +49,13 @@ def judgements(
     root, blind = Change.of(before, after, [*edits, *idle], guard.identity_keys), set(map(id, idle))
 
     def is_changed(place: Change) -> bool:
-        return place.is_touched and (place.differs or not blind.isdisjoint(map(id, place.edits)))
+        if not place.is_touched or place.differs:
+            return place.is_touched
+        # An item can be deleted and added again with a guess at its hidden fields.
+        if place.is_rewritten and shown(place.old, guard.read.at(place.at, before)) is not place.old:
+            return True
+        # Another value, had it been written, would not have changed a place that is missing beneath it.
+        return any(id(e) in blind and (place.was_there or e.op != "update") for e in place.edits)
 
     for rule in guard.rules:
         sources = (bound.source.parts for bound in rule.bounds if bound.source)

@@ -121,7 +121,11 @@ class _Gate:
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
-        if self._guard.read.masks and _holds_what_was_sent(proposal) and self._trades_value_for_mask(edit):
+        if (
+            self._guard.read.masks
+            and _holds_what_was_sent(proposal)
+            and self._trades_value_for_mask(proposal)
+        ):
             return None, [Denial(edit, "holds_mask")]
         if edit.op == "add":
             return self._add(edit)
@@ -135,12 +139,23 @@ class _Gate:
             return None, [Denial(edit, "shifts_items")]
         return self._clearing(edit, coverage) if edit.op == "delete" else (edit, [])
 
-    def _trades_value_for_mask(self, edit: Edit) -> bool:
+    def _trades_value_for_mask(self, proposal: Proposal) -> bool:
         """A mask is never written to a masked place, nor anywhere else by a reply that removes its value."""
+        edit = proposal.edit
         if _holds_mask(edit.after, self._as_landed(self._guard.read, edit)):
+            return True
+        if not proposal.is_append and self._extends_mask(edit):
             return True
         moved = self._moved_masks
         return bool(moved) and not moved.isdisjoint(masks_sent(edit.after) | self._masks_removed(edit))
+
+    def _extends_mask(self, edit: Edit) -> bool:
+        """The agent took the mask for the text and wrote on, which would leave nothing of the real one."""
+        if edit.op != "update" or not isinstance(edit.after, str):
+            return False
+        readable = self._guard.read.at(edit.at, self._payload)
+        seen = shown(edit.before, readable)
+        return readable.mask is not None and isinstance(seen, str) and edit.after.startswith(seen)
 
     @cached_property
     def _moved_masks(self) -> set[str]:

@@ -54,6 +54,11 @@ class Change:
         return self._tree is not _UNTOUCHED
 
     @property
+    def is_rewritten(self) -> bool:
+        """It was written anew, by itself or with what holds it, whether or not it differs."""
+        return self._tree is None
+
+    @property
     def differs(self) -> bool:
         return not equal(self.old, self.new)
 

@@ -1,6 +1,9 @@
 """A person's approval of edits that a rule held back."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import filterfalse, takewhile
+
+from toolz import unique
 
 from payload_fx.access.breaches import judgements, matches
 from payload_fx.access.disclosure import Disclosure
@@ -15,9 +18,9 @@ from payload_fx.exchange.commit import Check, Options, Submission, commit, requi
 from payload_fx.exchange.hand_back import carry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Approval, Pending
-from payload_fx.paths.lookup import parts_of
+from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location, Refusal, expect, format_path, total
-from payload_fx.values import STORED_LIMITS, Json, equal, freeze
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonList, equal, freeze, token
 
 
 @total
@@ -91,21 +94,33 @@ def _approved_since(outcome: Outcome, held: Pending, now: Json, guard: Guard) ->
     landed = _followed(outcome.before, outcome.payload, outcome.edits, guard)
     since = Versions.of(outcome.payload, now, guard.identity_keys)
     others = (entry.edits for entry in outcome.pending if entry is not held)
-    return [edit for edits in others if _have_landed(_carried(edits, landed), since) for edit in edits]
+    new_items = _NewItems(since)
+    found = (edits for edits in others if _have_landed(_carried(edits, landed), since, new_items))
+    return [edit for edits in found for edit in edits]
 
 
-def _have_landed(edits: Sequence[Edit], since: Versions) -> bool:
-    added = [edit for edit in edits if edit.op == "add" and edit.is_on_item]
-    rest = Rebase(
-        since, arrange(edit for edit in edits if edit not in added), overwrite=False, restores=False
-    )
-    return not (rest.carried or rest.clashes) and all(_was_added(edit, since) for edit in added)
+class _NewItems:
+    """The items that each list has gained between two versions. A list is read once, however many ask."""
+
+    def __init__(self, since: Versions) -> None:
+        self._since = since
+        self._by_list: dict[Location, set[Hashable]] = {}
+
+    def include(self, edit: Edit) -> bool:
+        if (at := edit.at[:-1]) not in self._by_list:
+            place = self._since.find(at)
+            items = enumerate(place.new) if place and isinstance(place.new, JsonList) else ()
+            self._by_list[at] = {token(item) for n, item in items if place and place.items.is_new(n)}
+        return edit.after is not ABSENT and token(edit.after) in self._by_list[at]
 
 
-def _was_added(edit: Edit, since: Versions) -> bool:
-    items = since.find(edit.at[:-1])
-    found = (n for n, item in parts_of(items.new) if equal(item, edit.after)) if items else ()
-    return items is not None and any(isinstance(n, int) and items.items.is_new(n) for n in found)
+def _adds_item(edit: Edit) -> bool:
+    return edit.op == "add" and edit.is_on_item
+
+
+def _have_landed(edits: Sequence[Edit], since: Versions, new_items: _NewItems) -> bool:
+    rest = Rebase(since, arrange(filterfalse(_adds_item, edits)), overwrite=False, restores=False)
+    return not (rest.carried or rest.clashes) and all(map(new_items.include, filter(_adds_item, edits)))
 
 
 def _require_unchanged(
@@ -122,14 +137,21 @@ def _require_unchanged(
 def _changed(
     held: Pending, edits: Sequence[Edit], versions: Versions, expected: Json, now: Json, guard: Guard
 ) -> Iterator[Location]:
-    watched = []
+    approved = patch(expected, edits)
+    # Edits that rewrite list items can leave a list in which the old items seem to have only shifted.
+    for at in unique(tuple(takewhile(lambda segment: isinstance(segment, str), edit.at)) for edit in edits):
+        if equal(held_now := value_at(now, at), value_at(approved, at)) and not equal(
+            held_now, value_at(expected, at)
+        ):
+            yield at
+    watched, new_items = [], _NewItems(versions)
     for edit in edits:
-        if not (edit.op == "add" and edit.is_on_item):
+        if not _adds_item(edit):
             watched.append(edit.at)
-        elif _was_added(edit, versions):
+        elif new_items.include(edit):
             yield edit.at[:-1]
     lifted = (*held.lifted, held.rule)
-    for rule, match, *_, holds in judgements(expected, patch(expected, edits), edits, guard):
+    for rule, match, *_, holds in judgements(expected, approved, edits, guard):
         if rule.number in lifted and not holds:
             holders = (place for place in (match.place, match.entry) if place)
             watched += (place.at for place in holders if place.was_there)

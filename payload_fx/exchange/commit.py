@@ -12,6 +12,7 @@ from attrs import astuple, define, evolve, field
 from toolz import concat, unique
 
 from payload_fx.access.disclosure import Disclosure
+from payload_fx.access.gate import Proposal
 from payload_fx.access.policy import guard_of
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted, Current, HandedAt, Origin, falling_with
@@ -67,6 +68,8 @@ class Submission:
     accepted: list[Accepted] = field(factory=list)
     idle: list[Accepted] = field(factory=list)
     """Writes to hidden places that change nothing. Rules judge them, or a right guess would show."""
+    agreed: list[Proposal] = field(factory=list)
+    """Late writes to hidden places that would have overwritten someone else's, had the value been another."""
     broken: set[int] = field(factory=set)
     """The groups that have lost an edit."""
     blocked: list[Blocked] = field(factory=list)
@@ -87,6 +90,9 @@ def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] =
         holding = Holding(accepted, submission.idle, handed, before, approval.lifted if approval else ())
         stopped, by_rules, held = holding.held(withheld, atomic=options.atomic)
         blocked, pending = blocked + by_rules, (*pending, *held)
+    if handed.guard.rules or handed.guard.read.masks or handed.guard.write.has_selectors:
+        # A right guess at a hidden value is stopped later than a wrong one, and the order must not show it.
+        blocked = sorted(blocked, key=lambda entry: entry.agent_path if entry.blind else "")
     if options.atomic or options.strict or options.on_conflict == "fail":
         _enforce(submission, blocked)
     kept = [entry for position, entry in enumerate(accepted) if position not in stopped]

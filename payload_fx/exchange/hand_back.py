@@ -153,8 +153,9 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
             guesses,
             {p.edit.at for p in passed if p.is_append},
         )
-    if handed.guard.rules:
-        submission.idle = list(_idle_writes(passed, submission, versions))
+    if handed.guard.rules or handed.guard.write.has_selectors:
+        idle = list(_idle_writes([*passed, *submission.agreed], submission, versions))
+        submission.idle = idle if versions is None else _still_granted(idle, submission)
     submission.notes += repeated_id_notes(current, submission.accepted, handed.guard)
     is_empty = not (resolved.proposals or submission.notes or submission.accepted or submission.conflicts)
     if is_empty and options.form in ("request", "operations"):
@@ -188,7 +189,8 @@ def _idle_writes(
 ) -> Iterator[Accepted]:
     """The writes that changed nothing, at their places in the current payload."""
     taken = {edit.at for edit, _ in submission.accepted if not (edit.op == "add" and edit.is_on_item)}
-    for sent in (proposal.edit for proposal in passed if proposal.idle):
+    lost = {conflict.edit.at for conflict in submission.conflicts}
+    for sent in (proposal.edit for proposal in passed if proposal.idle and proposal.edit.at not in lost):
         at = sent.at[:-1] if sent.op == "add" else sent.at
         if versions is not None:
             if (place := versions.find(at)) is None:
@@ -202,6 +204,18 @@ def _idle_writes(
         elif at not in taken and sent.op == "delete" and not sent.is_on_item:
             yield Accepted(Current(Edit("delete", at, before=None)), origin)
         taken |= set() if sent.op == "add" else {at}
+
+
+def _still_granted(idle: Sequence[Accepted], submission: Submission) -> list[Accepted]:
+    """A late write is gated again, so one that changes nothing must be too, or a right guess would show."""
+    handed, granted = submission.handed, []
+    rulings = rule_on(submission.before, handed.guard, [Proposal(edit, idle=True) for edit, _ in idle])
+    for entry, (_, denials) in zip(idle, rulings, strict=True):
+        submission.blocked += (
+            Blocked(d.edit, d.reason, d.rule, *handed.name(entry.origin.at)) for d in denials
+        )
+        granted += [] if denials else [entry]
+    return granted
 
 
 def _require_tested(
@@ -257,6 +271,10 @@ def carry(
     rebase = Rebase(
         versions, arrange(edits), overwrite=overwrite, restores=submission.is_revert, appends=appends
     )
+    if overwrite:
+        submission.agreed = [
+            Proposal(edit, idle=True) for edit in rebase.already_made if handed.hides(edit.at)
+        ]
     disturbed = {at: items for at, items, _ in guesses if not are_untouched(versions, at, items)}
     carried, clashes = [], [*rebase.clashes, *_unseen_agreements(rebase.already_made, submission, groups)]
     for entry in rebase.carried:

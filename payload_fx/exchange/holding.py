@@ -3,6 +3,7 @@
 Taking an edit out can break another rule, so what is left is judged again until every rule holds.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,8 +16,8 @@ from payload_fx.access.teaching import why_breached
 from payload_fx.edits.origin import Accepted, falling_with
 from payload_fx.edits.patch import patch
 from payload_fx.outcome.records import Blocked, Pending
-from payload_fx.problems import Problem, Refusal
-from payload_fx.values import ABSENT, Json, digest, make_list, make_map
+from payload_fx.problems import Location, Problem, Refusal
+from payload_fx.values import ABSENT, Json, digest, make_list, make_map, token
 
 _ID_DIGITS = 20
 
@@ -80,7 +81,8 @@ class Holding:
     def _block(self, judged: Sequence[Judgement]) -> bool:
         breaches = groupby(lambda judgement: None if judgement.holds else judgement.rule.otherwise, judged)
         if refused := self._behind(breaches.get("refuse", ())):
-            faults = (Problem("rule_broken", self._why(b), self._path(n)) for n, b in sorted(refused.items()))
+            told = sorted(refused, key=self._rank)
+            faults = (Problem("rule_broken", self._why(refused[n]), self._path(n)) for n in told)
             raise Refusal.listing("rule_broken", "the reply was not applied", list(unique(faults)))
         behind = self._behind(breaches.get("block", ()))
         for position, breach in sorted(behind.items()):
@@ -108,18 +110,21 @@ class Holding:
             links.join([position, *(("move", group) for group in (*origin.groups, *origin.needs))])
         for position in waiting:
             # The payload could not show which of two equal new items has been approved, so they wait as one.
-            if (edit := self._entries[position].edit).op == "add" and edit.is_on_item:
-                links.join([position, ("item", edit.at[:-1], digest(edit.after))])
+            edit = self._entries[position].edit
+            if edit.op == "add" and edit.is_on_item and edit.after is not ABSENT:
+                links.join([position, ("item", edit.at[:-1], token(edit.after))])
         follows: set[int] = set()
+        reselecting = self._reselecting()
         while True:
             leaders = set(map(links.leader, waiting))
             waiting |= {position for position in self._live if links.leader(position) in leaders}
             self._live -= waiting
-            if not (
-                stranded := self._behind(judgement for judgement in self._judge() if not judgement.holds)
-            ):
+            stranded = self._revoking(waiting, reselecting, links) or set(
+                self._behind(judgement for judgement in self._judge() if not judgement.holds)
+            )
+            if not stranded:
                 break
-            follows |= stranded.keys()
+            follows |= stranded
             waiting |= follows
         self._join_followers(links, judged, follows, waiting)
         if atomic or not set(map(links.leader, waiting)) <= set(map(links.leader, behind)):
@@ -127,15 +132,48 @@ class Holding:
         for position in sorted(follows):
             edit, origin = self._entries[position]
             self._blocked.append(Blocked(edit, "waits_with_held", None, *self._handed.name(origin.at)))
+        own = {self._positions[id(edit)] for breach in asked for edit in breach.behind}
+        leading = sorted(behind, key=lambda n: (self._rank(n)[0], behind[n].rule.number, n not in own, n))
+        firsts = {links.leader(position): position for position in reversed(leading)}
+        groups = groupby(links.leader, sorted(waiting))
         pending = []
-        for group in groupby(links.leader, sorted(waiting)).values():
-            first = next(position for position in behind if position in group) if len(group) > 1 else group[0]
+        for first in sorted(firsts.values(), key=self._rank):
+            group = groups[links.leader(first)]
             edits = tuple(self._entries[position].edit for position in group if position < self._real)
             at, rule = self._entries[first].edit.at, behind[first].rule.number
             pending.append(
                 Pending("", at, edits, rule, self._path(first), reasons[first], tuple(self._lifted))
             )
         return pending
+
+    def _reselecting(self) -> dict[Location, list[int]]:
+        """For each entry, the edits that change what a selector of the write patterns says of it."""
+        write, found = self._handed.guard.write, defaultdict(list)
+        for position in self._live if write.has_selectors else ():
+            edit = self._entries[position].edit
+            if len(edit.at) > 1 and isinstance(key := edit.at[-1], str):
+                old, new = (make_map({} if v is ABSENT else {key: v}) for v in (edit.before, edit.after))
+                selectors = write.at(edit.at[:-2], self._before).selectors
+                if any(c.test(old) != c.test(new) for select in selectors for c in select.conditions):
+                    found[edit.at[:-1]].append(position)
+        return found
+
+    def _revoking(
+        self, waiting: set[int], reselecting: dict[Location, list[int]], links: "_Links"
+    ) -> set[int]:
+        """An item that was handed on or frozen would be closed to its own held edits, so that waits too."""
+        revoking = set()
+        for position in waiting if reselecting else ():
+            at = self._entries[position].edit.at
+            for others in filter(None, (reselecting.get(at[:depth]) for depth in range(len(at)))):
+                links.join([position, *others])
+                revoking.update(others)
+        return revoking & self._live
+
+    def _rank(self, position: int) -> tuple[str, int]:
+        """Hidden places are told last and by name, or the order would tell a right guess from a wrong."""
+        naming = self._handed.name(self._entries[position].origin.at)
+        return naming.path if naming.blind else "", position
 
     def _sharing(self, judgement: Judgement) -> Iterator[Hashable]:
         """The edits behind a judgement. Those to its bound are stood for by one of them."""

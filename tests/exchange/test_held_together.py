@@ -1,0 +1,57 @@
+"""Held edits can be approved whatever else their reply did, and only once."""
+
+import json
+
+import pytest
+
+import payload_fx as fx
+
+CLAIM = {"items": [{"id": 1, "assignee": "ann", "amount": 10, "approved": False}]}
+POLICY = {
+    "agent": "ann",
+    "read": ["*"],
+    "write": ["items[assignee=$agent]", "!items[approved=true]"],
+    "rules": [{"at": "items[*].amount", "max": 50, "else": "ask"}],
+}
+
+
+def take(payload, policy, *steps):
+    operations = [{"op": op, "path": path, "value_json": json.dumps(value)} for op, path, value in steps]
+    handoff = fx.hand_off(payload, policy).unwrap()
+    return fx.hand_back(handoff, {"operations": operations}, form="operations").unwrap()
+
+
+@pytest.mark.parametrize(("field", "value"), [("assignee", "bob"), ("approved", True)])
+def test_handing_on_or_freezing_an_item_waits_with_its_held_edit(field, value):
+    held = take(CLAIM, POLICY, ("set", "items[0].amount", 90), ("set", f"items[0].{field}", value))
+    assert [(entry.path, entry.reason) for entry in held.blocked] == [
+        (f"items[0].{field}", "waits_with_held")
+    ]
+    approved = fx.approve(held, held.pending[0].id, by="Pat").unwrap()
+    assert fx.thaw(approved.payload) == {"items": [CLAIM["items"][0] | {"amount": 90, field: value}]}
+
+
+def test_a_field_that_no_selector_reads_does_not_wait():
+    held = take(CLAIM, POLICY, ("set", "items[0].amount", 90), ("set", "items[0].note", "seen"))
+    assert [edit.path for edit in held.edits] == ["items[0].note"]
+
+
+def test_equal_new_items_wait_as_one():
+    policy = {"read": ["*"], "write": ["*"], "rules": [{"at": "bids[*]", "max": 5, "else": "ask"}]}
+    held = take({"bids": []}, policy, ("append", "bids", 9), ("append", "bids", 9))
+    (pending,) = held.pending
+    approved = fx.approve(held, pending.id, by="Pat").unwrap()
+    assert fx.thaw(approved.payload) == {"bids": [9, 9]}
+    assert fx.approve(held, pending.id, by="Pat", current=approved.payload).failure().code == "stale_approval"
+
+
+def test_edits_that_look_like_a_shift_once_they_have_landed_do_not_land_again():
+    rewrite = (
+        ("set", "items[0].id", 2),
+        ("set", "items[0].amount", 90),
+        ("append", "items", CLAIM["items"][0]),
+    )
+    held = take(CLAIM, POLICY, *rewrite)
+    (pending,) = held.pending
+    approved = fx.approve(held, pending.id, by="Pat").unwrap()
+    assert fx.approve(held, pending.id, by="Pat", current=approved.payload).failure().code == "stale_approval"
