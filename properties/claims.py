@@ -63,7 +63,9 @@ class Claims:
     def item(self, *, is_old=False):
         self._made += 1
         item = self.fields("assignee", "amount", "approved", "status")
-        return ({"id": self._made} if self.has_ids else {}) | item | ({"ssn": self.secret()} if is_old else {})
+        return (
+            ({"id": self._made} if self.has_ids else {}) | item | ({"ssn": self.secret()} if is_old else {})
+        )
 
     def payload(self):
         return self.fields("status", "payout", "total", "log") | {
@@ -77,7 +79,10 @@ class Claims:
         return tuple(rule | {"else": self.random.choice(otherwise)} for rule in self.some(RULES, 1, 5))
 
     def selecting(self):
-        holder, field = self.random.choice(["items", "items", "desks"]), self.some(["amount", "approved"], 0, 1)
+        holder, field = (
+            self.random.choice(["items", "items", "desks"]),
+            self.some(["amount", "approved"], 0, 1),
+        )
         return holder, self.random.choice(SELECTORS), *field[: self.random.randint(0, 1)]
 
     def grants(self):
@@ -102,16 +107,20 @@ class Claims:
         terms = self.grants() if self.random.random() < 0.5 else Terms()
         return terms._replace(rules=self.rules(), masks=self.masks() if self.random.random() < 0.3 else ())
 
-    def step(self, document, extra):
-        """Some JSON Patch operations that apply to the document. `extra` are more values for fields."""
-        pick, values = self.random.choice, VALUES | extra
+    def step(self, document, guesses):
+        """Some JSON Patch operations that apply to the document. `guesses` are values for some places."""
+        pick, values = self.random.choice, VALUES
         spots = list(walk(document))
         objects = [("", document), *((at, value) for at, value in spots if isinstance(value, dict))]
         lists = [(at, value) for at, value in spots if isinstance(value, list)]
         fields = [(at, key) for at, _ in spots if (key := at.rpartition("/")[2]) in values]
-        kind = pick(["set"] * 6 + ["top"] * 3 + ["add", "add", "log", "drop", "parent", "again", "move", "copy"])
+        kind = pick(
+            ["set"] * 6 + ["top"] * 3 + ["add", "add", "log", "drop", "parent", "again", "move", "copy"]
+        )
+        if (guessed := [at for at, _ in spots if at in guesses]) and pick([True, False]):
+            return [{"op": "replace", "path": (at := pick(guessed)), "value": pick(guesses[at])}]
         if kind == "set" and fields:
-            at, key = pick([field for field in fields if field[1] in extra and pick([0, 1])] or fields)
+            at, key = pick(fields)
             return [{"op": "replace", "path": at, "value": pick(values[key])}]
         if kind == "log" and isinstance(log := document.get("log", ""), str):
             return [{"op": "add", "path": "/log", "value": log + pick("xy")}]
@@ -132,13 +141,19 @@ class Claims:
             source, value = pick([*objects[1:], *objects[1:], *spots])
             targets = ["/items/0", "/desks/d"] if isinstance(value, dict) else ["/payout", "/claimant/name"]
             return [{"op": kind, "from": source, "path": pick(targets)}]
-        return [{"op": "add", "path": "/" + (key := pick(["status", "payout", "total"])), "value": pick(values[key])}]
+        return [
+            {
+                "op": "add",
+                "path": "/" + (key := pick(["status", "payout", "total"])),
+                "value": pick(values[key]),
+            }
+        ]
 
-    def reply(self, view, extra=None):
+    def reply(self, view, guesses=None):
         """A reply of a few steps, and its form."""
         wanted, patch = view, []
         for _ in range(self.random.randint(1, 4)):
-            steps = self.step(wanted, extra or {})
+            steps = self.step(wanted, guesses or {})
             try:
                 wanted = jsonpatch.apply_patch(wanted, deepcopy(steps))
             except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, TypeError):
@@ -197,7 +212,10 @@ def spelled(form, view, wanted):
         return {"operations": operations}
     request = {}
     for op, at, value in differences(view, wanted):
-        holder, written = request.setdefault("newElements" if op == "append" else "updateElements", {}), wanted
+        holder, written = (
+            request.setdefault("newElements" if op == "append" else "updateElements", {}),
+            wanted,
+        )
         for segment in at[:-1]:
             holder = holder.setdefault(str(segment), {})
         if op == "append":

@@ -176,7 +176,9 @@ class Pair(NamedTuple):
         for index in range(len(self.old) + 1):
             for op, at, to in own:
                 sources += [None] if (op, at) == ("add", index) else [at] if to == index else []
-            if index < len(self.old) and not any(at == index and op in ("delete", "move") for op, at, _ in own):
+            if index < len(self.old) and not any(
+                at == index and op in ("delete", "move") for op, at, _ in own
+            ):
                 sources.append(index)
         pairs = [
             Pair(MISSING, item) if source is None else Pair(self.old[source], item, self.under(source))
@@ -246,7 +248,9 @@ def admits(rule, place, payload):
         if not isinstance(bound, dict):
             limit = number(bound)
         else:
-            limit = total(payload, bound["sum"]) if "sum" in bound else number(member(payload, *bound["path"]))
+            limit = (
+                total(payload, bound["sum"]) if "sum" in bound else number(member(payload, *bound["path"]))
+            )
         if value is None or limit is None or not SIDES[side](value, limit):
             return False
     if "one_of" in rule and not any(same(place.new, term) for term in rule["one_of"]):
@@ -254,8 +258,8 @@ def admits(rule, place, payload):
     if steps := rule.get("steps"):
         if not place.differs:
             return place.new in [*steps, *(step for listed in steps.values() for step in listed)]
-        following = [listed for old, listed in steps.items() if old == place.old]
-        return place.new in ([next(iter(steps))] if place.old is MISSING else sum(following, []))
+        following = [step for old, listed in steps.items() if old == place.old for step in listed]
+        return place.new in ([next(iter(steps))] if place.old is MISSING else following)
     return True
 
 

@@ -50,9 +50,9 @@ def change_of(outcome):
     return Pair(fx.thaw(outcome.before), fx.thaw(outcome.payload), edits)
 
 
-def sent(claims, payload, terms, extra=None):
+def sent(claims, payload, terms, guesses=None):
     handoff = fx.hand_off(payload, terms.policy()).unwrap()
-    return handoff, *claims.reply(fx.thaw(handoff.view), extra)
+    return handoff, *claims.reply(fx.thaw(handoff.view), guesses)
 
 
 def recorded(ledger, outcome):
@@ -132,7 +132,9 @@ def keeps_to_its_items(claims):
         return
     _, outcome, form = taken
     assert not list(twin.trespasses(terms, change_of(outcome)))
-    landed, blocked = ({edit.at[0] for edit in edits} for edits in (outcome.edits, [b.edit for b in outcome.blocked]))
+    landed, blocked = (
+        {edit.at[0] for edit in edits} for edits in (outcome.edits, [b.edit for b in outcome.blocked])
+    )
     yield from (f"{key} landed" for key in landed & {"items", "notes", "log"})
     yield from (f"{key} blocked" for key in blocked & {"items", "notes", "log"})
     yield from (route, form) if landed and blocked else ()
@@ -174,15 +176,34 @@ def told(payload, terms, reply, options):
     return [*texts, taken.unwrap().receipt], questions, taken.unwrap()
 
 
+def moved_on(claims, payload):
+    current = deepcopy(payload)
+    for holder in current["claimant"], *current["items"]:
+        holder |= claims.random.choice([{}, {"ssn": claims.secret()}, claims.fields("assignee", "approved")])
+    return current
+
+
+def guesses(*payloads):
+    """For each masked place, values to write there. Most are right."""
+    found = {}
+    for at, value in (spot for payload in payloads for spot in walk(payload) if spot[0].endswith("/ssn")):
+        found.setdefault(at, ["***", "***2222", "unknown"]).extend([value] * 4)
+    return found
+
+
 def keeps_masked_values(claims):
     random, payload = claims.random, claims.payload()
     guarding = [{"at": ("claimant", "ssn")}, {"at": ("items", "*", "ssn"), "one_of": ["unknown"]}]
     guarding = tuple(rule | {"else": random.choice(["block", "ask"])} for rule in claims.some(guarding, 0, 2))
     terms = claims.terms()._replace(masks=claims.masks())
     terms = terms._replace(rules=terms.rules[: random.randint(0, 2)] + guarding)
-    _, reply, form = sent(claims, payload, terms, {"ssn": [*claims.secrets, "unknown", "***", "***2222"]})
-    options = {"form": form, "atomic": random.random() < 0.2}
-    current = random.choice([None, None, payload | {"status": "shut", "items": payload["items"][::-1]}])
+    current = random.choice([None, moved_on(claims, payload)])
+    _, reply, form = sent(claims, payload, terms, guesses(payload, current))
+    options = {
+        "form": form,
+        "atomic": random.random() < 0.2,
+        "on_conflict": random.choice(["keep", "overwrite"]),
+    }
     texts, questions, outcome = told(payload, terms, reply, options | {"current": current})
     # In this payload the masks are the same, and every guess is wrong.
     other, later = json.loads(json.dumps([payload, current]).replace("SECRET", "HIDDEN"))
@@ -194,7 +215,9 @@ def keeps_masked_values(claims):
         assert not [at for at, value in written if re.fullmatch(MASKED, at) and is_mask(value, terms)]
     yield from (form, "guess") if "SECRET" in json.dumps(reply) else ()
     yield from ["question"] * bool(questions) + ["failure"] * (outcome is None)
-    yield from ["mask stopped"] * any(entry.reason == "holds_mask" for entry in outcome.blocked) if outcome else ()
+    yield from (
+        ["mask stopped"] * any(entry.reason == "holds_mask" for entry in outcome.blocked) if outcome else ()
+    )
 
 
 def is_mask(value, terms):
@@ -212,12 +235,26 @@ def unordered(value):
     return {key: unordered(part) for key, part in value.items()} if isinstance(value, dict) else value
 
 
+def rewrites_an_item(outcome):
+    """Then two versions of the list cannot tell which item is which, and so which approvals have landed."""
+    edits = [
+        edit for held in outcome.pending for edit in held.edits if len(edit.at) == 3 and edit.at[0] != "desks"
+    ]
+    inside = Counter(edit.at[:2] for edit in edits)
+    return any(edit.at[2] == "id" or inside[edit.at[:2]] > 1 + (edit.at[0] == "items") for edit in edits)
+
+
 def approves_exactly(claims):
-    terms = claims.terms()._replace(rules=claims.rules(["ask"]))
+    terms = claims.terms()._replace(rules=claims.rules(["ask"]) + claims.rules(["ask"]))
     if not (taken := step(claims, terms, route := claims.random.choice(ROUTES))) or not taken[1].pending:
         return
     ledger, outcome, _ = taken
-    copy = claims.random.choice([outcome, fx.Outcome.from_json(outcome.to_json()).unwrap(), pickle.loads(pickle.dumps(outcome))])
+    if outcome.pending[1:] and rewrites_an_item(outcome):
+        yield "unidentifiable"
+        return
+    copy = claims.random.choice(
+        [outcome, fx.Outcome.from_json(outcome.to_json()).unwrap(), pickle.loads(pickle.dumps(outcome))]
+    )
     landed = list(outcome.edits)
     for held in claims.random.sample(outcome.pending, len(outcome.pending)):
         approved = fx.approve(copy, held.id, by="Pat", current=ledger.payload).unwrap()
@@ -259,7 +296,11 @@ def sums_plainly(claims):
     amounts = [value for value in VALUES["amount"] if twin.number(value) is not None]
 
     def item():
-        return {"amount": random.choice(amounts), "assignee": random.choice(["ann", "bob"]), "approved": False}
+        return {
+            "amount": random.choice(amounts),
+            "assignee": random.choice(["ann", "bob"]),
+            "approved": False,
+        }
 
     length, is_list = random.choice([3, 33, 70, 1100]), random.random() < 0.5
     rows = [item() for _ in range(length)] if is_list else {f"k{n}": item() for n in range(length)}
@@ -277,8 +318,16 @@ def sums_plainly(claims):
         old = rows.pop(key) if op != "add" else MISSING
         if op != "remove":
             rows.insert(key, value) if is_list else rows.update({key: value})
-        sides = {"before": old} if op == "remove" else {"after": value} if op == "add" else {"before": old, "after": value}
-        edit = fx.Edit({"add": "add", "replace": "update", "remove": "delete"}[op], ("rows", key), **deepcopy(sides))
+        sides = (
+            {"before": old}
+            if op == "remove"
+            else {"after": value}
+            if op == "add"
+            else {"before": old, "after": value}
+        )
+        edit = fx.Edit(
+            {"add": "add", "replace": "update", "remove": "delete"}[op], ("rows", key), **deepcopy(sides)
+        )
         earlier, payload = payload, fx.patch(payload, [edit]).unwrap()
 
 
