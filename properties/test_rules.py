@@ -244,6 +244,11 @@ def rewrites_an_item(outcome):
     return any(edit.at[2] == "id" or inside[edit.at[:2]] > 1 + (edit.at[0] == "items") for edit in edits)
 
 
+def shifts_items_without_ids(edits, outcome):
+    lists = (outcome.before[edit.at[0]] for edit in edits if edit.is_on_item and len(edit.at) == 2)
+    return any(twin.member(item, "id") is MISSING for items in lists for item in fx.thaw(items))
+
+
 def approves_exactly(claims):
     terms = claims.terms()._replace(rules=claims.rules(["ask"]) + claims.rules(["ask"]))
     if not (taken := step(claims, terms, route := claims.random.choice(ROUTES))) or not taken[1].pending:
@@ -257,7 +262,12 @@ def approves_exactly(claims):
     )
     landed = list(outcome.edits)
     for held in claims.random.sample(outcome.pending, len(outcome.pending)):
-        approved = fx.approve(copy, held.id, by="Pat", current=ledger.payload).unwrap()
+        first = fx.approve(copy, held.id, by="Pat", current=ledger.payload)
+        if isinstance(first, Failure) and shifts_items_without_ids(landed[len(outcome.edits) :], outcome):
+            assert first.failure().code == "stale_approval"
+            yield "turned away"
+            return
+        approved = first.unwrap()
         while approved.pending:
             assert not approved.edits
             yield "held again"
@@ -268,7 +278,7 @@ def approves_exactly(claims):
         assert same(unordered(fx.thaw(ledger.payload)), unordered(fx.thaw(expected)))
         assert twin.broken(terms.rules, change_of(approved)) <= set(approved.approval.lifted)
         again = fx.approve(copy, held.id, by="Pat", current=ledger.payload)
-        assert not held.edits or again.failure().code == "stale_approval"
+        assert approved.payload == approved.before or again.failure().code == "stale_approval"
     assert fx.verify(ledger.to_json(), rejudge=True).unwrap().by_grants == ()
     yield from (route, "several" if outcome.pending[1:] else "one")
 
@@ -306,13 +316,17 @@ def sums_plainly(claims):
     rows = [item() for _ in range(length)] if is_list else {f"k{n}": item() for n in range(length)}
     pattern = ("rows", random.choice(["*", *SELECTORS]), "amount")
     (parsed,) = parse_place(twin.text(pattern), 10, {})
-    earlier = payload = fx.freeze({"rows": rows}).unwrap()
+    payload = fx.freeze({"rows": rows}).unwrap()
     for _ in range(6):
-        found = sums.total(payload, parsed.parts, earlier)
+        found = sums.total(payload, parsed.parts)
         assert found == twin.total({"rows": rows}, pattern)
         yield "unclear" if found is None else f"{'list' if is_list else 'object'} of {length}"
-        key, op = random.choice(twin.parts(rows))[0], random.choice(["add", "replace", "replace", "remove"])
-        value = item() | {"amount": random.choice(VALUES["amount"])}
+        # The first few, so that a value that is no number is often taken out again.
+        key, op = (
+            random.choice(twin.parts(rows)[:2])[0],
+            random.choice(["add", "replace", "replace", "remove"]),
+        )
+        value = item() | {"amount": random.choice([*amounts[:4], "lots", None])}
         if op == "add" or len(rows) == 1:
             op, key = "add", key if is_list else f"new{random.random()}"
         old = rows.pop(key) if op != "add" else MISSING
@@ -328,7 +342,7 @@ def sums_plainly(claims):
         edit = fx.Edit(
             {"add": "add", "replace": "update", "remove": "delete"}[op], ("rows", key), **deepcopy(sides)
         )
-        earlier, payload = payload, fx.patch(payload, [edit]).unwrap()
+        payload = fx.patch(payload, [edit]).unwrap()
 
 
 def test_sums_that_are_kept_up_are_the_plain_sums():

@@ -5,6 +5,7 @@ Taking an edit out can break another rule, so what is left is judged again until
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -13,9 +14,11 @@ from toolz import concat, groupby, unique
 from payload_fx.access.breaches import Judgement, judgements
 from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.teaching import why_breached
+from payload_fx.edits.edit import Shift, arrange, follow
 from payload_fx.edits.origin import Accepted, falling_with
 from payload_fx.edits.patch import patch
 from payload_fx.outcome.records import Blocked, Pending
+from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location, Problem, Refusal
 from payload_fx.values import ABSENT, Json, digest, make_list, make_map, token
 
@@ -108,11 +111,6 @@ class Holding:
         for position in everything:
             origin = self._entries[position].origin
             links.join([position, *(("move", group) for group in (*origin.groups, *origin.needs))])
-        for position in waiting:
-            # The payload could not show which of two equal new items has been approved, so they wait as one.
-            edit = self._entries[position].edit
-            if edit.op == "add" and edit.is_on_item and edit.after is not ABSENT:
-                links.join([position, ("item", edit.at[:-1], token(edit.after))])
         follows: set[int] = set()
         reselecting = self._reselecting()
         while True:
@@ -127,6 +125,7 @@ class Holding:
             follows |= stranded
             waiting |= follows
         self._join_followers(links, judged, follows, waiting)
+        self._join_lookalikes(links, waiting)
         if atomic or not set(map(links.leader, waiting)) <= set(map(links.leader, behind)):
             links.join(waiting)
         for position in sorted(follows):
@@ -169,6 +168,29 @@ class Holding:
                 links.join([position, *others])
                 revoking.update(others)
         return revoking & self._live
+
+    def _join_lookalikes(self, links: "_Links", waiting: set[int]) -> None:
+        """A new item waits with the held edits that add or change an equal one.
+
+        Otherwise no later payload could show which of them has been approved.
+        """
+        edits = {position: self._entries[position].edit for position in waiting}
+        lists = set()
+        for position, edit in edits.items():
+            if edit.op == "add" and edit.is_on_item and edit.after is not ABSENT:
+                lists.add(edit.at[:-1])
+                links.join([position, ("item", edit.at[:-1], token(edit.after))])
+        landed, shift_of = (
+            arrange(self._entries[n].edit for n in self._live if n < self._real),
+            cache(Shift.of),
+        )
+        for position, edit in edits.items():
+            holders = (edit.at[: depth + 1] for depth in range(len(edit.at) - 1) if edit.at[:depth] in lists)
+            for holder in holders:
+                at = follow(landed, holder, shift_of)
+                item = ABSENT if at is None else value_at(self._after, at)
+                if item is not ABSENT and (same := ("item", holder[:-1], token(item))) in links:
+                    links.join([position, same])
 
     def _rank(self, position: int) -> tuple[str, int]:
         """Hidden places are told last and by name, or the order would tell a right guess from a wrong."""

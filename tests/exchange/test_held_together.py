@@ -55,3 +55,9 @@ def test_edits_that_look_like_a_shift_once_they_have_landed_do_not_land_again():
     (pending,) = held.pending
     approved = fx.approve(held, pending.id, by="Pat").unwrap()
     assert fx.approve(held, pending.id, by="Pat", current=approved.payload).failure().code == "stale_approval"
+
+
+def test_a_new_item_waits_with_a_held_change_to_an_equal_one():
+    policy = {"read": ["*"], "write": ["*"], "rules": [{"at": "bids[*].n", "max": 5, "else": "ask"}]}
+    held = take({"bids": [{"n": 9}]}, policy, ("set", "bids[0].n", 8), ("append", "bids", {"n": 9}))
+    assert [len(pending.edits) for pending in held.pending] == [2]
