@@ -322,26 +322,18 @@ def sums_plainly(claims):
         assert found == twin.total({"rows": rows}, pattern)
         yield "unclear" if found is None else f"{'list' if is_list else 'object'} of {length}"
         # The first few, so that a value that is no number is often taken out again.
-        key, op = (
-            random.choice(twin.parts(rows)[:2])[0],
-            random.choice(["add", "replace", "replace", "remove"]),
-        )
-        value = item() | {"amount": random.choice([*amounts[:4], "lots", None])}
-        if op == "add" or len(rows) == 1:
-            op, key = "add", key if is_list else f"new{random.random()}"
-        old = rows.pop(key) if op != "add" else MISSING
-        if op != "remove":
-            rows.insert(key, value) if is_list else rows.update({key: value})
-        sides = (
-            {"before": old}
-            if op == "remove"
-            else {"after": value}
-            if op == "add"
-            else {"before": old, "after": value}
-        )
-        edit = fx.Edit(
-            {"add": "add", "replace": "update", "remove": "delete"}[op], ("rows", key), **deepcopy(sides)
-        )
+        key, old = random.choice(twin.parts(rows)[:2])
+        new = item() | {"amount": random.choice([*amounts[:4], "lots", None])}
+        op = random.choice(["add", "update", "update", "delete"]) if len(rows) > 1 else "add"
+        if op == "update":
+            rows[key], edit = new, fx.Edit(op, ("rows", key), old, new)
+        elif op == "delete":
+            edit = fx.Edit(op, ("rows", key), rows.pop(key))
+        elif is_list:
+            rows[key:key], edit = [new], fx.Edit(op, ("rows", key), after=new)
+        else:
+            key = f"new{random.random()}"
+            rows[key], edit = new, fx.Edit(op, ("rows", key), after=new)
         payload = fx.patch(payload, [edit]).unwrap()
 
 
