@@ -93,6 +93,12 @@ def _holds_mask(value: Slot, readable: Coverage) -> bool:
     return is_mask(value, readable.mask) or any(_holds_mask(part, below) for part, below in parts)
 
 
+def _holds_what_was_sent(proposal: Proposal) -> bool:
+    """A right guess at a masked value does, and so it meets every check that a wrong one meets."""
+    edit = proposal.edit
+    return not (proposal.idle and edit.op == "update" and isinstance(edit.after, JsonMap | JsonList))
+
+
 def extends_text(edit: Edit) -> bool:
     return isinstance(edit.before, str) and isinstance(edit.after, str) and edit.after.startswith(edit.before)
 
@@ -115,7 +121,11 @@ class _Gate:
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
-        if self._guard.read.masks and not proposal.idle and self._trades_value_for_mask(edit):
+        if (
+            self._guard.read.masks
+            and _holds_what_was_sent(proposal)
+            and self._trades_value_for_mask(proposal)
+        ):
             return None, [Denial(edit, "holds_mask")]
         if edit.op == "add":
             return self._add(edit)
@@ -129,16 +139,27 @@ class _Gate:
             return None, [Denial(edit, "shifts_items")]
         return self._clearing(edit, coverage) if edit.op == "delete" else (edit, [])
 
-    def _trades_value_for_mask(self, edit: Edit) -> bool:
+    def _trades_value_for_mask(self, proposal: Proposal) -> bool:
         """A mask is never written to a masked place, nor anywhere else by a reply that removes its value."""
+        edit = proposal.edit
         if _holds_mask(edit.after, self._as_landed(self._guard.read, edit)):
+            return True
+        if not proposal.is_append and self._extends_mask(edit):
             return True
         moved = self._moved_masks
         return bool(moved) and not moved.isdisjoint(masks_sent(edit.after) | self._masks_removed(edit))
 
+    def _extends_mask(self, edit: Edit) -> bool:
+        """The agent took the mask for the text and wrote on, which would leave nothing of the real one."""
+        if edit.op != "update" or not isinstance(edit.after, str):
+            return False
+        readable = self._guard.read.at(edit.at, self._payload)
+        seen = shown(edit.before, readable)
+        return readable.mask is not None and isinstance(seen, str) and edit.after.startswith(seen)
+
     @cached_property
     def _moved_masks(self) -> set[str]:
-        edits = [proposal.edit for proposal in self._proposals if not proposal.idle]
+        edits = [proposal.edit for proposal in self._proposals if _holds_what_was_sent(proposal)]
         sent = set().union(*(masks_sent(edit.after) for edit in edits))
         return sent & set().union(*map(self._masks_removed, edits)) if sent else sent
 
