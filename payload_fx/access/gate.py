@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
+from payload_fx.access.masks import MaskTrades
 from payload_fx.access.policy import Guard
-from payload_fx.access.view import is_mask, masks_sent, shown
+from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import child, parts_of, value_at
 from payload_fx.paths.matcher import Coverage, Rules
@@ -86,13 +87,6 @@ def _first_protected(at: Location, value: Slot, coverage: Coverage, operation: i
     return None
 
 
-def _holds_mask(value: Slot, readable: Coverage) -> bool:
-    if not readable.may_mask:
-        return False
-    parts = ((part, readable.child(segment, part)) for segment, part in parts_of(value))
-    return is_mask(value, readable.mask) or any(_holds_mask(part, below) for part, below in parts)
-
-
 def _holds_what_was_sent(proposal: Proposal) -> bool:
     """A right guess at a masked value does, and so it meets every check that a wrong one meets."""
     edit = proposal.edit
@@ -121,11 +115,7 @@ class _Gate:
 
     def rule_on(self, proposal: Proposal) -> Ruling:
         edit = proposal.edit
-        if (
-            self._guard.read.masks
-            and _holds_what_was_sent(proposal)
-            and self._trades_value_for_mask(proposal)
-        ):
+        if self._guard.read.masks and self._trades_value_for_mask(proposal):
             return None, [Denial(edit, "holds_mask")]
         if edit.op == "add":
             return self._add(edit)
@@ -139,35 +129,15 @@ class _Gate:
             return None, [Denial(edit, "shifts_items")]
         return self._clearing(edit, coverage) if edit.op == "delete" else (edit, [])
 
-    def _trades_value_for_mask(self, proposal: Proposal) -> bool:
-        """A mask is never written to a masked place, nor anywhere else by a reply that removes its value."""
-        edit = proposal.edit
-        if _holds_mask(edit.after, self._as_landed(self._guard.read, edit)):
-            return True
-        if not proposal.is_append and self._extends_mask(edit):
-            return True
-        moved = self._moved_masks
-        return bool(moved) and not moved.isdisjoint(masks_sent(edit.after) | self._masks_removed(edit))
-
-    def _extends_mask(self, edit: Edit) -> bool:
-        """The agent took the mask for the text and wrote on, which would leave nothing of the real one."""
-        if edit.op != "update" or not isinstance(edit.after, str):
-            return False
-        readable = self._guard.read.at(edit.at, self._payload)
-        seen = shown(edit.before, readable)
-        return readable.mask is not None and isinstance(seen, str) and edit.after.startswith(seen)
-
     @cached_property
-    def _moved_masks(self) -> set[str]:
-        edits = [proposal.edit for proposal in self._proposals if _holds_what_was_sent(proposal)]
-        sent = set().union(*(masks_sent(edit.after) for edit in edits))
-        return sent & set().union(*map(self._masks_removed, edits)) if sent else sent
+    def _masks(self) -> MaskTrades:
+        sent = [proposal.edit for proposal in self._proposals if _holds_what_was_sent(proposal)]
+        return MaskTrades(self._payload, self._guard.read, sent)
 
-    def _masks_removed(self, edit: Edit) -> set[str]:
-        if edit.op == "move":
-            return set()
-        return masks_sent(shown(edit.before, self._guard.read.at(edit.at, self._payload))) - masks_sent(
-            edit.before
+    def _trades_value_for_mask(self, proposal: Proposal) -> bool:
+        edit, landing = proposal.edit, self._as_landed(self._guard.read, proposal.edit)
+        return _holds_what_was_sent(proposal) and self._masks.include(
+            edit, landing, is_append=proposal.is_append
         )
 
     def _as_landed(self, patterns: Rules, edit: Edit) -> Coverage:

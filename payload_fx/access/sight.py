@@ -7,10 +7,11 @@ from attrs import evolve
 
 from payload_fx.access.policy import Guard
 from payload_fx.paths.lookup import locate
-from payload_fx.paths.matcher import Chooser, Coverage, at_best, at_worst
+from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.patterns import Part, fits
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard, scope_parts
+from payload_fx.paths.trie import Chooser, at_best, at_worst
 from payload_fx.values import Json, JsonList
 
 _MOST_STATES = 10_000

@@ -8,15 +8,15 @@ walks only what has changed. properties/test_fast_paths.py holds all this to a p
 from collections.abc import Iterable, Mapping
 from operator import is_
 
-from payload_fx.paths.lookup import parts_of
-from payload_fx.paths.matcher import Coverage, Mask
+from payload_fx.paths.matcher import Coverage
+from payload_fx.paths.trie import Mask
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, dumps, make_list, make_map
 from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items, with_members
 from payload_fx.values.wide import Base, Derived, Revision, with_latest
 
 _WORTH_REMEMBERING = 4096
 """An object's size, as `Limits.size` counts it."""
-_MASK = "***"
+STARS = "***"
 
 
 def masked(value: Json, mask: Mask) -> Json:
@@ -24,24 +24,7 @@ def masked(value: Json, mask: Mask) -> Json:
     if value is None:
         return None
     text = value if isinstance(value, str) else "" if isinstance(value, bool) else dumps(value)
-    return _MASK + text[-mask.kept :] if mask.kept and len(text) >= mask.shortest else _MASK
-
-
-def is_mask(value: Slot, mask: Mask | None) -> bool:
-    """Whether this is what a mask would show of some value."""
-    return (
-        mask is not None
-        and isinstance(value, str)
-        and value[:3] == _MASK
-        and len(value) - 3 in (0, mask.kept)
-    )
-
-
-def masks_sent(value: Slot) -> set[str]:
-    """The texts in a reply's value that could be copies of a mask."""
-    if isinstance(value, str):
-        return {value} if value.startswith(_MASK) else set()
-    return {text for _, part in parts_of(value) for text in masks_sent(part)}
+    return STARS + text[-mask.kept :] if mask.kept and len(text) >= mask.shortest else STARS
 
 
 def shown(value: Slot, readable: Coverage) -> Slot:

@@ -140,6 +140,7 @@ class Holding:
             group = groups[links.leader(first)]
             edits = tuple(self._entries[position].edit for position in group if position < self._real)
             at, rule = self._entries[first].edit.at, behind[first].rule.number
+            reasons[first] += " (the rest of the reply waits with it)" * (atomic and len(everything) > 1)
             pending.append(
                 Pending("", at, edits, rule, self._path(first), reasons[first], tuple(self._lifted))
             )

@@ -9,104 +9,19 @@ A selector is a step that depends on the item, so a step is given the item as we
 
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple, TypeAlias
-
-from attrs import define, field
+from itertools import pairwise
 
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.paths.patterns import APPEND, Part, Pattern
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard
+from payload_fx.paths.trie import Chooser, Mask, Node, any_item, insert, insert_mask, passes, step, with_deep
 from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, Json, JsonMap, Slot
 
 _MOST_COPIED = 64
 # Memory, in bytes: rough sizes of a node or a state, of an entry in one, and of all the states of one list.
 _OBJECT, _ENTRY, _MOST_FOR_STATES = 900, 80, 32 * 2**20
-
-Chooser: TypeAlias = Callable[[Select], bool]
-"""Stands in for an item that is not at hand, and says which selectors it passes."""
-
-
-class Mask(NamedTuple):
-    kept: int
-    """How many last characters of a scalar stay in sight."""
-    shortest: int
-    """The least length at which any do."""
-
-    def under(self, other: "Mask | None") -> "Mask":
-        return self if other is None else Mask(min(self.kept, other.kept), max(self.shortest, other.shortest))
-
-
-@define(eq=False)
-class _Node:
-    part: Part | None = None
-    children: dict[Part, "_Node"] = field(factory=dict)
-    named: dict[Segment, list["_Node"]] = field(factory=dict)
-    names_index: bool = False
-    selecting: dict[Select, "_Node"] = field(factory=dict)
-    ending: list[int] = field(factory=list)
-    """The positions of the patterns whose stem ends here."""
-    grants: int = 0
-    excludes: int = 0
-    grants_below: int = 0
-    excludes_below: int = 0
-    mask: Mask | None = None
-    masks_below: bool = False
-
-    def grow(self, part: Part) -> "_Node":
-        if part is self.part is Wildcard.DEEP:
-            return self
-        if part not in self.children:
-            node = self.children[part] = _Node(part)
-            if isinstance(part, Select):
-                self.selecting[part] = node
-            name = part.only if isinstance(part, Select) else part
-            if isinstance(name, str | int):
-                for segment in {name, str(name)}:
-                    self.named.setdefault(segment, []).append(node)
-                self.names_index |= isinstance(name, int)
-        return self.children[part]
-
-
-def _step(nodes: Collection[_Node], segment: Segment | Wildcard, item: Slot | Chooser = ABSENT) -> set[_Node]:
-    """The nodes that one more segment leads to. A wildcard stands for a key or index that nothing names."""
-    is_index = segment is Wildcard.INDEX or isinstance(segment, int)
-    wildcards = (Wildcard.ANY, Wildcard.INDEX) if is_index else (Wildcard.ANY,)
-    reached = {node for node in nodes if node.part is Wildcard.DEEP}
-    for node in nodes:
-        reached.update(node.children[wildcard] for wildcard in wildcards if wildcard in node.children)
-        if not isinstance(segment, Wildcard):
-            reached.update(n for n in node.named.get(segment, ()) if not isinstance(n.part, Select))
-        if item is not ABSENT:
-            selecting = node.selecting.items()
-            reached.update(
-                below for select, below in selecting if select.is_for(segment) and _passes(item, select)
-            )
-    return _with_deep(reached)
-
-
-def _passes(item: Slot | Chooser, select: Select) -> bool:
-    return item(select) if callable(item) else select.holds(item)
-
-
-def any_item(_: Select) -> bool:
-    return True
-
-
-def at_best(select: Select) -> bool:
-    """An item that every grant selects, and nothing that restricts."""
-    return not select.in_doubt
-
-
-def at_worst(select: Select) -> bool:
-    return select.in_doubt
-
-
-def _with_deep(nodes: set[_Node]) -> set[_Node]:
-    """`**` also matches no segment at all."""
-    return nodes | {node.children[Wildcard.DEEP] for node in nodes if Wildcard.DEEP in node.children}
 
 
 class Rules:
@@ -122,10 +37,10 @@ class Rules:
 
         Each of the `masks` has the number of characters that it leaves in sight.
         """
-        self.patterns, self.masks, trie = tuple(patterns), tuple(masks), _Node()
-        self._trails = [_insert(trie, pattern, position) for position, pattern in enumerate(self.patterns)]
-        masked = [_insert_mask(trie, pattern, kept) for pattern, kept in self.masks]
-        self._start, nodes = _with_deep({trie}), set().union(*self._trails, *masked)
+        self.patterns, self.masks, trie = tuple(patterns), tuple(masks), Node()
+        self._trails = [insert(trie, pattern, position) for position, pattern in enumerate(self.patterns)]
+        masked = [insert_mask(trie, pattern, kept) for pattern, kept in self.masks]
+        self._start, nodes = with_deep({trie}), set().union(*self._trails, *masked)
         self.size = _OBJECT * (3 + len(self.patterns) + len(nodes))
         self.has_selectors = any(node.selecting for node in nodes)
         self.has_append = any(pattern.operations & APPEND for pattern in self.patterns)
@@ -135,11 +50,11 @@ class Rules:
         """The coverage of a place in this payload."""
         return self.root.at(at, payload if self.has_selectors else ABSENT)
 
-    def _walk(self, at: Location, items: Sequence[Slot | Chooser] = ()) -> list[set[_Node]]:
+    def _walk(self, at: Location, items: Sequence[Slot | Chooser] = ()) -> list[set[Node]]:
         """The nodes reached at each depth, from the root down to the place. `items` are those on the way."""
         reached = [self._start]
         for depth, segment in enumerate(at):
-            reached.append(_step(reached[-1], segment, items[depth] if items else ABSENT))
+            reached.append(step(reached[-1], segment, items[depth] if items else ABSENT))
         return reached
 
     def matching(self, at: Location) -> list[int]:
@@ -172,7 +87,7 @@ class Rules:
 
     def dead_ends(self, payload: Json) -> Iterator[tuple[Part | None, list[Json]] | None]:
         """For each pattern that matches nothing: the part that fails, and the values that it was tried on."""
-        found: dict[_Node, list[Json]] = {}
+        found: dict[Node, list[Json]] = {}
         pending, visited = [(payload, self._start)], set()
         while pending:
             value, nodes = pending.pop()
@@ -181,8 +96,7 @@ class Rules:
                 for node in nodes:
                     found.setdefault(node, []).append(value)
                 pending += (
-                    (member, _step(nodes, segment, _has_fields(member)))
-                    for segment, member in parts_of(value)
+                    (member, step(nodes, segment, _has_fields(member))) for segment, member in parts_of(value)
                 )
         for trail in self._trails:
             yield next(((b.part, found[a]) for a, b in pairwise(trail) if b not in found), None)
@@ -193,33 +107,11 @@ def _has_fields(item: Json) -> Chooser:
     return lambda select: isinstance(item, JsonMap) and all(key in item for key in select.keys)
 
 
-def _insert(trie: _Node, pattern: Pattern, position: int) -> list[_Node]:
-    """Add a pattern to the trie, and give the nodes along it, the root first."""
-    grants, excludes = (0, pattern.operations) if pattern.excludes else (pattern.operations, 0)
-    trail = list(accumulate(pattern.stem, _Node.grow, initial=trie))
-    end = trail[-1]
-    for node in set(trail) - {end}:
-        node.grants_below |= grants
-        node.excludes_below |= excludes
-    end.grants |= grants
-    end.excludes |= excludes
-    end.ending.append(position)
-    return trail
-
-
-def _insert_mask(trie: _Node, pattern: Pattern, kept: int) -> list[_Node]:
-    *above, end = trail = list(accumulate(pattern.stem, _Node.grow, initial=trie))
-    for node in above:
-        node.masks_below = True
-    end.mask = Mask(kept, 2 * kept).under(end.mask)
-    return trail
-
-
 class _States:
     """The coverages of one list that are remembered. Once they fill their room, others are made each time."""
 
     def __init__(self, on_growth: Callable[[int], object] | None) -> None:
-        self._known: dict[tuple[frozenset[_Node], int, int, int, Mask | None], Coverage] = {}
+        self._known: dict[tuple[frozenset[Node], int, int, int, Mask | None], Coverage] = {}
         self._room, self._on_growth = _MOST_FOR_STATES, on_growth
 
     def take_room(self, size: int) -> bool:
@@ -230,7 +122,7 @@ class _States:
             self._on_growth(size)
         return True
 
-    def of(self, reached: Collection[_Node], granted: int, excluded: int, mask: Mask | None) -> "Coverage":
+    def of(self, reached: Collection[Node], granted: int, excluded: int, mask: Mask | None) -> "Coverage":
         lasting = granted
         for node in reached:
             granted |= node.grants
@@ -258,7 +150,7 @@ class Coverage:
 
     def __init__(
         self,
-        nodes: frozenset[_Node],
+        nodes: frozenset[Node],
         granted: int,
         lasting: int,
         excluded: int,
@@ -304,7 +196,7 @@ class Coverage:
 
     def child(self, segment: Segment, item: Slot | Chooser = ABSENT) -> "Coverage":
         """`item` is what the selectors look at."""
-        if self.selectors and any(passed := [_passes(item, select) for select in self.selectors]):
+        if self.selectors and any(passed := [passes(item, select) for select in self.selectors]):
             return self._selected(segment, item, passed)
         if segment in self.names:
             return self._next.get(segment) or self._after(segment)
@@ -353,7 +245,7 @@ class Coverage:
         # Leave to append to a list is no leave to append to what its items hold.
         is_index = segment is Wildcard.INDEX or isinstance(segment, int)
         granted = self._lasting & ~APPEND if is_index else self._lasting
-        return self._states.of(_step(self._nodes, segment, item), granted, self.excluded, self.mask)
+        return self._states.of(step(self._nodes, segment, item), granted, self.excluded, self.mask)
 
     def _selected(self, segment: Segment, item: Slot | Chooser, passed: list[bool]) -> "Coverage":
         kind = type(segment), self._name(segment) if segment in self.names else None, *passed
@@ -381,7 +273,7 @@ class Coverage:
         return coverage
 
 
-def _together(named: list[dict[Segment, list[_Node]]]) -> Collection[Segment]:
+def _together(named: list[dict[Segment, list[Node]]]) -> Collection[Segment]:
     """Many names are not copied, since a node after `**` is part of every coverage beneath it."""
     if len(named) == 1:
         return named[0]

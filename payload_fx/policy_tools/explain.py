@@ -10,9 +10,10 @@ from payload_fx.access.policy import Guard, PolicyLike, guard_of
 from payload_fx.access.rules import Rule
 from payload_fx.access.sight import selected_fields
 from payload_fx.paths.lookup import locate, value_at
-from payload_fx.paths.matcher import Chooser, Rules, any_item
+from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import ADD, APPEND, EVERY_OPERATION, SUFFIXES, UPDATE, Pattern
 from payload_fx.paths.syntax import Digits, Wildcard, parse_path, read_steps
+from payload_fx.paths.trie import Chooser, any_item
 from payload_fx.policy_tools.reach import Reach, barred_on_scope
 from payload_fx.problems import Location, Refusal, format_path, name_place, require_choice, total
 from payload_fx.records import ADDED, Record

@@ -7,10 +7,10 @@ from toolz import unique
 
 from payload_fx.access.policy import Guard
 from payload_fx.access.sight import coverages, is_always_shown, may_be_shown, selected_fields
-from payload_fx.paths.matcher import at_best
 from payload_fx.paths.patterns import Part, Pattern
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard
+from payload_fx.paths.trie import at_best
 from payload_fx.values import Json
 
 Leak: TypeAlias = tuple[Literal["tells_hidden", "can_unhide"], Pattern, str]

@@ -3,7 +3,7 @@
 from attrs import evolve, frozen
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.access.view import masks_sent
+from payload_fx.access.masks import masks_sent
 from payload_fx.paths.syntax import as_index, parse_pointer
 from payload_fx.problems import Location, Refusal, Segment, format_path, prefixed
 from payload_fx.replies.draft import Draft, asked_by, draft_of_view

@@ -20,9 +20,10 @@ from returns.result import Result
 
 from payload_fx import Form, Handoff, Outcome, Policy, PolicyLike, diff, hand_off
 from payload_fx.paths import patterns
-from payload_fx.paths.matcher import Rules, at_best
+from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import ADD, DELETE, EVERY_OPERATION, UPDATE, Pattern
 from payload_fx.paths.syntax import Wildcard
+from payload_fx.paths.trie import at_best
 from payload_fx.policy_tools.check import spelling_hint
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, format_path, name_place, printable, raising
