@@ -43,8 +43,8 @@ def test_a_document_is_taken_out_of_its_wrapping_with_a_note(before, text):
         (f"<thinking>{DOCUMENT}", "bad_json", ["<thinking>", "cut off"]),
         (f"```\n{DOCUMENT}\n```\n```\n{DOCUMENT}\n```", "bad_json", ["more than one", "one JSON document"]),
         (f'```\n{DOCUMENT}\n```\nOr {{"a": 3}}', "ambiguous_reply", ["beside it", "one JSON document"]),
-        (f"```\n{DOCUMENT}\n```[1, 2]", "ambiguous_reply", []),
-        (f"Or: [1, 2]```\n{DOCUMENT}\n```", "ambiguous_reply", []),
+        (f'```\n{DOCUMENT}\n```[{{"a": 3}}]', "ambiguous_reply", []),
+        (f'Or: [{{"a": 3}}]```\n{DOCUMENT}\n```', "ambiguous_reply", []),
         (quoted(DOCUMENT, 9), "bad_reply", ["wrapped 8 times", "send plain JSON"]),
     ],
 )
