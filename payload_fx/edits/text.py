@@ -61,7 +61,12 @@ def words(text: str) -> list[re.Match[str]]:
 
 def differences(old: Sequence[str], new: Sequence[str]) -> list[Stretch]:
     """The stretches that differ, in order, with at least one equal part between any two."""
-    return list(_between(_matched(old, new), len(old), len(new)))
+    # Blank lines are all alike. Matched along with the rest, they could outvote a sentence that stayed.
+    olds, news = ([n for n, part in enumerate(parts) if not part.isspace()] for parts in (old, new))
+    pairs = [(olds[i], news[j]) for i, j in _matched([old[n] for n in olds], [new[n] for n in news])]
+    for start, end, new_start, new_end in list(_between(pairs, len(old), len(new))):
+        pairs += ((start + i, new_start + j) for i, j in _matched(old[start:end], new[new_start:new_end]))
+    return list(_between(sorted(pairs), len(old), len(new)))
 
 
 def changed_words(old: str, new: str) -> list[Splice]:

@@ -114,6 +114,13 @@ def test_a_revert_keeps_later_changes_to_the_same_text():
     assert fx.verify(lines_of(reverted), rejudge=True).unwrap().by_grants == ()
 
 
+def test_blank_lines_do_not_decide_which_paragraph_stayed():
+    result = merged("A.\n\nB.\n\nC.\n\nD.", "A.\n\nB.\n\nC.\n\nd.", "New.\n\nA.\n\nC.\n\nD.")
+    assert result == "New.\n\nA.\n\nC.\n\nd."
+    result = merged("A.\n\nB.\n\nC.", "A.\n\nMine.\n\nB.\n\nC.", "New.\n\nA.\n\nC.")
+    assert result in (None, "New.\n\nA.\n\nMine.\n\nC.")
+
+
 def test_hundreds_of_changes_on_each_side_merge():
     def text(*changed):
         return "".join(f"{'New' if n % 6 in changed else 'Old'} {n}.\n\n" for n in range(6000))
@@ -148,3 +155,17 @@ def test_a_report_shows_the_changed_words_with_some_context():
     assert "Room 20" not in shown
     assert "Room" not in rendered(old, new)
     assert "32 more changes" in rendered(old, old.replace("sound", "damp"), verbose=True)
+
+
+def test_a_passage_put_back_into_a_merged_text_is_recorded_and_judged_again():
+    parts = [f"Part {n}. " + f"The roof of room {n} was checked and found sound. " * 3 for n in range(8)]
+    base = "\n\n".join(parts)
+    theirs, both = (base.replace("Part 7", "Last part").replace("Part 0", new) for new in ("Part 0", "Start"))
+    ours = "\n\n".join(parts[:4] + parts[5:]).replace("Part 0", "Start")
+    ledger, handoff = versions({"t": base}, {"t": theirs}), fx.hand_off({"t": base}, EVERYTHING).unwrap()
+    step = fx.turn(
+        ledger, handoff, {"t": ours}, form="whole", merge_text=True, reasoning="Renamed a heading."
+    )
+    ledger, _ = fx.run(step).unwrap()
+    assert fx.thaw(ledger.payload) == {"t": both}
+    assert fx.verify(lines_of(ledger), rejudge=True).unwrap().by_grants == ()

@@ -10,6 +10,7 @@ from payload_fx.feedback.keywords.mentions import Mention, Place, find_meant, fi
 from payload_fx.feedback.keywords.vocabulary import GENERAL, LOCATIVES, PIECES
 from payload_fx.feedback.keywords.words import Clause, cached, clauses, is_plural, split_words, stem, stems
 from payload_fx.feedback.questions import Decision, Question
+from payload_fx.outcome.likeness import weight
 
 # These rank the evidence. They are not calibrated probabilities.
 _STATED = 0.9
@@ -19,8 +20,12 @@ _UNEXPLAINED = 0.3
 _UNMENTIONED = 0.15
 _CONTRADICTED = 0.05
 
+_PARTS = ("passage_lost", "items_lost", "key_lost")
+_SLIPS = ("text_elided", "escapes_doubled", "digits_lost", "text_redacted")
+
 # Fewer words than this are a status note, such as "No issues found".
 _SHORTEST_REASON = 7
+_SHORTEST_TELLING_WORD = 5
 _ENGLISH_ENDINGS = ("ing", "ed", "ity", "ness", "ght", "ly")
 _FILLER = frozenset(
     stems(" ".join([*vocabulary.ENGLISH, *vocabulary.AUXILIARIES, *GENERAL, "yes do did change edit in as"]))
@@ -33,7 +38,7 @@ def by_keywords(decision: Decision) -> Answer:
     reasoning = "\n".join(text for text in (decision.reasoning, decision.request_reasoning) if text)
     said = clauses(f"{reasoning}\n{decision.message or ''}")
     if said and not _is_english(said):
-        return Answer([None for _ in decision.questions], model="keywords")
+        return Answer([_judge_unread(question) for question in decision.questions], model="keywords")
     # A message such as "Label prepared" reports the end of any step, so it shows no other work.
     is_busy = any(map(reports_deed, clauses(reasoning) or said)) or any(
         vocabulary.HARMLESS_ACTIONS.occur_in(clause.stems) for clause in said
@@ -45,6 +50,79 @@ def _judge(question: Question, said: Sequence[Clause], is_busy: bool) -> float |
     if not said:
         return _UNEXPLAINED
     place = Place(question)
+    is_for_items = question.signal == "text_elided" and question.size_after == 0
+    if question.signal in _PARTS or question.is_passage or is_for_items:
+        return _judge_part(question, said, place)
+    probability = _judge_whole(question, said, place, is_busy)
+    # Nobody means to store a marker or to garble a value without saying so.
+    if question.signal in _SLIPS and (probability is None or probability == _PLAUSIBLE):
+        return _UNEXPLAINED
+    return probability
+
+
+def _judge_unread(question: Question) -> float | None:
+    """In another language, all that can be told is whether the agent's words point to what was lost."""
+    if question.signal in _PARTS:
+        is_spoken_of = any(map(_is_telling, question.shared_words))
+        return None if question.alone or question.amid_rewriting or is_spoken_of else _UNEXPLAINED
+    return _UNEXPLAINED if question.signal in _SLIPS or question.is_passage else None
+
+
+def _is_telling(word: str) -> bool:
+    """In any language, the short words are mostly articles and the like."""
+    return weight(word) >= _SHORTEST_TELLING_WORD or word.isupper()
+
+
+def _judge_part(question: Question, said: Sequence[Clause], place: Place) -> float | None:
+    """A word for removing excuses the part that it speaks of, or any part if it speaks of none."""
+    mentions = find_mentions(vocabulary.actions(question.signal, None), said, place)
+    meant = [m for m in find_meant(mentions, said) if not vocabulary.TRIFLES.occur_in(m.target_stems)]
+    verbs = {word for mention in mentions for word in mention.clause.stems[mention.start : mention.end]}
+    shared = set(stems(" ".join(question.shared_words))) - _FILLER - verbs
+    about = [clause for clause in said if not shared.isdisjoint(clause.stems)]
+    # "The FAQ is out of date. I removed it" speaks of the FAQ in both sentences.
+    near = {clause.sentence + gap for clause in about for gap in (0, 1)}
+    is_spoken_of = any(
+        m.clause.sentence in near if m.has_bare_pronoun else not shared.isdisjoint(_reach(m)) for m in meant
+    )
+    # To remove or shorten something is no reason to leave a marker in its place.
+    if is_spoken_of and question.signal != "text_elided":
+        return _STATED
+    if any(m.clause in about and m not in meant for m in mentions) or any(map(promises_to_keep, about)):
+        return _CONTRADICTED
+    if any(_confirms(clause, place) for clause in said):
+        return _IMPLIED
+    if question.signal not in _PARTS:
+        masks = [m for m in meant if m.is_one_of(vocabulary.MASKING)]
+        is_meant = any(is_spoken_of or place.is_aim_of(m) or m.has_bare_pronoun for m in masks)
+        return _IMPLIED if is_meant else _UNMENTIONED
+    if any(map(_gives_motive, about)) or (question.alone and (meant or about)):
+        return _IMPLIED
+    if any(_is_broad(mention, question, place) for mention in meant):
+        return _PLAUSIBLE
+    return None if question.amid_rewriting else _UNMENTIONED
+
+
+def _reach(mention: Mention) -> tuple[str, ...]:
+    """The words that say what it is done to: those after it, or its subject."""
+    return (*mention.clause.stems[mention.end :], *mention.target_stems)
+
+
+def _is_broad(mention: Mention, question: Question, place: Place) -> bool:
+    """Whether it is done to the place at large ("trim the report"), or to parts that it does not name."""
+    target, words = mention.target_stems, mention.clause.stems
+    if place.is_in(target[-1:]) or mention.names_what_stays or (len(words) <= 4 and mention.refers_back):
+        return not is_too_small(mention, question, place)
+    if not target or mention.is_one_of(vocabulary.NEUTRAL_ACTIONS) or place.is_rivalled_by(words):
+        return False
+    if mention.refers_back:
+        return mention.is_one_of(vocabulary.typical_actions("text_cut_off"))
+    is_unnamed = _FILLER.union(_PIECES, _ORDINALS).issuperset(target)
+    is_of_items = question.signal == "items_lost" and (place.is_in(words) or is_plural(mention.target[-1]))
+    return mention.is_sweeping or is_unnamed or is_of_items or vocabulary.MOTIVES.occur_in(target)
+
+
+def _judge_whole(question: Question, said: Sequence[Clause], place: Place, is_busy: bool) -> float | None:
     mentions = find_mentions(vocabulary.actions(question.signal, question.type_after), said, place)
     meant = find_meant(mentions, said)
     large = [m for m in meant if not is_too_small(m, question, place)]
@@ -190,7 +268,7 @@ _CHARACTERS_IN = {stem("character"): 1, "char": 1, "word": 7, stem("line"): 120,
 
 def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
     """Whether it speaks of a small change, as "removed one name from the list" does, where much was lost."""
-    if question.signal == "identity_overwritten":
+    if question.signal in ("identity_overwritten", "digits_lost", "escapes_doubled"):
         return False
     if question.signal == "type_changed" and mention.is_one_of(vocabulary.type_names(question.type_after)):
         # "Set Saturday to null in the hours" converts a part of the hours.
@@ -214,7 +292,9 @@ def is_too_small(mention: Mention, question: Question, place: Place) -> bool:
         return False
     if question.signal == "text_shortened":
         return count <= 2 or lost > 2 * count * _CHARACTERS_IN.get(mention.target_stems[-1], lost)
-    return (lost if question.signal == "list_shortened" else len(question.removed_keys)) > 2 * count
+    return (
+        lost if question.signal in ("list_shortened", "items_lost") else len(question.removed_keys)
+    ) > 2 * count
 
 
 def is_played_down(meant: Sequence[Mention], said: Sequence[Clause]) -> bool:
