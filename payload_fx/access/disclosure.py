@@ -39,6 +39,10 @@ class Seen:
         return self.readable.mask is not None and type(self.value) is str
 
     def child(self, segment: Segment) -> "Seen":
+        if self.readable.allowed_throughout:
+            return Seen(
+                (*self.at, segment), child(self.value, segment), self.readable, False, self.identity_keys
+            )
         held = ABSENT if self._held is ABSENT else child(self._held, segment)
         at, readable = (*self.at, segment), self.readable.child(segment, held)
         value = child(self.value, segment)

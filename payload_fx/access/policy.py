@@ -237,6 +237,33 @@ class Guard(NamedTuple):
 def guard_of(policy: object, limits: Limits) -> Guard:
     """Check a `Policy` or its JSON."""
     policy, limits = Policy._from_fields(policy), expect(Limits, "limits", limits)
+    is_plain = policy.keys is policy.schema is policy.vars is policy.rules is policy.mask is None
+    if not is_plain or policy.depends_on:
+        return _checked(policy, limits)
+    # Hosts often build the same policy anew for each step.
+    key = (
+        policy.agent,
+        policy.read,
+        policy.write,
+        policy.scope,
+        limits.patterns,
+        limits.segments,
+        limits.depth,
+    )
+    try:
+        known = _COMPILED.get(key)
+    except TypeError:
+        known = None
+    if isinstance(known, Guard):
+        return Guard(policy, *known[1:])
+    guard = _checked(policy, limits)
+    _COMPILED.keep(
+        key, guard, guard.read.size + guard.write.size + getsizeof(policy.agent) + getsizeof(policy.scope)
+    )
+    return guard
+
+
+def _checked(policy: Policy, limits: Limits) -> Guard:
     if not isinstance(policy.agent, str | None):
         raise Refusal("bad_policy", "`agent` is a name, as text")
     if policy.agent:
@@ -278,7 +305,7 @@ class _Terms(NamedTuple):
 
 
 _NO_RULES, _NO_TERMS = Rules(()), _Terms(None, EMPTY_MAP)
-_COMPILED: Cache[Rules] = Cache(most_bytes=64 * 2**20)
+_COMPILED: Cache[Rules | Guard] = Cache(most_bytes=64 * 2**20)
 _TERMS: Cache[_Terms] = Cache(most_bytes=16 * 2**20)
 _BYTES_PER_CHARACTER = 100
 
@@ -318,13 +345,14 @@ def _compiled(
     masks = terms.masks if is_masked else ()
     # Most lists mean the same to every agent, and so are compiled once for all.
     key = parse, texts, most_parts, terms.key if masks or "$" in "".join(texts) else None
-    if known := _COMPILED.get(key):
+    if isinstance(known := _COMPILED.get(key), Rules):
         return known
     freeze(texts)  # The policy is stored as JSON, which has no lone surrogates.
     patterns = (pattern for text in texts for pattern in parse(text, most_parts, terms.variables))
     rules = Rules(patterns, _COMPILED.grow, masks)
     # The text is held again by the parts of each reading.
-    return _COMPILED.keep(key, rules, rules.size + 4 * sum(map(getsizeof, texts)))
+    _COMPILED.keep(key, rules, rules.size + 4 * sum(map(getsizeof, texts)))
+    return rules
 
 
 def _read_patterns(text: str, most_parts: int, variables: Variables) -> list[Pattern]:

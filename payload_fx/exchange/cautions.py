@@ -46,6 +46,8 @@ def _lookalike_note(at: Location, seen: Seen) -> Note | None:
 
 def moved_item_notes(edits: Sequence[Edit], handed: Disclosure) -> Iterator[Note]:
     """One for each item that is deleted and written anew, if the patterns could hide a part of it."""
+    if handed.seen.readable.allowed_throughout:
+        return
 
     def marks(item: JsonMap, at: Location) -> set[Hashable]:
         keys = (*handed.guard.identity_keys(at[:-1]), *filter(is_name_key, item))

@@ -128,21 +128,24 @@ def _commit(
         findings = analyze(before, kept, handed, options.analysis, Sent(options.form, submission.sent_lists))
     is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
     conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in stopped])
+    taken_back: tuple[Withheld, ...] = ()
+    if rejected:
+        positions = sorted(withheld.union(amended))
+        taken_back = tuple(
+            _withheld(sent[n], handed, follows=n not in rejected, partly=n not in withheld) for n in positions
+        )
     outcome = Outcome(
         payload=payload,
         edits=edits,
         origins=() if is_plain else tuple(origin for _, origin in kept),
         blocked=tuple(blocked),
         conflicts=tuple(conflicts),
-        withheld=tuple(
-            _withheld(sent[n], handed, follows=n not in rejected, partly=n not in withheld)
-            for n in sorted(withheld.union(amended))
-        ),
+        withheld=taken_back,
         pending=pending and with_ids(pending, payload),
         approval=approval,
         notes=tuple(submission.notes),
         findings=findings,
-        verdicts=tuple(verdict for _, verdict in reviewed),
+        verdicts=tuple(verdict for _, verdict in reviewed) if reviewed else (),
         before=before,
         handed=ABSENT if handed.payload is before or submission.is_revert or approval else handed.payload,
         policy=handed.guard.policy,

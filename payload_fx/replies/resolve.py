@@ -61,7 +61,9 @@ class Place:
         return self.seen.is_masked and value == self.seen.value
 
     def child(self, segment: Segment) -> "Place":
-        return Place(child(self.value, segment), self.seen.child(segment))
+        seen = self.seen.child(segment)
+        is_all_shown = self.value is self.seen.value and seen.readable.allowed_throughout
+        return Place(seen.value if is_all_shown else child(self.value, segment), seen)
 
 
 class Proposer:
