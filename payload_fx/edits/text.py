@@ -89,7 +89,8 @@ def changed_words(old: str, new: str) -> list[Splice]:
 
 def _word_splices(old: str, new: str) -> Iterator[Splice]:
     olds, news = words(old), words(new)
-    pairs = _matched([word[0] for word in olds], [word[0] for word in news])
+    spellings = [word[0] for word in olds], [word[0] for word in news]
+    pairs = _earliest(_matched(*spellings), *spellings)
     kept = [(*olds[i].span(), *news[j].span()) for i, j in pairs]
     bounds = [(0, 0, 0, 0), *kept, (len(old), len(old), len(new), len(new))]
     for (_, start, _, new_start), (end, _, new_end, _) in pairwise(bounds):
@@ -98,6 +99,15 @@ def _word_splices(old: str, new: str) -> Iterator[Splice]:
             head = _shared_space(went, came)
             tail = _shared_space(went[head:][::-1], came[head:][::-1])
             yield Splice(start + head, end - tail, came[head : len(came) - tail])
+
+
+def _earliest(pairs: Pairs, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """A word stays with the one before it if it can, so a full stop is not taken for that of added text."""
+    i = j = -1
+    for next_i, next_j in pairs:
+        is_shifted = (next_i == i + 1 or next_j == j + 1) and old[i + 1] == new[j + 1]
+        i, j = (i + 1, j + 1) if is_shifted else (next_i, next_j)
+        yield i, j
 
 
 def _shared_space(one: str, other: str) -> int:

@@ -83,6 +83,8 @@ class Submission:
     approval: Approval | None = None
     sent_lists: Collection[Location] = ()
     """The lists that the reply sent back in full, so that an item can go without being named."""
+    edited_texts: Collection[Location] = ()
+    """The texts that the reply did not send back, so that no passage can go without being quoted."""
 
 
 def commit(submission: Submission, reviewed: Sequence[tuple[Finding, Verdict]] = ()) -> Outcome:
@@ -126,7 +128,8 @@ def _commit(
     if reviewed or options.analysis is None:
         findings = _renumbered([finding for finding, _ in reviewed], len(accepted), stopped)
     else:
-        findings = analyze(before, kept, handed, options.analysis, Sent(options.form, submission.sent_lists))
+        written = Sent(options.form, submission.sent_lists, submission.edited_texts)
+        findings = analyze(before, kept, handed, options.analysis, written)
     is_plain = all(origin.at == edit.at and not (origin.groups or origin.needs) for edit, origin in kept)
     conflicts = submission.conflicts and _not_overwritten(submission, [accepted[n] for n in stopped])
     taken_back: tuple[Withheld, ...] = ()

@@ -131,6 +131,8 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
     submission.sent_lists = resolved.aligned
     groups = Groups(reading.transfers)
     passed = _gated(submission, resolved.proposals, groups)
+    appended = {proposal.edit.at for proposal in passed if proposal.is_append}
+    submission.edited_texts = appended.union(resolved.revised)
     submission.notes += [
         *reading.notes,
         *(note for note in resolved.notes if handed.may_note(note.at)),
@@ -151,15 +153,7 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
             require_fresh(handed, current, versions)
         restated = map(Handed, (*resolved.restated, *_idle_scalars(passed, handed.payload)))
         guesses = {guess for proposal in passed for guess in proposal.guesses}
-        carry(
-            submission,
-            versions,
-            [*edits, *restated],
-            groups,
-            guesses,
-            {p.edit.at for p in passed if p.is_append},
-            resolved.revised,
-        )
+        carry(submission, versions, [*edits, *restated], groups, guesses, appended, resolved.revised)
     if handed.guard.rules or handed.guard.write.has_selectors:
         idle = list(_idle_writes([*passed, *submission.agreed], submission, versions))
         submission.idle = idle if versions is None else _still_granted(idle, submission)

@@ -39,7 +39,7 @@ def analyze(
     """One place gets one finding: its most severe, and of those the first. Each lost part is a place."""
     if all(is_ordinary(edit, limits) and not _may_be_identity(edit.at, handed) for edit, _ in accepted):
         return ()
-    changes = Changes(before, accepted, handed)
+    changes = Changes(before, accepted, handed, sent.texts)
     worst: dict[Hashable, Suspect] = {}
     for suspect in (*_in_values(changes, limits), *container_suspects(changes, sent, limits)):
         place = _place_of(suspect)

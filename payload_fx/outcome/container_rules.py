@@ -37,6 +37,8 @@ class Sent(NamedTuple):
     form: Form
     lists: Container[Location]
     """The lists that it sent back in full, by their places in the payload that was handed off."""
+    texts: Container[Location]
+    """The texts that it changed only by `replace_text` and `append_text`, by the same places."""
 
 
 def container_suspects(changes: Changes, sent: Sent, limits: Thresholds) -> Iterator[Suspect]:
@@ -76,7 +78,7 @@ class _Object:
         self._deleted = {
             number: str(edit.at[-1])
             for number, edit in self._edits.items()
-            if edit.op == "delete" and not changes.is_carried_on(number)
+            if edit.op == "delete" and not changes.is_carried_on(number, limits.substantial_text)
         }
 
     def suspects(self, sent: Sent) -> Iterator[Suspect]:
@@ -221,7 +223,8 @@ class _List:
         return {token(item) for index, item in items if index not in self._gone}
 
     def _lost_among(self, numbers: Sequence[int]) -> list[int]:
-        return [number for number in self._deletes_among(numbers) if not self._changes.is_carried_on(number)]
+        slight = self._limits.substantial_text
+        return [n for n in self._deletes_among(numbers) if not self._changes.is_carried_on(n, slight)]
 
     def _elided(self, run: Sequence[int]) -> list[Suspect]:
         edits = self._changes.edits

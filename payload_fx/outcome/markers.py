@@ -77,15 +77,16 @@ def gains_elision(before: str, after: str) -> bool:
     return found > 0 and found > _elisions(before.lower())
 
 
-def gains_cut_mark(before: str, after: str, parts: tuple[str, str]) -> bool:
-    """`parts` are the stretches in which the two texts differ."""
-    if any(mark.search(_ending(after)) and not mark.search(_ending(before)) for mark in _CUT_ENDINGS):
-        return True
-    return len(_CUT_MARK.findall(parts[1])) > len(_CUT_MARK.findall(parts[0]))
+def gains_cut_ending(before: str, after: str) -> bool:
+    return any(mark.search(_ending(after)) and not mark.search(_ending(before)) for mark in _CUT_ENDINGS)
+
+
+def gains_cut_mark(before: str, after: str) -> bool:
+    return len(_CUT_MARK.findall(after)) > len(_CUT_MARK.findall(before))
 
 
 def is_cut_mark(text: str) -> bool:
-    return gains_cut_mark("", text, ("", text)) and not gains_elision("", text)
+    return (gains_cut_ending("", text) or gains_cut_mark("", text)) and not gains_elision("", text)
 
 
 def ends_in_cut_mark(text: str) -> bool:

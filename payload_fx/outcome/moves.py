@@ -5,7 +5,7 @@ was shown takes part, or a finding would tell whether the agent had guessed a hi
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,7 +13,7 @@ from payload_fx.access.disclosure import Disclosure, shown_at
 from payload_fx.access.view import shown
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.origin import Accepted
-from payload_fx.outcome.likeness import overlap, word_pairs, wording, words
+from payload_fx.outcome.likeness import overlap, weight, word_pairs, wording, words
 from payload_fx.outcome.passages import Rewrite
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, Slot, token
@@ -28,19 +28,31 @@ _MOST_NAMES = 8
 class Changes:
     """Edits are named by their positions in `edits`."""
 
-    def __init__(self, before: Json, accepted: Sequence[Accepted], handed: Disclosure) -> None:
+    def __init__(
+        self,
+        before: Json,
+        accepted: Sequence[Accepted],
+        handed: Disclosure,
+        edited_texts: Container[Location],
+    ) -> None:
         self.before, self.guard = before, handed.guard
         self.edits: list[Edit] = [edit for edit, _ in accepted]
-        self.accepted, self._handed = accepted, handed
+        self.accepted, self._handed, self._edited_texts = accepted, handed, edited_texts
         self._rewrites: dict[int, Rewrite] = {}
-        self._sources: dict[int, set[int]] = {}
-        """For an edit that brings moved content, the edits that took it from its old place."""
+        self._falling: dict[int, set[int]] = {}
+        """For one half of a move, the other halves that cannot stand without it."""
+        self._destinations: dict[int, int] = {}
+        """For an edit whose content has moved, the edit that brings the most of it."""
 
     def is_shown(self, number: int) -> bool:
         """Whether the agent could read the edit's place, both when it was handed off and now."""
         edit, origin = self.accepted[number]
         readable = self.guard.read.at(edit.at, self.before)
         return bool(readable.allowed) and readable.mask is None and not self._handed.hides(origin.at)
+
+    def is_spelled_out(self, number: int) -> bool:
+        """Whether the agent quoted all that an edit takes from a text, and so overlooked none of it."""
+        return self.accepted[number].origin.at in self._edited_texts
 
     def seen(self, number: int) -> Slot:
         """What the agent was shown of the content that an edit removes."""
@@ -66,17 +78,26 @@ class Changes:
         del bringers[number]
         if bringers.total() < _SHARE_OF_A_MOVE * len(pairs):
             return False
-        self._sources.setdefault(bringers.most_common(1)[0][0], set()).add(number)
+        self._destinations[number] = bringers.most_common(1)[0][0]
+        self._falling.setdefault(self._destinations[number], set()).add(number)
         return True
 
-    def is_carried_on(self, number: int) -> bool:
-        """Whether what a delete removes lives on, whole, under another name or in another place."""
+    def is_carried_on(self, number: int, slight: float) -> bool:
+        """Whether what a delete removes lives on under another name or in another place.
+
+        A text may have been reworded on its way, and may have lost passages of a `slight` weight.
+        """
         edit = self.edits[number]
         if len(self.edits) == 1 or self.seen(number) is not edit.before:
             return False
         if (new := self._renames.get(number)) is not None and self._is_same(number, new):
             return True
-        return self.has_moved(number, wording(edit.before))
+        if not self.has_moved(number, wording(edit.before)):
+            return False
+        new = self._destinations[number]
+        if is_cut := self._arrives_cut(number, new, slight):
+            self._falling.setdefault(number, set()).update([new] if self.edits[new].op == "add" else [])
+        return not is_cut
 
     def is_renamed(self, number: int) -> bool:
         return number in self._renames
@@ -87,10 +108,23 @@ class Changes:
         waiting = list(found)
         while waiting:
             number = waiting.pop()
-            halves = {*self._sources.get(number, ()), self._other_half.get(number, number)}
+            halves = {*self._falling.get(number, ()), self._other_half.get(number, number)}
             waiting += (fresh := sorted(half for half in halves if half not in found))
             found.update(dict.fromkeys(fresh))
         return tuple(found)
+
+    def _arrives_cut(self, number: int, destination: int, slight: float) -> bool:
+        old, new = self.edits[number].before, self.edits[destination].after
+        # Aligning many small texts with the one that gathers them would take quadratic time.
+        if not (isinstance(old, str) and isinstance(new, str)) or len(new) > 2 * len(old):
+            return False
+        rewrite = Rewrite(old, new)
+        lost = ((loss, old[loss.passage.start : loss.passage.end].strip()) for loss in rewrite.losses)
+        return any(
+            loss.is_marked or (weight(text) > slight and not loss.is_amid_rewriting)
+            for loss, text in lost
+            if not self.has_moved(number, text)
+        )
 
     @cached_property
     def _shown(self) -> frozenset[int]:

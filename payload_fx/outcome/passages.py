@@ -25,6 +25,7 @@ from payload_fx.records import Record
 
 _BREAK = re.compile(r"\n|(?<=[^\d\s.][.!?])[ \t]|(?<=[\u3002\uff01\uff1f\u0964])")
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_ASIDE = re.compile(r"([\[(\uff08\u3010][^\])\uff09\u3011]{1,118}[\])\uff09\u3011]|\u2026+)\s*(?=\w)")
 _SENTENCE_ENDS = tuple(".!?:;\u3002\uff01\uff1f")
 _CHUNK = 4096
 _FURTHEST_BREAK = 2000
@@ -238,6 +239,10 @@ def _pieces(text: str, offset: int) -> list[_Piece]:
     for start, end in pairwise([0, *(found.end() for found in _BREAK.finditer(text)), len(text)]):
         if bare := text[start:end].strip():
             first = offset + start + len(text[start:end].rstrip()) - len(bare)
+            # A marker has no full stop, so within a paragraph it would pass for the next sentence's start.
+            if (aside := _ASIDE.match(bare)) and is_plain_marker(aside[1]):
+                pieces.append(_Piece(first, first + len(aside[1]), aside[1]))
+                first, bare = first + aside.end(), bare[aside.end() :]
             pieces.append(_Piece(first, first + len(bare), bare))
     return pieces
 

@@ -11,7 +11,7 @@ from payload_fx.edits.edit import Edit
 from payload_fx.edits.text import Splice, changed_words
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import why_in_conflict
-from payload_fx.outcome.records import Blocked, Conflict, Pending
+from payload_fx.outcome.records import Blocked, Conflict, Pending, Withheld
 from payload_fx.problems import Location, expect, name_place, printable, quote, raising
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, dumps
 
@@ -75,7 +75,7 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
         "Blocked": (Line("x", name_place(b.path), f"{b.op}: {why_blocked(b)}") for b in outcome.blocked),
         "Pending": (line for entry in outcome.pending for line in _pending_lines(entry, with_values)),
         "Conflicts": (Line("!", name_place(c.path), _why_in_conflict(c)) for c in outcome.conflicts),
-        "Withheld": (edit_line(entry.edit, with_values=with_values) for entry in outcome.withheld),
+        "Withheld": (_withheld_line(entry, with_values) for entry in outcome.withheld),
         "Repaired": noted(False),
         "Skipped": noted(True),
         "Suspicious": (Line("?", name_place(f.path), f"{f.severity}: {f.message}") for f in outcome.findings),
@@ -110,6 +110,14 @@ def _pending_lines(entry: Pending, with_values: bool) -> Iterator[Line]:
     yield pending_line(entry)
     if with_values or len(entry.edits) > 1:
         yield from (edit_line(edit, with_values=with_values) for edit in entry.edits)
+
+
+def _withheld_line(entry: Withheld, with_values: bool) -> Line:
+    line = edit_line(entry.edit, with_values=with_values)
+    if not entry.partly:
+        return line
+    sent = f"; it was sent as {line.detail}" if line.detail else ""
+    return evolve(line, detail=f"in part: lost text was put back, and the rest landed{sent}")
 
 
 def _why_in_conflict(conflict: Conflict) -> str:

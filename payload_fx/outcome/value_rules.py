@@ -140,7 +140,9 @@ def _text_signs(changes: Changes, number: int, before: str, after: str, limits: 
             after = restored(before, after, marked)
             parts = (rest := Rewrite(before, after)).old_part, rest.new_part
     yield from (sign for sign in whole if sign.signal == "text_shortened")
-    if is_long and markers.gains_cut_mark(before, after, parts):
+    # A text that was not sent back cannot have broken off, whatever words it now ends with.
+    trails_off = markers.gains_cut_ending(before, after) and not changes.is_spelled_out(number)
+    if is_long and (trails_off or markers.gains_cut_mark(*parts)):
         yield Sign("text_cut_off", "medium", f"Content now looks cut off {span}", sizes)
     if markers.gains_elision(*parts):
         yield Sign("text_elided", "high", f"Content now says that a part of it was left out {span}", sizes)
@@ -180,7 +182,7 @@ def _passage_signs(changes: Changes, number: int, rewrite: Rewrite, limits: Thre
     before, after = rewrite.before, rewrite.after
     sizes = len(before), len(after)
     # A host that allows more loss than usual has said that losing a part is ordinary.
-    minds_parts = limits.text_loss <= DEFAULT_THRESHOLDS.text_loss
+    minds_parts = limits.text_loss <= DEFAULT_THRESHOLDS.text_loss and not changes.is_spelled_out(number)
     if minds_parts and _is_replaced(rewrite) and not markers.is_marker(after):
         if not changes.has_moved(number, before):
             message = f"Content replaced by an unrelated text (from {sizes[0]} to {sizes[1]} characters)"

@@ -343,3 +343,71 @@ def test_other_accidents_are_withheld(before, after, signal):
 )
 def test_ordinary_changes_are_no_finding(before, after):
     assert signals({"v": before}, {"v": after}) == []
+
+
+def edited(*steps, **options):
+    operations = [{"op": op, "path": "t", "value_json": json.dumps(value)} for op, value in steps]
+    return taken({"t": REPORT}, {"operations": operations}, form="operations", **options)
+
+
+@pytest.mark.parametrize("new", ["", "See the offer"])
+@pytest.mark.parametrize("now", [REPORT, REDATED])
+def test_a_passage_that_the_agent_quotes_is_not_lost(new, now):
+    outcome = edited(("replace_text", {"old": ENGLISH[2], "new": new}), current={"t": now})
+    assert outcome.payload == {"t": now.replace(ENGLISH[2], new)} and not outcome.findings
+
+
+def test_appended_text_may_trail_off():
+    assert not edited(("append_text", " We will bring ladders, lamps, etc.")).findings
+
+
+@pytest.mark.parametrize(
+    ("steps", "signal"),
+    [
+        ([("replace_text", {"old": ENGLISH[2], "new": "[Rest unverändert]"})], "text_elided"),
+        ([("replace_text", {"old": text(ENGLISH, 0), "new": ""})], "text_shortened"),
+        ([("append_text", " We will bring [truncated]")], "text_cut_off"),
+        ([("set", CUT), ("replace_text", {"old": "April", "new": "May"})], "passage_lost"),
+        ([("set", CUT), ("append_text", " Signed.")], "passage_lost"),
+        ([("replace_text", {"old": "March", "new": "May"}), ("set", CUT)], "passage_lost"),
+        ([("append_text", " Signed."), ("set", CUT)], "passage_lost"),
+    ],
+)
+def test_a_text_edit_hides_no_other_accident(steps, signal):
+    assert [finding.signal for finding in edited(*steps).findings] == [signal]
+
+
+@pytest.mark.parametrize("name", ["reports", "body"])
+@pytest.mark.parametrize("sent", [text(ENGLISH, 2), REPORT.replace(ENGLISH[2], "[Rest unverändert]")])
+def test_a_text_that_loses_a_passage_while_it_is_renamed_is_flagged(name, sent):
+    outcome = taken({"report": REPORT, "n": 1}, {name: sent, "n": 1})
+    assert [finding.signal for finding in outcome.findings] == ["large_key_removed"]
+    assert rejected(outcome).payload == outcome.before
+
+
+def test_a_text_may_be_corrected_or_split_while_it_is_renamed():
+    assert not signals({"report": REPORT, "n": 1}, {"body": REDATED, "n": 1})
+    assert not signals({"report": REPORT, "n": 1}, {"body": text(ENGLISH, 2), "prices": ENGLISH[2], "n": 1})
+
+
+@pytest.mark.parametrize(("paragraphs", "space"), [(ENGLISH, " "), (GERMAN, " "), (CHINESE, "")])
+@pytest.mark.parametrize("marker", ["[...]", "[Rest unverändert]", "\uff08其余内容不变\uff09", "……"])
+def test_a_marker_within_a_paragraph_goes_when_its_passage_returns(paragraphs, space, marker):
+    whole = space.join(paragraphs)
+    outcome = taken({"t": whole}, {"t": whole.replace(paragraphs[2], marker)})
+    assert [finding.signal for finding in outcome.findings] == ["text_elided"]
+    assert rejected(outcome).payload == {"t": whole}
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+def test_the_report_tells_a_partial_withholding_from_a_whole_one(verbose):
+    partly, wholly = (rejected(taken({"t": REPORT}, {"t": CUT}, atomic=atomic)) for atomic in (False, True))
+    assert "Withheld\n  ~ t  in part: lost text was put back" in fx.render(partly, verbose=verbose)
+    assert "in part" not in fx.render(wholly, verbose=verbose)
+    assert ("Pricing" in fx.render(partly, verbose=verbose)) == verbose
+
+
+def test_a_last_sentence_is_followed_though_text_was_added_after_it():
+    now = REPORT.replace("autumn", "winter") + "\n\nThe roof of the warehouse leaks."
+    outcome = edited(("replace_text", {"old": "filter beds.", "new": "wells."}), current={"t": now})
+    assert outcome.payload == {"t": now.replace("filter beds.", "wells.")}
