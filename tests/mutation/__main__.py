@@ -22,7 +22,7 @@ DEAD = ("killed", "timeout")
 _CORE = ("tests/test_cases.py", "tests/forms/test_operations.py", "tests/forms/test_patches.py")
 _REPLYING = ("tests/forms", "tests/exchange", "tests/test_cases.py", "tests/test_operations.py")
 KILLERS = {
-    "access": ("tests/access", "tests/test_operations.py", *_CORE),
+    "access": ("tests/access", "tests/exchange", "tests/test_operations.py", *_CORE),
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
     "edits": ("tests/edits", "tests/exchange", *_CORE),
@@ -32,6 +32,9 @@ KILLERS = {
         "tests/test_turn.py",
         "tests/test_reviewed.py",
         "tests/values/test_numbers.py",
+        "tests/access/test_guesses.py",
+        "tests/schemas",
+        "tests/feedback/test_losses.py",
         "tests/feedback/test_settle.py",
         "tests/ledger/test_looking_back.py",
     ),

@@ -15,9 +15,9 @@ from types import CodeType, FunctionType
 import pytest
 from _pytest.runner import runtestprotocol
 
-from payload_fx.access import policy
+from payload_fx.cache import Cache
 
-_CACHING_LAYERS = ("paths", "edits", "access", "ledger", "replies")
+_CACHING_LAYERS = ("paths", "edits", "access", "ledger", "replies", "exchange")
 _KILLED = 17
 _MOST_MEMORY = 2 << 30
 
@@ -39,7 +39,7 @@ class Trials:
         # Other layers' caches are slow to fill, and hold nothing that a mutant makes.
         caches = _alive(type(functools.cache(len)))
         self._caches = [cache for cache in caches if cache.__module__.split(".")[1] in _CACHING_LAYERS]
-        self._caches.append(policy._COMPILED)
+        self._caches += _alive(Cache)
         for number in range(len(self._tests)):
             self._survey(number)
         self._functions = defaultdict(list)
