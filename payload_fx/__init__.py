@@ -44,9 +44,11 @@ _NAMES_BY_MODULE = {
     "outcome.outcome": "Outcome",
     "outcome.records": "Approval Blocked Conflict Pending Verdict Withheld",
     "outcome.report": "render",
+    "policy_tools.channels": "FlowStep",
     "policy_tools.check": "PolicyIssue check_policies",
     "policy_tools.compare": "Widening widening",
     "policy_tools.explain": "Explanation explain",
+    "policy_tools.flows": "Flow flows",
     "policy_tools.narrow": "narrow",
     "policy_tools.table": "AccessTable access_table",
     "program": "Now Program",
@@ -90,9 +92,11 @@ if TYPE_CHECKING:
     from payload_fx.outcome.outcome import Outcome
     from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Verdict, Withheld
     from payload_fx.outcome.report import render
+    from payload_fx.policy_tools.channels import FlowStep
     from payload_fx.policy_tools.check import PolicyIssue, check_policies
     from payload_fx.policy_tools.compare import Widening, widening
     from payload_fx.policy_tools.explain import Explanation, explain
+    from payload_fx.policy_tools.flows import Flow, flows
     from payload_fx.policy_tools.narrow import narrow
     from payload_fx.policy_tools.table import AccessTable, access_table
     from payload_fx.program import Now, Program
@@ -115,16 +119,17 @@ else:
 
 __all__ = [
     "ABSENT", "AccessTable", "Answer", "Approval", "Blocked", "Change", "ChangeRequest", "Conflict",
-    "Decider", "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Form",
-    "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits", "Note", "NoteCode",
-    "Now", "OnConflict", "Outcome", "Pending", "Policy", "PolicyIssue", "PolicyLike", "Problem",
-    "ProblemCode", "Program", "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening", "Withheld",
-    "access_table", "apply_agent_change_request", "apply_payload_scope", "apply_sub_agent_change_request",
-    "approve", "auto_correct_stray_keys", "blame", "build_unintended_changes_message", "check_policies",
-    "deep_merge", "describe_change", "diff", "digest", "dumps", "explain", "extract_downstream_payload",
-    "freeze", "generate_questions", "hand_back", "hand_back_all", "hand_off", "history", "instructions",
-    "invert", "loads", "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at",
-    "process_feedback", "query_agent", "record", "recorded", "render", "rerun", "reverse_payload_scope",
-    "revert", "review", "review_from_answers", "run", "run_async", "settle", "start_ledger", "step", "thaw",
-    "to_json_patch", "tool_schema", "transform_change_request_paths", "turn", "verify", "widening",
+    "Decider", "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Flow",
+    "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits",
+    "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy", "PolicyIssue", "PolicyLike",
+    "Problem", "ProblemCode", "Program", "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening",
+    "Withheld", "access_table", "apply_agent_change_request", "apply_payload_scope",
+    "apply_sub_agent_change_request", "approve", "auto_correct_stray_keys", "blame",
+    "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
+    "dumps", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions", "hand_back",
+    "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
+    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "record", "recorded",
+    "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async",
+    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
+    "transform_change_request_paths", "turn", "verify", "widening",
 ]  # fmt: skip

@@ -13,6 +13,8 @@ from payload_fx.cli.terminal import FOUND_FAULTS, BadInput, name_file, show, sho
 from payload_fx.policy_tools.check import Kind, check_policies
 from payload_fx.policy_tools.compare import widening
 from payload_fx.policy_tools.explain import Operation, explain
+from payload_fx.policy_tools.flows import Kind as FlowKind
+from payload_fx.policy_tools.flows import flows
 from payload_fx.policy_tools.narrow import narrow
 from payload_fx.policy_tools.reach import DEFAULT_STEPS
 from payload_fx.policy_tools.table import access_table
@@ -120,6 +122,28 @@ def compare(
     lines = [f"{printable(agent or 'The policy')} now {example}" for agent, example in found]
     data = [{"agent": agent, **example.to_json()} for agent, example in found]
     _report(as_json, data, lines or ["Nothing is allowed that was not before."], is_fault=bool(found))
+
+
+@app.command("flows")
+def list_flows(
+    pattern: Annotated[str, argument("PATTERN", "The places to follow, such as '**.ssn'.", is_text=True)],
+    policies: _Policies,
+    kind: Annotated[FlowKind | None, option("--kind KIND", "leak or steer. Default: both.")] = None,
+    direct: Annotated[bool, option("--direct", "Leave out chains that pass on only hints.")] = False,
+    payload: Annotated[
+        str | None, option("--payload FILE", "Narrows PATTERN to the places that this sample has.")
+    ] = None,
+    is_check: Annotated[bool, option("--check", "Exit 1 if there is a chain.")] = False,
+    max_steps: _MaxSteps = DEFAULT_STEPS,
+    as_json: _AsJson = False,
+) -> None:
+    """List the chains of agents by which a place could leak or be steered, shortest first."""
+    require_one_stdin(payload, *policies)
+    sample = None if payload is None else read_json(payload)
+    every = unwrap(flows(_read_all(policies), pattern, kind=kind, payload=sample, max_steps=max_steps))
+    found = [flow for flow in every if flow.direct or not direct]
+    lines = [str(flow) for flow in found] or ["No chains."]
+    _report(as_json, [flow.to_json() for flow in found], lines, is_fault=is_check and bool(found))
 
 
 def _report(as_json: bool, data: object, lines: Iterable[str], *, is_fault: bool = False) -> None:

@@ -81,14 +81,14 @@ def _dropped_terms(new: Guard, old: Guard, budget: reach.Budget) -> Iterator[Wid
     if (old.rules or old.depends.patterns) and reach.exceeds(new.write.patterns, (), budget, new.scope):
         for rule in old.rules:
             budget.spend(1 + len(new.rules))
-            if not any(_implies(mine, rule) for mine in new.rules):
+            if not any(implies(mine, rule) for mine in new.rules):
                 yield Widening("rule", str(rule.at), unsure=True)
         for pattern in old.depends.patterns:
             if reach.exceeds([pattern], new.depends.patterns, budget):
                 yield Widening("depends_on", str(pattern), unsure=True)
 
 
-def _implies(rule: Rule, other: Rule) -> bool:
+def implies(rule: Rule, other: Rule) -> bool:
     if rule.at != other.at or (rule.otherwise == "ask" and other.otherwise != "ask"):
         return False
     if not other.has_condition:
