@@ -1,16 +1,23 @@
-"""Who wrote a place, followed back through the list shifts of later entries."""
+"""Who changed a place, or the places that a pattern matches, and from what to what."""
 
+from collections import deque
 from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
-from payload_fx.edits.edit import Edit, EditTree, Placed, Shift, arrange, moved_from
+from payload_fx.edits.edit import Edit, Placed
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.ledger import Ledger
-from payload_fx.paths.lookup import locate
-from payload_fx.paths.syntax import parse_path
-from payload_fx.problems import Location, Refusal, Segment, expect, format_path, total
-from payload_fx.values import ABSENT, STORED_LIMITS, equal
+from payload_fx.ledger.ledger import Ledger, steps_of
+from payload_fx.ledger.lineage import Replay, follow
+from payload_fx.ledger.places import Place
+from payload_fx.paths.matcher import Coverage, Rules
+from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, parse_pattern
+from payload_fx.paths.syntax import Wildcard, parse_path
+from payload_fx.problems import Location, Refusal, expect, format_path, quote, short_place, total
+from payload_fx.records import ADDED
+from payload_fx.values import ABSENT, STORED_LIMITS, Slot
 
 
 @frozen
@@ -19,80 +26,112 @@ class Change(Placed):
 
     entry: Entry
     at: Location
-    """Where the place was just after this entry."""
+    """Where the place was just after this entry. For a list item that it deleted, just before."""
     edits: tuple[Edit, ...]
     """The entry's edits at the place, inside it, or on something that holds it. The start has none."""
+    before: Slot = field(default=ABSENT, repr=False, eq=False, metadata=ADDED)
+    after: Slot = field(default=ABSENT, repr=False, eq=False, metadata=ADDED)
+    """What the place itself held before the entry and after it, or `ABSENT`."""
 
 
 @total
 def blame(ledger: Ledger, path: str) -> Change:
-    """The last entry that changed a place of the current payload, or that deleted it."""
-    return next(_changes(ledger, path))
+    """The last entry that changed a place of the current payload, or that deleted it.
+
+    It fails with `bad_path`, and with `missing_path` if the place never held anything.
+
+    >>> ledger = fx.start_ledger({"n": 1}, at="2026-03-01T12:00Z").unwrap()
+    >>> outcome = fx.apply_agent_change_request({"n": 1}, {"updateElements": {"n": 2}}).unwrap()
+    >>> change = blame(fx.record(ledger, outcome, at="2026-03-01T13:00Z").unwrap(), "n").unwrap()
+    >>> change.entry.number, change.before, change.after
+    (1, 1, 2)
+    """
+    return last_change(replay_of(ledger), path)
 
 
 @total
 def history(ledger: Ledger, path: str) -> tuple[Change, ...]:
-    """Every entry that changed a place of the current payload, oldest first."""
-    return tuple(_changes(ledger, path))[::-1]
+    """Every change of a place of the current payload, or of the places that a pattern matches, oldest first.
+
+    A pattern also finds list items that have been deleted since. It fails with `bad_path` or `bad_pattern`,
+    and with `missing_path` if no such place ever held anything.
+
+    >>> ledger = fx.start_ledger({"items": [{"amount": 5}, {"amount": 7}]}, at="2026-03-01T12:00Z").unwrap()
+    >>> [(change.path, change.after) for change in history(ledger, "items[*].amount").unwrap()]
+    [('items[0].amount', 5), ('items[1].amount', 7)]
+    """
+    return tuple(changes(replay_of(ledger), read_places(path)))
 
 
-def _changes(ledger: Ledger, path: object) -> Iterator[Change]:
+def replay_of(ledger: object) -> Replay:
+    checked = expect(Ledger, "ledger", ledger)
+    return lambda: steps_of(checked)
+
+
+class Places(NamedTuple):
+    """A path or a pattern: the one place that it starts with, and what it matches from there."""
+
+    start: Location
+    inside: Coverage
+    text: str
+
+    @property
+    def missing(self) -> Refusal:
+        cause = "the payload has nothing here, and no entry wrote it"
+        return Refusal("missing_path", cause, self.text)
+
+
+def read_places(text: object) -> Places:
+    if not isinstance(text, str):
+        raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
+    try:
+        return _one_place(text)
+    except Refusal:
+        if not any(mark in text for mark in "*=<>"):
+            raise
+    pattern = parse_pattern(text, STORED_LIMITS.depth)
+    if pattern.excludes or pattern.operations != EVERY_OPERATION:
+        raise Refusal(
+            "bad_pattern", f'{short_place(quote(text))} names places, so it has no "!" and no operations'
+        )
+    plain = takewhile(lambda part: isinstance(part, str | int), pattern.parts)
+    start = tuple(part for part in plain if isinstance(part, str | int))
+    return Places(start, _matching(Pattern(pattern.parts[len(start) :])), str(pattern))
+
+
+def _one_place(text: str) -> Places:
+    at = parse_path(text, most=STORED_LIMITS.depth)
+    return Places(at, _matching(Pattern(())), format_path(at))
+
+
+def _matching(pattern: Pattern) -> Coverage:
+    # In a policy, `items[*]` also covers the list. One more wildcard makes it match just the items.
+    return Rules([Pattern((*pattern.parts, Wildcard.ANY))]).root
+
+
+def last_change(replay: Replay, path: object) -> Change:
     if not isinstance(path, str):
         raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
-    asked, _ = locate(expect(Ledger, "ledger", ledger).payload, parse_path(path, most=STORED_LIMITS.depth))
+    return deque(changes(replay, _one_place(path)), maxlen=1)[0]
+
+
+def changes(replay: Replay, places: Places) -> Iterator[Change]:
+    """Oldest first, holding one entry at a time."""
     is_known = False
-    for change in _latest_first(ledger, asked):
-        is_known = True
-        yield change
+    for step, _, start in follow(replay, places.start):
+        if start is not None and start.is_changed:
+            for place in _matched(start, places.inside, places.inside):
+                is_known = True
+                yield Change(step.entry, place.at, place.edits, place.old, place.new)
     if not is_known:
-        cause = "the payload has nothing here, and no entry wrote it"
-        raise Refusal("missing_path", cause, format_path(asked))
+        raise places.missing
 
 
-def _latest_first(ledger: Ledger, at: Location) -> Iterator[Change]:
-    for number in range(len(ledger.entries) - 1, 0, -1):
-        entry = ledger.entries[number]
-        earlier, edits = _trace(arrange(entry.edits), at)
-        if edits:
-            yield Change(entry, at, tuple(edits))
-        if earlier is None:
-            return
-        at = earlier
-    start = ledger.entries[0]
-    at, value = locate(start.content["payload"], at)
-    if value is not ABSENT:
-        yield Change(start, at, ())
-
-
-def _trace(tree: EditTree, at: Location) -> tuple[Location | None, list[Edit]]:
-    """Where a place was before some edits, and those that changed it. A new list item was nowhere."""
-    earlier: list[Segment] = []
-    moves: list[Edit] = []
-    for depth, segment in enumerate(at):
-        if tree.own is not None:
-            rest, was = locate(tree.own.before, at[depth:])
-            _, now = locate(tree.own.after, rest)
-            is_new_item = now is not ABSENT and any(isinstance(part, int) for part in at[depth:])
-            return None if is_new_item else (*earlier, *rest), [] if equal(was, now) else [tree.own]
-        if isinstance(segment, int):
-            source, arrival = _source(tree, segment)
-            if source is None:
-                assert arrival is not None, "an item without an old index was added"
-                return None, [] if locate(arrival.after, at[depth + 1 :])[1] is ABSENT else [arrival]
-            # Moving an item changes the item's place, and none of its fields.
-            moves = [arrival] if arrival is not None and depth == len(at) - 1 else []
-            segment = source
-        earlier.append(segment)
-        if segment not in tree.children:
-            return (*earlier, *at[depth + 1 :]), []
-        tree = tree.children[segment]
-    return tuple(earlier), [*moves, *tree.edits()]
-
-
-def _source(tree: EditTree, index: int) -> tuple[int | None, Edit | None]:
-    """The old index of the item that ends up at an index, and the edit that brought it there, if one did."""
-    shift = Shift.of(tree)
-    if index not in shift.arrived:
-        return shift.old_index(index), None
-    _, edit = tree.arrivals[shift.arrived.index(index)]
-    return moved_from(edit), edit
+def _matched(place: Place, was: Coverage, now: Coverage) -> Iterator[Place]:
+    """A selector may pick an item as it was, or as it is now."""
+    if was.allowed or now.allowed:
+        yield place
+    elif was.possible or now.possible:
+        for part in place.changed_parts():
+            segment = part.at[-1]
+            yield from _matched(part, was.child(segment, part.old), now.child(segment, part.new))

@@ -1,6 +1,7 @@
 import pytest
 
 import payload_fx as fx
+from tests.audit.support import rewrite
 from tests.ledger.support import NOON, start, update, versions, write
 
 A, B, C = ({"id": name, "n": 0} for name in "abc")
@@ -31,8 +32,66 @@ def test_a_blocked_write_is_not_blamed():
     assert story(write(start({"a": 1}), update(a=2), write=[]), "a") == [(0, "a")]
 
 
+def test_an_item_is_followed_through_a_write_of_its_parent():
+    ledger = versions({"o": {"l": [A, B]}}, {"o": {"l": [A, B1]}})
+    ledger = rewrite(ledger, ("o",), {"l": [C, A, B1]})
+    assert story(ledger, "o.l[2].n") == [(0, "o.l[1].n"), (1, "o.l[1].n")]
+    assert story(ledger, "o.l[0].n") == [(2, "o.l[0].n")]
+    assert fx.blame(ledger, "o.l[0].n").unwrap().edits == ledger.entries[2].edits
+
+
+def test_an_item_of_a_deleted_list_keeps_its_past():
+    ledger = versions({"l": [A]}, {"l": [B, A]}, {})
+    assert story(ledger, "l[1].n") == story(ledger, "l.1.n") == [(0, "l[0].n"), (2, "l[1].n")]
+
+
+def test_digits_name_a_key_of_an_object():
+    ledger = versions({"o": {"0": [1]}}, {"o": {"0": [2, 1]}}, {"o": [[5]]}, {"o": {"0": [7]}})
+    assert story(ledger, "o.0.0") == story(ledger, "o[0][0]") == [(3, 'o["0"][0]')]
+
+
+def values(ledger, pattern):
+    return [(c.entry.number, c.path, c.before, c.after) for c in fx.history(ledger, pattern).unwrap()]
+
+
+def test_a_pattern_finds_each_place_with_its_values_and_ignores_shifts():
+    ledger = versions({"l": [A, B]}, {"l": [A, B1]}, {"l": [B1, A]}, {"l": [C, B1, A]}, {"l": [C, A]})
+    assert values(ledger, "l[*].n") == values(ledger, "**.n")
+    assert values(ledger, "l[*].n") == [
+        (0, "l[0].n", fx.ABSENT, 0),
+        (0, "l[1].n", fx.ABSENT, 0),
+        (1, "l[1].n", 0, 1),
+        (3, "l[0].n", fx.ABSENT, 0),
+        (4, "l[1].n", 1, fx.ABSENT),
+    ]
+    assert [change[0] for change in values(ledger, 'l[id="b"].n')] == [0, 1, 4]
+    assert [change[0] for change in values(ledger, "l[n>0].n")] == [1, 4]
+    assert [change[0] for change in values(ledger, "l[*]")] == [0, 0, 1, 2, 3, 4]
+
+
+def test_the_start_of_a_pattern_is_followed_as_a_path_is():
+    first, second = {"id": "a", "t": [1]}, {"id": "b", "t": [2]}
+    ledger = versions({"l": [first, second]}, {"l": [second]}, {"l": [{"id": "b", "t": [2, 3]}]})
+    assert values(ledger, "l[0].t[*]") == [(0, "l[1].t[0]", fx.ABSENT, 2), (2, "l[0].t[1]", fx.ABSENT, 3)]
+
+
 @pytest.mark.parametrize(
-    ("path", "code"), [("b", "missing_path"), ("l[1]", "missing_path"), ("l[*]", "bad_path"), (1, "bad_path")]
+    ("pattern", "code"),
+    [
+        ("l[*].x", "missing_path"),
+        ("!l[*]", "bad_pattern"),
+        ("l[*]:add", "bad_pattern"),
+        ("l*", "bad_pattern"),
+    ],
+)
+def test_patterns_without_a_past(pattern, code):
+    ledger = versions({"l": [A]})
+    assert fx.history(ledger, pattern).failure().code == code
+    assert fx.blame(ledger, pattern).failure().code == "bad_path"
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("b", "missing_path"), ("l[1]", "missing_path"), ("l[", "bad_path"), (1, "bad_path")]
 )
 def test_paths_without_a_past(path, code):
     ledger = versions({"l": [1, 2]}, {"l": [2]})
