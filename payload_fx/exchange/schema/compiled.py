@@ -4,68 +4,24 @@ A schema that its metaschema refuses cannot be used at all. Other defects, such 
 with their node, and fail only a check that reaches it.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from urllib.parse import urldefrag, urljoin
 
-from attrs import define, field
 from jsonschema.exceptions import UndefinedTypeCheck
 from jsonschema_specifications import REGISTRY as METASCHEMAS
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 
-from payload_fx.exchange.schema.dialects import IN_PLACE, USUAL, Dialect, Schema, declared_dialect
+from payload_fx.exchange.schema.dialects import IN_PLACE, USUAL, Schema, declared_dialect
 from payload_fx.exchange.schema.faults import SHOWN_CHARACTERS, unusable
+from payload_fx.exchange.schema.nodes import REFERENCES, Node, Nothing, listing, place_of
+from payload_fx.exchange.schema.outline import outline
 from payload_fx.exchange.schema.patterns import Pattern
-from payload_fx.problems import Location, format_path, quote
+from payload_fx.problems import Location, quote
 from payload_fx.values import STORED_LIMITS, Json, Plain, freeze, thaw, token
 
-REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 LOOP = "a $ref leads back to itself"
-
-
-class Nothing(dict[str, Plain]):
-    """Stands for the schema `false`, so that every subschema is an object with an identity of its own."""
-
-
-@define(eq=False, repr=False)
-class Node:
-    """One subschema."""
-
-    schema: Schema
-    where: Location
-    dialect: Dialect
-    is_standard: bool
-    """Whether it lies under a `$schema`, which pydantic never writes."""
-    base: str
-    """The URI that its references start from."""
-    dynamic_anchors: dict[str, "Node"]
-    """Those of the resource that it is in. A `$recursiveAnchor` has the empty name."""
-    terms: Schema = field(factory=dict)
-    """The keywords that apply."""
-    targets: dict[str, "Node"] = field(factory=dict)
-    is_target: bool = False
-    patterns: dict[str, Pattern] = field(factory=dict)
-    listed: dict[str, frozenset[Hashable]] = field(factory=dict)
-    """The values under `enum` and `const`, as tokens."""
-    takes_objects: bool = True
-    only: frozenset[Hashable] | None = None
-    """No value outside these can be valid."""
-    tags: dict[str, frozenset[Hashable]] = field(factory=dict)
-    """No object can be valid that has another value at one of these keys."""
-    defect: str | None = None
-
-    @property
-    def place(self) -> str:
-        return _place(self.where)
-
-
-def _place(where: Location) -> str:
-    return format_path(where) or "its root"
-
-
-def listing(term: Plain) -> list[Plain]:
-    return term if isinstance(term, list) else [term]
 
 
 class Compiled:
@@ -81,7 +37,7 @@ class Compiled:
             self.root = self._add_document(thaw(schema, exact=True), "")
             while self._unlinked:
                 self._link(self._unlinked.pop())
-            self._find_tags()
+            outline(self._inner_first(), self.node)
         except RecursionError:
             raise unusable("it is nested too deep") from None
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
@@ -90,6 +46,9 @@ class Compiled:
         self.needs_evaluated = any(
             keyword.startswith("unevaluated") for node in self._nodes.values() for keyword in node.terms
         )
+        is_dynamic = any(node.dynamic_anchors for node in self._nodes.values())
+        self.can_recheck = not (is_dynamic or self.defects())
+        """False if a verdict can depend on the way to it, or a skipped part could lead to a defect."""
         self.extra_bytes = 1024 * len(self._nodes) + 2**15 * len(self._patterns)
 
     def node(self, subschema: Plain) -> Node:
@@ -113,7 +72,7 @@ class Compiled:
         declared, around = declared_dialect(schema), outer.dialect if outer else USUAL
         dialect = declared or around
         if (not is_checked or dialect != around) and (at := dialect.first_mistake(schema)) is not None:
-            raise unusable(f"it is not valid JSON Schema at {_place((*where, *at))}")
+            raise unusable(f"it is not valid JSON Schema at {place_of((*where, *at))}")
         # An embedded schema is named in the way of the dialect around it, as well as in its own.
         names = [reader.specification.id_of(schema) for reader in dict.fromkeys((around, dialect))]
         uris = [urldefrag(urljoin(base, name)).url for name in names if isinstance(name, str)]
@@ -171,7 +130,7 @@ class Compiled:
             if key not in self._patterns:
                 self._patterns[key] = Pattern(text, is_standard=node.is_standard)
         except ValueError as error:
-            place = _place((*node.where, keyword))
+            place = place_of((*node.where, keyword))
             raise unusable(f"the pattern at {place} cannot be read, since {error}") from None
         node.patterns[text] = self._patterns[key]
 
@@ -211,8 +170,8 @@ class Compiled:
             if keyword in IN_PLACE and ("if" if keyword in ("then", "else") else keyword) in node.terms:
                 yield self.node(part)
 
-    def _find_tags(self) -> None:
-        """Work out what each node plainly rules out, so that a tagged union need try only one branch."""
+    def _inner_first(self) -> list[Node]:
+        """Each node after those that it applies to the same value. Nodes that lead to a loop are left out."""
         graph = TopologicalSorter({node: list(self._applied_in_place(node)) for node in self._nodes.values()})
         try:
             graph.prepare()
@@ -222,32 +181,7 @@ class Compiled:
         while ready := graph.get_ready():
             order += ready
             graph.done(*ready)
-        for node in order:
-            parts = self._required_parts(node)
-            lists = [*node.listed.values(), *(part.only for part in parts)]
-            node.only = next((values for values in lists if values is not None), None)
-            types = listing(node.terms.get("type", "object"))
-            is_typed_so = any(name in ("object", "any") or isinstance(name, dict) for name in types)
-            node.takes_objects = is_typed_so and all(part.takes_objects for part in parts)
-        for node in order:
-            for part in self._required_parts(node):
-                node.tags |= part.tags
-            for keyword in ("anyOf", "oneOf"):
-                node.tags |= common_tags([self.node(branch) for branch in node.terms.get(keyword, ())])
-            for key, member in node.terms.get("properties", {}).items():
-                if (values := self.node(member).only) is not None:
-                    node.tags[key] = values
-
-    def _required_parts(self, node: Node) -> list[Node]:
-        parts = [self.node(part) for part in node.terms.get("allOf", ())]
-        return [*parts, node.targets["$ref"]] if "$ref" in node.targets else parts
-
-
-def common_tags(branches: list[Node]) -> dict[str, frozenset[Hashable]]:
-    """The keys at which every branch for objects lists its values, each with all those values."""
-    tags = [branch.tags for branch in branches if branch.takes_objects]
-    keys = [key for key in tags[0] if all(key in other for other in tags)] if tags else []
-    return {key: frozenset().union(*(one[key] for one in tags)) for key in keys}
+        return order
 
 
 def _as_object(schema: Plain) -> Schema:

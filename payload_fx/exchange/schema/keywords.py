@@ -1,15 +1,15 @@
 """The keywords that are not left to jsonschema, apart from unions.
 
-For each, jsonschema's own code misreads a number or a pattern, takes more than linear time, recurses outside
-the counted walk, or gives one error for several faults, which would let an old fault excuse a new one.
+For each, jsonschema's own code misreads a number or a pattern, takes more time than it needs, recurses
+outside the counted walk, or gives one error for several faults, so that an old fault would excuse a new one.
 """
 
 from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import TypeAlias
 
-from payload_fx.exchange.schema.compiled import REFERENCES, Nothing, listing
 from payload_fx.exchange.schema.decimals import is_multiple
+from payload_fx.exchange.schema.nodes import REFERENCES, Nothing, listing
 from payload_fx.exchange.schema.stock import top_level
 from payload_fx.exchange.schema.unions import union
 from payload_fx.exchange.schema.visit import Steps, Visit
@@ -17,6 +17,8 @@ from payload_fx.problems import Segment
 from payload_fx.values import Json, JsonList, JsonMap, Plain, dumps, kind_of, token
 
 Keyword: TypeAlias = Callable[[Visit, str, Plain], Steps | None]
+
+COUNTS = ("minItems", "maxItems", "minProperties", "maxProperties")
 
 
 def _this_scalar(value: Json) -> Hashable:
@@ -49,6 +51,14 @@ def _unique_items(visit: Visit, keyword: str, is_demanded: Plain) -> None:
         for item, times in Counter(map(token, visit.value)).items():
             if times > 1:
                 visit.fail(keyword, variant=item, degree=times)
+
+
+def _count(visit: Visit, keyword: str, bound: Plain) -> None:
+    value = visit.value
+    if isinstance(value, JsonMap | JsonList) and isinstance(value, JsonList) == keyword.endswith("Items"):
+        sign = 1 if keyword.startswith("max") else -1
+        if sign * len(value) > sign * bound:
+            visit.fail(keyword, degree=sign * len(value))
 
 
 def _required(visit: Visit, keyword: str, keys: Plain, cause: str | None = None) -> None:
@@ -173,12 +183,14 @@ def _draft3_types(visit: Visit, keyword: str, types: Plain) -> Steps:
 
 KEYWORDS: dict[str, Keyword] = {
     **dict.fromkeys(REFERENCES, _reference),
+    **dict.fromkeys(COUNTS, _count),
     "additionalProperties": _additional_properties,
     "anyOf": union,
     "const": _listed,
     "contains": _contains,
     "dependencies": _dependencies,
     "dependentRequired": _dependencies,
+    "dependentSchemas": _dependencies,
     "divisibleBy": _multiple_of,
     "enum": _listed,
     "if": _if,

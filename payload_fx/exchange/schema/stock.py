@@ -56,7 +56,7 @@ def top_level(visit: Visit) -> Plain:
 
 def apply_stock(visit: Visit, keyword: str, term: Plain, instance: Plain) -> Steps:
     node = visit.node
-    if keyword in ("properties", "dependentSchemas"):
+    if keyword == "properties":
         visit.budget.spend(len(term) // 16)
     function = node.dialect.validator.VALIDATORS[keyword]
     for found in function(_Validator(node.dialect), term, instance, node.schema):

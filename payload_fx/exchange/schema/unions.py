@@ -5,10 +5,10 @@ where the value's type and tags leave one branch, its faults stand for the union
 every branch lists the values that it takes, as in pydantic's discriminated unions.
 """
 
-from payload_fx.exchange.schema.compiled import Node
 from payload_fx.exchange.schema.faults import Choice, Report
+from payload_fx.exchange.schema.nodes import Node
 from payload_fx.exchange.schema.visit import Steps, Visit
-from payload_fx.values import JsonMap, Plain, kind_of, token
+from payload_fx.values import JsonList, JsonMap, Plain, kind_of, token
 
 
 def union(visit: Visit, keyword: str, subschemas: Plain) -> Steps:
@@ -32,6 +32,15 @@ def union(visit: Visit, keyword: str, subschemas: Plain) -> Steps:
         yield from _explain(visit, keyword, branches, reports)
     elif keyword == "oneOf" and fitting > 1:
         visit.fail(keyword, variant="several", degree=fitting)
+
+
+def sole_branch(value: JsonMap | JsonList, branches: list[Node]) -> tuple[Node, list[str]] | None:
+    """The branch that stands for the union, and the tags that chose it, if the type and tags alone tell."""
+    kind, indices, tags = "array", list(range(len(branches))), list[str]()
+    if isinstance(value, JsonMap):
+        kind, (indices, tags) = "object", _by_tags(value, branches)
+    left = [branches[index] for index in indices if kind not in branches[index].other_kinds]
+    return (left[0], tags) if len(left) == 1 and kind in left[0].own_kinds else None
 
 
 def _tag_fits(value: JsonMap, branch: Node, key: str) -> bool:

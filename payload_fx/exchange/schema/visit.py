@@ -6,8 +6,9 @@ from typing import TypeAlias
 from attrs import define
 
 from payload_fx.exchange.schema.budget import Budget
-from payload_fx.exchange.schema.compiled import Compiled, Node
+from payload_fx.exchange.schema.compiled import Compiled
 from payload_fx.exchange.schema.faults import Fault, Report
+from payload_fx.exchange.schema.nodes import Node
 from payload_fx.exchange.schema.stack import Call
 from payload_fx.problems import Location, Segment
 from payload_fx.values import Json, Plain

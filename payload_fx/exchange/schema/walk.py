@@ -5,9 +5,10 @@ target is kept for its place, and the work is at most the size of the schema tim
 """
 
 from payload_fx.exchange.schema.budget import Budget
-from payload_fx.exchange.schema.compiled import LOOP, Compiled, Node, Nothing
+from payload_fx.exchange.schema.compiled import LOOP, Compiled
 from payload_fx.exchange.schema.faults import Report, unusable
 from payload_fx.exchange.schema.keywords import DRAFT3_KEYWORDS, KEYWORDS
+from payload_fx.exchange.schema.nodes import Node, Nothing
 from payload_fx.exchange.schema.stack import Call, finish
 from payload_fx.exchange.schema.stock import apply_stock, top_level
 from payload_fx.exchange.schema.visit import Scope, Visit
@@ -18,15 +19,19 @@ _VALID = Report()
 
 
 def check(schema: Compiled, value: Json, budget: Budget) -> Report:
+    return run(Walk(schema, budget).check(schema.root, value, (), (), False))
+
+
+def run(call: Call[Report]) -> Report:
     try:
-        return finish(_Walk(schema, budget).check(schema.root, value, (), (), False))
+        return finish(call)
     except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
         raise unusable(f"it could not be checked against this result ({type(error).__name__})") from None
 
 
-class _Walk:
+class Walk:
     def __init__(self, schema: Compiled, budget: Budget) -> None:
-        self._schema, self._budget = schema, budget
+        self.schema, self.budget = schema, budget
         # Keyed by place and not by the value's identity, so that equal payloads take equal steps.
         # `None` marks a check that is under way.
         self._known: dict[tuple[Node, Location, Scope, bool], Report | None] = {}
@@ -36,19 +41,19 @@ class _Walk:
         if node.defect:
             raise unusable(node.defect)
         if node.dynamic_anchors:
-            self._budget.spend(len(scope) + len(node.dynamic_anchors))
+            self.budget.spend(len(scope) + len(node.dynamic_anchors))
             scope = tuple(sorted((node.dynamic_anchors | dict(scope)).items()))
         key = node, at, scope, is_key
         if node.is_target:
             if key in self._known:
-                self._budget.spend(1)
+                self.budget.spend(1)
                 if (known := self._known[key]) is None:
                     raise unusable(f"{LOOP} at {node.place}")
                 return known
             self._known[key] = None
-        self._budget.spend(1 + len(node.terms))
-        report = Report(evaluated=set() if self._schema.needs_evaluated else None)
-        visit = Visit(self._schema, self._budget, self.check, node, value, at, scope, is_key, report)
+        self.budget.spend(1 + len(node.terms))
+        report = Report(evaluated=set() if self.schema.needs_evaluated else None)
+        visit = Visit(self.schema, self.budget, self.check, node, value, at, scope, is_key, report)
         if isinstance(node.schema, Nothing):
             report.is_other_type = True
             visit.fail("false")
