@@ -32,20 +32,23 @@ class Recheck:
         """`twin_walk` is the walk over the other version."""
         self._walk, self._twin_walk, self._edited = walk, twin_walk, edited
         self._known: dict[tuple[Node, Location], Report] = {}
-        self.widened: set[Location] = set()
+        self.wide_faults: set[Location] = set()
+        """The containers in which a widened keyword found faults."""
 
     def of(self, value: Json) -> Report:
         return run(self._check(self._walk.schema.root, value, (), (), False))
 
-    def still_narrow(self) -> EditedPlaces:
-        return {at: edited for at, edited in self._edited.items() if at not in self.widened}
-
     def _check(self, node: Node, value: Json, at: Location, scope: Scope, is_key: bool) -> Call[Report]:
-        if not is_key and (edited := self._edited.get(at)):
-            if node.dialect.draft > 3 and not _may_change_unevaluated(node, edited):
-                return self._recheck(node, at, edited)
-            self.widened.add(at)
-        return self._walk.check(node, value, at, scope, is_key)
+        if is_key or (edited := self._edited.get(at)) is None:
+            return self._walk.check(node, value, at, scope, is_key)
+        if node.dialect.draft == 3 or _may_change_unevaluated(node, edited):
+            return self._widen_all(node, value, at)
+        return self._recheck(node, at, edited)
+
+    def _widen_all(self, node: Node, value: Json, at: Location) -> Call[Report]:
+        if (report := (yield self._walk.check(node, value, at, (), False))).count:
+            self.wide_faults.add(at)
+        return report
 
     def _recheck(self, node: Node, at: Location, edited: Edited) -> Call[Report]:
         walk = self._walk
@@ -65,8 +68,10 @@ class Recheck:
         return _apply(evolve(visit, check=self._walk.check), keyword, term)
 
     def _widen(self, visit: Visit, keyword: str, term: Plain, _: Edited | None = None) -> Steps:
-        self.widened.add(visit.at)
+        so_far = visit.report.count
         yield from self._whole(visit, keyword, term) or ()
+        if visit.report.count > so_far:
+            self.wide_faults.add(visit.at)
 
     def _shape(self, visit: Visit, keyword: str, term: Plain, edited: Edited) -> Steps | None:
         return _apply(visit, keyword, term) if edited.is_reshaped else None

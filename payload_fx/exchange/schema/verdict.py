@@ -56,13 +56,14 @@ class Verdict:
         after = Recheck(new_walk, old_walk, in_new)
         if not (report := after.of(new)).count:
             return []
-        before = Recheck(old_walk, new_walk, in_old)
-        faults = self._unexcused(report, before.of(old))
-        if not (faults and after.widened):
+        faults = self._unexcused(report, Recheck(old_walk, new_walk, in_old).of(old))
+        if not (faults and after.wide_faults):
             return faults
-        # A keyword that read a whole value may have met an old fault that another keyword passed over. So
-        # before a refusal, every keyword reads those values whole.
-        return self._of_changes(old, new, before.still_narrow(), after.still_narrow())
+        # A widened keyword may have met an old fault that another keyword passed over in the old version. So
+        # before a refusal, every keyword reads those containers whole.
+        for at in after.wide_faults:
+            del in_old[in_new.pop(at).twin_at]
+        return self._of_changes(old, new, in_old, in_new)
 
     def _unexcused(self, new: Report, old: Report) -> list[Problem]:
         at, shift_of = self._at, cache(Shift.of)
