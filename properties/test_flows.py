@@ -38,20 +38,21 @@ def payload_with(target, secret):
         "box": {"x": "box-x", "y": "box-y", "k": {"x": "k-x"}},
         "items": items,
     }
-    return (
-        fx.step(payload, {"read": ["*"], "write": ["*"]}, [op("set", target, secret)], form="operations")
-        .unwrap()
-        .payload
-    )
+    return after(payload, {"read": ["*"], "write": ["*"]}, [op("set", target, secret)])
+
+
+def after(payload, policy, reply):
+    outcome = fx.hand_back(fx.hand_off(payload, policy).unwrap(), reply, form="operations")
+    return outcome.map(lambda done: done.payload).value_or(payload)
 
 
 def op(name, path, value=None):
-    return {"op": name, "path": path, "value_json": fx.dumps(value).unwrap()}
+    return {"op": name, "path": path, "value_json": fx.dumps(value)}
 
 
 def reply_to(view, turn):
     """Any difference between two views is likely to make another reply."""
-    rng = random.Random(f"{turn}{fx.dumps(view).unwrap()}")
+    rng = random.Random(f"{turn}{fx.dumps(view)}")
     word, item = f"w{rng.randrange(10**6)}", f"items[{rng.randrange(3)}]"
     writes = [op("set", target, word) for target in rng.sample(TARGETS, 4)]
     others = [
@@ -71,11 +72,11 @@ def view_of(payload, policy):
 def test_no_run_tells_an_agent_what_flows_says_it_cannot_learn(drawn, target):
     team = [policy | {"agent": str(n)} for n, policy in enumerate(drawn)]
     worlds = [payload_with(target, secret) for secret in ("secret-11", "hidden-22")]
+    assert worlds[0] != worlds[1]
     reported = {flow.agent for flow in fx.flows(team, target, kind="leak").unwrap()}
     unaware = [p for p in team if p["agent"] not in reported and len({view_of(w, p) for w in worlds}) == 1]
     for turn, policy in enumerate(team * 2 if unaware else ()):
         for n, world in enumerate(worlds):
             for reply in reply_to(view_of(world, policy), turn):
-                outcome = fx.step(worlds[n], policy, reply, form="operations")
-                worlds[n] = outcome.map(lambda done: done.payload).value_or(worlds[n])
+                worlds[n] = after(worlds[n], policy, reply)
         assert [p["agent"] for p in unaware if view_of(worlds[0], p) != view_of(worlds[1], p)] == []

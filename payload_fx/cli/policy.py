@@ -27,7 +27,8 @@ app = typer.Typer(help="Explain, check and compare policies.", no_args_is_help=T
 _Sample: TypeAlias = Annotated[str, argument("PAYLOAD", "A sample payload.")]
 _Policies: TypeAlias = Annotated[list[str], argument("POLICY...", "Files, each with one policy or several.")]
 _AsJson: TypeAlias = Annotated[bool, option("--json", "Print JSON alone.")]
-_MaxSteps: TypeAlias = Annotated[int, option("--max-steps N", "Give up after this much work.", least=1)]
+_MAX_STEPS = option("--max-steps N", "Give up after this much work.", least=1)
+_MaxSteps: TypeAlias = Annotated[int, _MAX_STEPS]
 
 
 @app.command("explain")
@@ -134,7 +135,7 @@ def list_flows(
         str | None, option("--payload FILE", "Narrows PATTERN to the places that this sample has.")
     ] = None,
     is_check: Annotated[bool, option("--check", "Exit 1 if there is a chain.")] = False,
-    max_steps: _MaxSteps = DEFAULT_STEPS,
+    max_steps: Annotated[int | None, _MAX_STEPS] = None,
     as_json: _AsJson = False,
 ) -> None:
     """List the chains of agents by which a place could leak or be steered, shortest first."""

@@ -17,7 +17,7 @@ from payload_fx.paths.patterns import APPEND, DELETE, Part, Pattern, Stem
 from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard, scope_parts
 from payload_fx.policy_tools.compare import implies
-from payload_fx.policy_tools.reach import Budget, Reach, State, distinct_steps, explore
+from payload_fx.policy_tools.reach import Budget, Reach, State, distinct_segments, distinct_steps, explore
 from payload_fx.policy_tools.schemas import keeps_schema
 from payload_fx.problems import Location
 from payload_fx.records import Record
@@ -47,21 +47,23 @@ class Opened(NamedTuple):
 
 
 class Agent:
-    """One policy among several. `team` holds them all, this one included."""
+    """One policy among several. `team` holds them all, and `region` is the places that are asked about."""
 
-    def __init__(self, name: str, guard: Guard, team: Sequence["Agent"], budget: Budget) -> None:
-        self.name, self.guard, self._team, self._budget = name, guard, team, budget
+    def __init__(
+        self, name: str, guard: Guard, team: Sequence["Agent"], region: Reach, budget: Budget
+    ) -> None:
+        self.name, self.guard, self._team, self._region, self._budget = name, guard, team, region, budget
         self.reads = Reach.of(guard.read.patterns, guard.scope, guard.read.masks)
         self.writes = Reach.of(guard.write.patterns, guard.scope)
         in_place = (evolve(p, operations=p.operations & ~APPEND) for p in guard.write.patterns)
         # Without `:append`, whose new items hold nothing old.
         self._rewrites = Reach.of((p for p in in_place if p.operations), guard.scope)
 
-    def learns(self, region: Reach, other: "Agent") -> Iterator[tuple[str, Steps]]:
+    def learns(self, other: "Agent") -> Iterator[tuple[str, Steps]]:
         """The ways in which this agent can learn more of the region than the other may read."""
 
         def excess(*sight: Reach) -> str | None:
-            return self._first((region, other.reads, *sight), _shows_more, _may_show_more)
+            return self._first((self._region, other.reads, *sight), _shows_more, _may_show_more)
 
         if other is not self and (path := excess(self.reads)) is not None:
             yield path, (FlowStep(self.name, "reads", (path,)),)
@@ -72,11 +74,11 @@ class Agent:
                 yield path, (FlowStep(self.name, "tests", (path,)),)
                 return
 
-    def changes(self, region: Reach, other: "Agent") -> Iterator[tuple[str, Steps]]:
+    def changes(self, other: "Agent") -> Iterator[tuple[str, Steps]]:
         """The ways in which this agent can change the region as the other may not."""
 
         def excess(theirs: Reach, mine: Reach) -> str | None:
-            return self._first((region, theirs, mine), _allows_more, _may_allow_more)
+            return self._first((self._region, theirs, mine), _allows_more, _may_allow_more)
 
         if other is not self and (path := excess(self._free_of(other), self.writes)) is not None:
             yield path, (FlowStep(self.name, "writes", (path,)),)
@@ -191,10 +193,11 @@ class Agent:
     def _lever(self, above: Stem, part: Part, *, restricts: bool) -> FlowStep | None:
         """A write that brings an old item under this part of a grant, or out from under a restriction."""
         above, targets = _loosened(above), []
+        entry = Wildcard.INDEX if self._is_list(above) else Wildcard.ANY
         if isinstance(part.only if isinstance(part, Select) else part, int):
             targets.append(_exactly((*above, Wildcard.INDEX)))
         for condition in part.conditions if isinstance(part, Select) else ():
-            picked, every = ((*above, step, condition.key) for step in (part, Wildcard.ANY))
+            picked, every = ((*above, step, condition.key) for step in (part, entry))
             place = picked if restricts else every
             # Only `!=` tells a missing field from the object that a write beneath the field would make.
             covered = [_covering(place)] if condition.op == "!=" else _exactly(place)
@@ -206,6 +209,16 @@ class Agent:
                 if (path := self._first(start, _is_rewritten, lambda s: _all_possible(s[:2]))) is not None:
                     return FlowStep(agent.name, "opens", (path,))
         return None
+
+    def _is_list(self, parts: Stem) -> bool:
+        """Whether the question takes this place for a list, into whose items `:append` does not reach."""
+        region = self._region
+        for part in parts:
+            if not isinstance(part, str):
+                return False
+            region = region.child(part)
+        keys = (key for key in distinct_segments((region,)) if isinstance(key, str))
+        return bool(region.child(0).possible) and not any(region.child(key).possible for key in keys)
 
 
 def _all_possible(state: State) -> bool:

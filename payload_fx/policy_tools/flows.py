@@ -26,6 +26,7 @@ from payload_fx.values import DEFAULT_LIMITS, Json, Limits, freeze
 Kind: TypeAlias = Literal["leak", "steer"]
 
 _MOST_OTHER_PATHS = 4
+_STEPS_PER_PAIR = 500
 _WORDING: dict[Action, str] = {
     "reads": "reads {}",
     "writes": "writes {}",
@@ -81,7 +82,7 @@ def flows(
     *,
     kind: Kind | None = None,
     payload: object = None,
-    max_steps: int = DEFAULT_STEPS,
+    max_steps: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[Flow, ...]:
     """The chains by which places could reach an agent that may not read them, or be steered by one.
@@ -91,7 +92,7 @@ def flows(
     `payload` narrows the pattern to the places that the sample has.
 
     It fails with `bad_policy` or `bad_pattern`, also if the sample has no such place, and with `too_complex`
-    after `max_steps`.
+    after `max_steps`, whose default grows with the number of pairs of agents.
 
     >>> clerk = {"agent": "clerk", "read": ["ssn"], "write": ["notes"]}
     >>> mailer = {"agent": "mailer", "read": ["notes"]}
@@ -100,16 +101,17 @@ def flows(
     """
     if kind is not None and kind not in get_args(Kind):
         raise Refusal("bad_option", '`kind` is "leak", "steer" or None for both')
-    guards, budget = named_guards(policies, limits), Budget(max_steps)
+    guards = named_guards(policies, limits)
+    budget = Budget(DEFAULT_STEPS + _STEPS_PER_PAIR * len(guards) ** 2 if max_steps is None else max_steps)
     region = _region(pattern, None if payload is None else freeze(payload, limits), limits)
     team: list[Agent] = []
-    team += (Agent(name, guard, team, budget) for name, guard in guards.items())
+    team += (Agent(name, guard, team, region, budget) for name, guard in guards.items())
     routes, found = _router(team), []
     for start, end in product(team, repeat=2):
-        if kind != "steer" and (gains := list(start.learns(region, end))) and end in routes(start):
+        if kind != "steer" and (gains := list(start.learns(end))) and end in routes(start):
             leaks = (Flow("leak", end.name, path, steps + routes(start)[end]) for path, steps in gains)
             found.append(min(leaks, key=_cost))
-        if kind != "leak" and (gain := next(end.changes(region, start), None)) and end in routes(start):
+        if kind != "leak" and (gain := next(end.changes(start), None)) and end in routes(start):
             found.append(Flow("steer", start.name, gain[0], routes(start)[end] + gain[1]))
     return tuple(sorted(found, key=_cost))
 
