@@ -14,7 +14,7 @@ from payload_fx.replies import dialects
 from payload_fx.replies.draft import Draft, asked_by
 from payload_fx.replies.intents import MARKER, Note, Reading, without_markers
 from payload_fx.replies.passages import hint
-from payload_fx.replies.unwrap import read_steps, reply_limits, unknown_fields
+from payload_fx.replies.unwrap import Steps, read_steps, reply_limits, unknown_fields
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, loads, token
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
@@ -40,15 +40,20 @@ class _Skip(Exception):
     """The operation cannot be carried out. It holds the note's code and message."""
 
 
-def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
+def parse_operations(reply: Json, seen: Seen, limits: Limits) -> tuple[Steps, list[_Operation]]:
     sent = read_steps(reply, seen, limits, "operations", is_bare=False)
     faults = list(sent.faults)
     notation = dialects.Notation(seen, limits)
     parsed = [_operation(n, step, notation, limits, faults) for n, step in enumerate(sent.steps, start=1)]
     if faults:
         raise Refusal.listing("bad_reply", "the reply was not applied", faults)
+    return sent, [*filter(None, parsed)]
+
+
+def read_operations(reply: Json, seen: Seen, limits: Limits) -> Reading:
+    sent, operations = parse_operations(reply, seen, limits)
     run = _Run(seen)
-    for operation in filter(None, parsed):
+    for operation in operations:
         run.apply(operation)
     intent, _ = asked_by(run.root, seen)
     return Reading(intent, [*sent.notes, *run.notes], sent.reasoning)

@@ -1,0 +1,123 @@
+"""What one agent has been shown, and from which version of the payload.
+
+An agent that reads in parts holds a patchwork: one list as it was a minute ago, and one field as it is now.
+`basis.py` uses this record to decide what a reply means. Locations here count from the view's root.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+from payload_fx.access.disclosure import Disclosure
+from payload_fx.edits.edit import Edit
+from payload_fx.exchange.handoff import Handoff, disclosure_of
+from payload_fx.outcome.outcome import Outcome
+from payload_fx.paths.lookup import value_at
+from payload_fx.problems import Location
+from payload_fx.reading.pages import Page
+from payload_fx.values import ABSENT, JsonList, equal
+
+
+class Version(NamedTuple):
+    entry: int
+    """The number of the ledger entry that left this payload."""
+    handoff: Handoff
+
+
+def prefixes(at: Location) -> Iterator[Location]:
+    return (at[:depth] for depth in range(len(at) + 1))
+
+
+@frozen(eq=False)
+class Look:
+    """One read or search, or what the agent knows of its own change."""
+
+    version: Version
+    whole: Set[Location]
+    opened: Mapping[Location, range] = field(factory=dict)
+    """The places of which it showed a range."""
+    is_own: bool = False
+    shifted: Set[Location] = frozenset()
+    """The lists whose items the agent's own change renumbered. It may count in either way from then on."""
+
+    def covers(self, at: Location) -> bool:
+        return not self.whole.isdisjoint(prefixes(at))
+
+    def touches(self, at: Location) -> bool:
+        """Whether it showed all of a place, or anything in it."""
+        return at in self._holders or self.covers(at)
+
+    def inside(self, at: Location) -> list[Location]:
+        """The ways from a place to what was shown whole beneath it."""
+        found = (place for place in self.whole if place[: len(at)] == at) if at in self._holders else ()
+        return [place[len(at) :] for place in found]
+
+    def replaces(self, older: "Look") -> bool:
+        if self.is_own and not older.is_own:
+            return False
+        is_opened_again = (self.covers(at) or self.opened.get(at) == span for at, span in older.opened.items())
+        is_renumbered_again = (self.covers(at) for at in older.shifted)
+        return all(is_opened_again) and all(is_renumbered_again) and all(map(self.covers, older.whole))
+
+    @cached_property
+    def _holders(self) -> frozenset[Location]:
+        return frozenset(holder for at in (*self.whole, *self.opened, *self.shifted) for holder in prefixes(at))
+
+
+@frozen
+class Memory:
+    looks: tuple[Look, ...] = ()
+    """The latest first."""
+
+    @classmethod
+    def of_view(cls, version: Version) -> "Memory":
+        return cls((Look(version, {()}),))
+
+    @property
+    def latest(self) -> Version | None:
+        return self.looks[0].version if self.looks else None
+
+    def after_reading(self, version: Version, page: Page) -> "Memory":
+        return self._with(Look(version, frozenset(page.whole), page.opened))
+
+    def after_change(self, outcome: Outcome, landed: Version) -> "Memory":
+        """The agent knows what it wrote, where that landed just as it was sent."""
+        before = Disclosure(outcome.before, disclosure_of(landed.handoff).guard)
+        start = len(before.scope)
+        aimed = [origin.at for origin in outcome.origins] or [edit.at for edit in outcome.edits]
+        pairs = zip(outcome.edits, aimed, strict=True)
+        edits = [(e, at) for e, at in pairs if len(e.at) >= start and not before.hides(e.at)]
+        shifted = {edit.at[start:-1] for edit, _ in edits if len(edit.at) > start and _shifts(edit, outcome)}
+        written, appended = set[Location](), defaultdict[Location, int](int)
+        for edit, at in edits:
+            place = edit.at[start:]
+            if at == edit.at and shifted.isdisjoint(prefixes(place)) and self._knows(edit, place, outcome):
+                if edit.op == "add" and place and isinstance(index := place[-1], int):
+                    appended[place] += 1
+                    place = (*place[:-1], index + appended[place] - 1)
+                written.add(place)
+        return self._with(Look(landed, written, is_own=True, shifted=shifted))
+
+    def _knows(self, edit: Edit, at: Location, outcome: Outcome) -> bool:
+        """A text can land with more in it than the agent has seen: unread, merged in or put back."""
+        if not (isinstance(edit.before, str) and isinstance(edit.after, str)):
+            return True
+        handed = outcome.before if outcome.handed is ABSENT else outcome.handed
+        if not equal(value_at(handed, edit.at), edit.before) or any(w.partly for w in outcome.withheld):
+            return False
+        last = next((look for look in self.looks if look.touches(at)), None)
+        return last is None or last.covers(at)
+
+    def _with(self, look: Look) -> "Memory":
+        if not (look.whole or look.opened or look.shifted):
+            return self
+        return Memory((look, *(older for older in self.looks if not look.replaces(older))))
+
+
+def _shifts(edit: Edit, outcome: Outcome) -> bool:
+    items = value_at(outcome.before, edit.at[:-1])
+    is_appended = edit.op == "add" and isinstance(items, JsonList) and edit.at[-1] == len(items)
+    return edit.is_on_item and edit.op != "update" and not is_appended
