@@ -15,12 +15,14 @@ from payload_fx.reading.pages import ENOUGH
 from payload_fx.testing import strategies
 
 AWKWARD = [
-    *("", " ", "a b ", "0", "007", "*", "**", "$", ".", "/", "/a", "#/a", "a.b", "a[0]", "[0:2]", "[#0]", "[@1]"),
-    *('a"b', "a\\", "a:b", "!a", "a = 1", "a\nb", "\u2028", "\x7f", "é😀", "<<not shown: 1 more key; read a>>"),
-    *("k" * 70, "k" * 700, "\x00" * 90),
-]
+    "", " ", "a b ", "0", "007", "*", "**", "$", ".", "/", "/a", "#/a", "a.b", "a[0]", "[0:2]", "[#0]",
+    "[@1]", 'a"b', "a\\", "a:b", "!a", "a = 1", "a\nb", "\u2028", "\x7f", "é😀", "k" * 70, "k" * 700,
+    "<<not shown: 1 more key; read a>>", "<<a", "\x00" * 90,
+]  # fmt: skip
 keys = st.sampled_from(["a", "b", "id", *AWKWARD])
-texts = st.builds(lambda text, times: text * times, keys | st.text(max_size=4), st.sampled_from([1, 1, 3, 40]))
+texts = st.builds(
+    lambda text, times: text * times, keys | st.text(max_size=4), st.sampled_from([1, 1, 3, 40])
+)
 scalars = st.sampled_from([0, -1.5, True, None, 10**400]) | texts.map(lambda text: text[:1500])
 budgets = st.sampled_from([ENOUGH, ENOUGH, 600, 4000]) | st.integers(ENOUGH, 500)
 
@@ -33,7 +35,7 @@ def containers(inner):
     return st.one_of(
         st.lists(inner, max_size=4),
         st.dictionaries(keys, inner, max_size=4),
-        st.lists(scalars, min_size=1, max_size=2).map(lambda items: items * 20),
+        st.lists(scalars, min_size=1, max_size=2).map(lambda items: items * 8),
         st.builds(lambda key, value: {f"{key[:80]}{n}": value for n in range(34)}, keys, st.integers(0, 9)),
     )
 
@@ -67,21 +69,17 @@ def rebuilt(handoff, budget, path=""):
         first, *lines = text.split("\n")
         name, kind, length = HEADING.fullmatch(first).groups()
         prefix = "*" if name.startswith("*") else path
-        ending = ENDING.fullmatch(lines[-1]) if not lines[-1].startswith(prefix or "\n") else None
+        ending = ENDING.fullmatch(lines[-1])
         assert ending is None or ending[1] == prefix
         span = ending and ending[2]
         for line in lines[:-1] if ending else lines:
             assert line.startswith(prefix)
-            step, shown = split(line[len(prefix) :])
+            step, shown = PART.fullmatch(line[len(prefix) :]).groups()
             inner = path + ("." if path and not step.startswith("[") else "") + step
             parts.append((step, rebuilt(handoff, budget, inner) if shown is None else json.loads(shown)))
     value = joined(kind, parts)
     assert len(str(value) if kind == "number" else value) == int(length.replace(",", ""))
     return value
-
-
-def split(line):
-    return PART.fullmatch(line).groups()
 
 
 def joined(kind, parts):
@@ -103,13 +101,15 @@ def test_the_pointers_lead_to_every_readable_value_within_the_budget(handoff, bu
 
 def test_each_awkward_key_can_be_followed_at_the_root_and_beneath_it():
     inner = dict.fromkeys(AWKWARD, "x" * 300)
-    payload = dict.fromkeys(AWKWARD, ["y" * 300]) | {"inner": inner}
+    payload = {key: ["y" * 300] for key in AWKWARD} | {"inner": inner}
     assert rebuilt(fx.hand_off(payload, {"read": ["*"]}).unwrap(), ENOUGH) == payload
 
 
 @given(handoffs(), st.data(), st.integers(1, 600))
 def test_no_budget_is_ever_exceeded(handoff, data, budget):
-    path = data.draw(strategies.paths(fx.thaw(handoff.view))) + data.draw(st.sampled_from(["", "[1:]", "[:3]"]))
+    path = data.draw(strategies.paths(fx.thaw(handoff.view))) + data.draw(
+        st.sampled_from(["", "[1:]", "[:3]"])
+    )
     text = data.draw(st.sampled_from(["a", "k", "0", "a b", "😀", "absent"]))
     for result in fx.read(handoff, path, budget=budget), fx.search(handoff, text, path=path, budget=budget):
         assert len(result.value_or("")) <= budget
@@ -126,7 +126,9 @@ def test_the_text_is_that_of_a_payload_with_nothing_hidden_in_it(handoff, data, 
     assert fx.search(handoff, text, budget=budget) == fx.search(bare, text, budget=budget)
 
 
-@given(handoffs(), st.sampled_from(["whole", "partial", "merge-patch", "json-patch", "operations", "request"]))
+@given(
+    handoffs(), st.sampled_from(["whole", "partial", "merge-patch", "json-patch", "operations", "request"])
+)
 def test_no_page_can_be_written_back(handoff, form):
     page = fx.read(handoff, budget=ENOUGH).unwrap()
     if page.startswith("<<"):

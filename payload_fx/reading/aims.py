@@ -1,4 +1,4 @@
-"""The places that a reply is aimed at, as the agent named them, before any version of the payload is chosen."""
+"""The places that a reply is aimed at, as the agent named them, before a version is chosen."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -55,7 +55,9 @@ def aims_of(handoff: Handoff, reply: object, form: Form) -> list[Aim]:
             deleted.add(path)
             aims.append(Aim(path, "delete"))
         elif path not in deleted:
-            aims.append(Aim(path, "replace", operation.value) if operation.op == "set" else Aim(path, "extend"))
+            aims.append(
+                Aim(path, "replace", operation.value) if operation.op == "set" else Aim(path, "extend")
+            )
     return aims
 
 

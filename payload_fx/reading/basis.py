@@ -105,7 +105,9 @@ def _of_value(aim: Aim, seen: Sequence[tuple[Look, Location]]) -> Iterator[_Beli
         outlined = value if outlined is ABSENT and at in look.opened else outlined
         for way in look.inside(at):
             # A part that a later outline lacks cannot be read again, and the agent has been shown as much.
-            if newer.isdisjoint(prefixes(way)) and (outlined is ABSENT or value_at(outlined, way) is not ABSENT):
+            if newer.isdisjoint(prefixes(way)) and (
+                outlined is ABSENT or value_at(outlined, way) is not ABSENT
+            ):
                 yield _Belief(look.version, (*aim.path, *way), False, _beneath(way, newer))
         newer.update(look.inside(at))
     if not newer:
@@ -150,12 +152,14 @@ class _History:
         if value_at(version.handoff.view, at) is ABSENT:
             return "never there"
         place = self._since(version.entry).find((*disclosure_of(version.handoff).scope, *at))
-        return place and ("deleted" if place.new is ABSENT else place.at)
+        return None if place is None else "deleted" if place.new is ABSENT else place.at
 
     def _follow(self, entry: int) -> Versions:
         version = self._versions[entry]
         trail = Trail() if entry == self._now.entry else self._trail_since(version)
-        return Versions.of(version.handoff.payload, self._now.handoff.payload, self._guard.identity_keys, trail)
+        return Versions.of(
+            version.handoff.payload, self._now.handoff.payload, self._guard.identity_keys, trail
+        )
 
     def _stale_dependencies(self, entry: int) -> Sequence[Problem]:
         """The places in the policy's `depends_on` that have changed since a version."""

@@ -58,13 +58,17 @@ class Look:
     def replaces(self, older: "Look") -> bool:
         if self.is_own and not older.is_own:
             return False
-        is_opened_again = (self.covers(at) or self.opened.get(at) == span for at, span in older.opened.items())
+        is_opened_again = (
+            self.covers(at) or self.opened.get(at) == span for at, span in older.opened.items()
+        )
         is_renumbered_again = (self.covers(at) for at in older.shifted)
         return all(is_opened_again) and all(is_renumbered_again) and all(map(self.covers, older.whole))
 
     @cached_property
     def _holders(self) -> frozenset[Location]:
-        return frozenset(holder for at in (*self.whole, *self.opened, *self.shifted) for holder in prefixes(at))
+        return frozenset(
+            holder for at in (*self.whole, *self.opened, *self.shifted) for holder in prefixes(at)
+        )
 
 
 @frozen
@@ -87,7 +91,7 @@ class Memory:
         """The agent knows what it wrote, where that landed just as it was sent."""
         before = Disclosure(outcome.before, disclosure_of(landed.handoff).guard)
         start = len(before.scope)
-        aimed = [origin.at for origin in outcome.origins] or [edit.at for edit in outcome.edits]
+        aimed = [source.at for source in outcome.origins or outcome.edits]
         pairs = zip(outcome.edits, aimed, strict=True)
         edits = [(e, at) for e, at in pairs if len(e.at) >= start and not before.hides(e.at)]
         shifted = {edit.at[start:-1] for edit, _ in edits if len(edit.at) > start and _shifts(edit, outcome)}

@@ -20,8 +20,8 @@ from attrs import field, frozen
 
 from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.exchange.handoff import Handoff
-from payload_fx.problems import Location, Refusal, expect, format_segment, name_place, printable, quote, total
-from payload_fx.reading.places import Place, find, keys_of, length_of
+from payload_fx.problems import Location, Refusal, expect, name_place, printable, quote, total
+from payload_fx.reading.places import Place, find, keys_of, length_of, step_to
 from payload_fx.replies.stand_ins import left_out, part_of
 from payload_fx.values import Json, JsonList, JsonMap, dumps
 from payload_fx.values.measures import PLACE, measure
@@ -120,11 +120,11 @@ def line_for(place: Place, share: int) -> Line:
     is_small = measure(place.value)[1] <= max(share, _SHORT_VALUE)
     if is_small and (text := fitting(place.value, max(share, _SHORT_VALUE))) is not None:
         return Line(f"{place.path} = {text}", place.at)
-    members = place.value if isinstance(place.value, JsonMap) and share > _LONGEST_LABEL else None
-    for key in _LABEL_KEYS if members and place.at and isinstance(place.at[-1], int) else ():
-        if members and place.at and key in members and (label := fitting(members[key], _LONGEST_LABEL)):
-            size = f"{size_of(members)}, with {quote(key)}:{label}"
-            return Line(f"{place.path} {left_out(size)}", (*place.at, key))
+    if share and isinstance(item := place.value, JsonMap) and place.at and isinstance(place.at[-1], int):
+        for key in _LABEL_KEYS:
+            if key in item and (label := fitting(item[key], _LONGEST_LABEL)):
+                size = f"{size_of(item)}, with {quote(key)}:{label}"
+                return Line(f"{place.path} {left_out(size)}", (*place.at, key))
     return stand_in_for(place)
 
 
@@ -156,7 +156,11 @@ def _page_of_text(place: Place, span: range, room: int) -> Page | None:
 
     stops = range(span.start + 1, min(span.stop, span.start + room) + 1)
     # The last page has no ending, so it can fit where a shorter one does not.
-    count = len(stops) if len(up_to(stops[-1])) <= room else bisect_right(stops, room, key=lambda n: len(up_to(n)))
+    count = (
+        len(stops)
+        if len(up_to(stops[-1])) <= room
+        else bisect_right(stops, room, key=lambda n: len(up_to(n)))
+    )
     if not count:
         return None
     shown = range(span.start, stops[count - 1])
@@ -187,7 +191,9 @@ def _filled(place: Place, span: range, room: int, share: int | None) -> Page | N
     if not kept:
         return None
     assert place.at is not None, "a key is a text"
-    text = "\n".join([heading, *(line.text for line in lines[:kept])]) + _ending(place, range(stop, span.stop))
+    text = "\n".join([heading, *(line.text for line in lines[:kept])]) + _ending(
+        place, range(stop, span.stop)
+    )
     whole = [line.whole for line in lines[:kept] if line.whole is not None]
     return Page(text, whole, {place.at: range(span.start, stop)})
 
@@ -208,4 +214,4 @@ def _lines_at(place: Place, position: int, room: int, share: int | None) -> Iter
 
 
 def is_long_key(key: str, room: int) -> bool:
-    return len(key) > room // 4 or len(format_segment(key)) > room // 4
+    return len(key) > room // 4 or len(step_to(key)) > room // 4

@@ -14,16 +14,7 @@ from payload_fx.exchange.handoff import Handoff, disclosure_of
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.selectors import STRING
 from payload_fx.paths.syntax import Selector, parse_selecting_path
-from payload_fx.problems import (
-    Location,
-    Refusal,
-    Segment,
-    clip,
-    did_you_mean,
-    expect,
-    format_segment,
-    quote,
-)
+from payload_fx.problems import Location, Refusal, Segment, clip, did_you_mean, expect, format_segment, quote
 from payload_fx.replies.dialects import Notation
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, dumps, token
 from payload_fx.values.containers import remembered
@@ -47,13 +38,19 @@ class Place(NamedTuple):
     span: range | None = None
 
     def part(self, segment: Segment, value: Json, written: str | None = None) -> "Place":
-        path = (self.path + (written or format_segment(segment))).removeprefix(".")
+        path = (self.path + (written or step_to(segment))).removeprefix(".")
         return Place(value, path, None if self.at is None else (*self.at, segment))
 
 
 class _Rank(NamedTuple):
     position: int
     is_key: bool
+
+
+def step_to(segment: Segment) -> str:
+    """One step of a path. A key is also quoted if it could pass for the rest of a page's line."""
+    is_confusing = isinstance(segment, str) and any(sign in segment for sign in '=<>"')
+    return f"[{quote(str(segment))}]" if is_confusing else format_segment(segment)
 
 
 def keys_of(node: JsonMap) -> tuple[str, ...]:

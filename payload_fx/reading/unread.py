@@ -13,7 +13,7 @@ from payload_fx.reading.aims import Aim, located
 from payload_fx.reading.memory import Look, prefixes
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal
 
-_ADVICE = {
+_ADVICE: dict[type, str] = {
     JsonMap: "set or delete each key by its own path",
     JsonList: "set, append or delete each item by its own path",
     str: "use replace_text or append_text",
@@ -27,7 +27,7 @@ def require_read(aim: Aim, seen: Sequence[tuple[Look, Location]], view: Json) ->
     old = value_at(view, at)
     if type(old) in _ADVICE and (way := _Reads(seen).lost((), old, aim.value)) is not None:
         cause = (
-            "you have read only a part of this, and replacing it would lose the rest, so nothing was applied; "
+            "nothing was applied: you have read only a part of this, and the rest would be lost; "
             f"{_ADVICE[type(value_at(old, way))]}. To discard all of it, delete it before you set it"
         )
         raise Refusal("partly_read", cause, format_path((*at, *way)))
