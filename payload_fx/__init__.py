@@ -53,6 +53,8 @@ _NAMES_BY_MODULE = {
     "policy_tools.table": "AccessTable access_table",
     "program": "Now Program",
     "prompts": "instructions tool_schema",
+    "reading.pages": "read",
+    "reading.search": "search",
     "replies.forms": "Form",
     "replies.intents": "Note",
     "replies.request.wire": "ChangeRequest",
@@ -101,6 +103,8 @@ if TYPE_CHECKING:
     from payload_fx.policy_tools.table import AccessTable, access_table
     from payload_fx.program import Now, Program
     from payload_fx.prompts import instructions, tool_schema
+    from payload_fx.reading.pages import read
+    from payload_fx.reading.search import search
     from payload_fx.replies.forms import Form
     from payload_fx.replies.intents import Note
     from payload_fx.replies.request.wire import ChangeRequest
@@ -128,8 +132,8 @@ __all__ = [
     "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
     "dumps", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions", "hand_back",
     "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
-    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "record", "recorded",
-    "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async",
-    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
+    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "read", "record",
+    "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run",
+    "run_async", "search", "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
     "transform_change_request_paths", "turn", "verify", "widening",
 ]  # fmt: skip

@@ -67,9 +67,9 @@ FailureCode: TypeAlias = Literal[
     "bad_scope", "blocked", "broken_chain", "check_failed", "conflict", "cut_off", "empty_ledger", "io_error",
     "ledger_busy", "ledger_changed", "ledger_exists", "missing_entry", "missing_ledger", "missing_path",
     "missing_scope", "newer_version", "no_reply", "no_such_pending", "not_allowed", "not_json",
-    "nothing_to_revert", "other_form", "patch_failed", "rule_broken", "schema", "skipped", "stale_approval",
-    "stale_edit", "stale_outcome", "stale_read", "stale_test", "strict", "too_complex", "too_deep",
-    "too_large", "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
+    "nothing_to_revert", "other_form", "partly_read", "patch_failed", "rule_broken", "schema", "skipped",
+    "stale_approval", "stale_edit", "stale_outcome", "stale_read", "stale_test", "stand_in", "strict",
+    "too_complex", "too_deep", "too_large", "torn_line", "unread", "wrong_head", "wrong_key", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
     "ambiguous_item", "ambiguous_text", "appended_as_item", "bucket_renamed", "empty_update",
