@@ -1,7 +1,7 @@
 """A computation as a value. It asks for what it needs from outside, such as the time, and does none of it.
 
 What it asks for is an effect: any value that the one who runs it knows how to answer. The library's programs
-ask for `Now` and `Decision`, and a host may add kinds of its own with `Handler(effects=...)`.
+ask for `Now`, `Seed` and `Decision`, and a host may add kinds of its own with `Handler(effects=...)`.
 """
 
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -28,6 +28,11 @@ Steps: TypeAlias = Generator[object, object, T]
 @frozen
 class Now:
     """Asks for the time. The handler sends back an aware `datetime`."""
+
+
+@frozen
+class Seed:
+    """Asks for 16 random bytes, to salt a ledger entry. The handler sends them back as 32 hex digits."""
 
 
 @frozen
@@ -124,3 +129,8 @@ def now() -> Steps[datetime]:
     if not isinstance(time, datetime) or time.utcoffset() is None:
         raise Refusal("bad_clock", "the clock must give a datetime with a time zone")
     return time
+
+
+def seed() -> Steps[object]:
+    """The answer is checked where it is used."""
+    return (yield Seed())

@@ -1,9 +1,10 @@
-"""Running a program: the one place where a clock is read and a decider is called."""
+"""Running a program: the one place where a clock is read, a seed is drawn and a decider is called."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from inspect import isawaitable
+from os import urandom
 from time import monotonic
 from typing import Protocol, TypeAlias, TypeVar
 
@@ -14,7 +15,7 @@ from payload_fx.feedback.answers import DecisionResult, failed, timed_out
 from payload_fx.feedback.keywords import by_keywords
 from payload_fx.feedback.questions import Decision
 from payload_fx.problems import Problem, Refusal, total
-from payload_fx.program import Execution, Now, Runnable
+from payload_fx.program import Execution, Now, Runnable, Seed
 from payload_fx.records import Pickled, unwrap
 
 T = TypeVar("T")
@@ -43,7 +44,10 @@ class Handler(Pickled):
     cancel: Flag | None = None
     """A `threading.Event` or an `asyncio.Event`. Once it is set, questions go unanswered."""
     effects: Mapping[type, Callable[..., object]] | None = field(default=None, hash=False)
-    """A function for each class of the host's own effects. `run_async` awaits what it returns, if it can."""
+    """A function for each class of the host's own effects. `run_async` awaits what it returns, if it can.
+
+    One for `Seed` takes the place of the system's random bytes.
+    """
 
 
 _DEFAULT_HANDLER = Handler()
@@ -98,6 +102,8 @@ def _start(program: Runnable[T], handler: object) -> Execution[T]:
 def _perform(effect: object, handler: Handler) -> object:
     if not isinstance(effect, Now):
         if handler.effects is None or type(effect) not in handler.effects:
+            if isinstance(effect, Seed):
+                return urandom(16).hex()
             raise Refusal("bad_option", f"the handler has no function for the effect {type(effect).__name__}")
         return handler.effects[type(effect)](effect)
     try:

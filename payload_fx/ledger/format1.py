@@ -31,7 +31,7 @@ VERSION = 1
 OPENING = f'{{"format":"payload_fx ledger","version":{VERSION},'
 
 _ANY_VERSION = re.compile(r'\{"format":"payload_fx ledger","version":([1-9][0-9]{0,8}),')
-_REVERTS = re.compile(rb'"reverts"\s*+:\s*+([0-9]{1,18})')
+_REVERTS = re.compile(rb'"(?:reverts|handed)"\s*+:\s*+([0-9]{1,18})')
 _HASH_BYTES = len(',"hash":""}') + 64
 _MAC_BYTES = len(',"mac":""') + 64
 _LAST_FIELDS_BYTES = 500
@@ -54,10 +54,10 @@ def id_of(secret: bytes | None) -> str | None:
 
 def seal(fields: Mapping[str, object], secret: bytes | None) -> tuple[str, str]:
     """The line that holds these fields, and its hash."""
-    text = OPENING + _as_text(fields)[1:-1]
+    text = OPENING + members_text(fields)
     data = text.encode()
     if secret is not None:
-        mac = _mac_field(secret, data)
+        mac = mac_field(secret, data)
         text, data = text + mac, data + mac.encode()
     line_hash = sha256(data).hexdigest()
     return text + hash_field(line_hash), line_hash
@@ -80,7 +80,7 @@ def fields_of(line: str) -> JsonMap:
 
 
 def maybe_reverted_by(line: bytes) -> set[int]:
-    """The entry that a line reverts, found without parsing it. Its payload values can add other numbers."""
+    """The entry that a line reverts or was handed, found without parsing it. Its values can add others."""
     return set(map(int, _REVERTS.findall(line)))
 
 
@@ -92,7 +92,7 @@ def after_in(line: str | bytes) -> str:
 
 def is_signed_by(line: str, secret: bytes) -> bool:
     data = line.encode()[:-_HASH_BYTES]
-    return hmac.compare_digest(data[-_MAC_BYTES:], _mac_field(secret, data[:-_MAC_BYTES]).encode())
+    return hmac.compare_digest(data[-_MAC_BYTES:], mac_field(secret, data[:-_MAC_BYTES]).encode())
 
 
 def hash_field(line_hash: str) -> str:
@@ -104,13 +104,13 @@ def _mac(secret: bytes, data: bytes) -> str:
     return hmac.digest(secret, data, "sha256").hex()
 
 
-def _mac_field(secret: bytes, data: bytes) -> str:
+def mac_field(secret: bytes, data: bytes) -> str:
     return f',"mac":"{_mac(secret, data)}"'
 
 
 def _foreign(line: str) -> Refusal:
     if found := _ANY_VERSION.match(line):
-        cause = f"it is in ledger format {found[1]}, and this release reads format {VERSION}"
+        cause = f"it is in ledger format {found[1]}, and this release reads formats 1 and 2"
         return Refusal("newer_version", f"{cause}; upgrade payload_fx")
     cause = "it does not begin as a ledger entry does, so it is something else, or was altered or reformatted"
     return Refusal("bad_entry", cause)
@@ -131,29 +131,37 @@ _encode_simple = json.JSONEncoder(
 ).encode
 
 
-def _as_text(fields: Mapping[str, object]) -> str:
+def members_text(fields: Mapping[str, object]) -> str:
     """`dumps` keeps literals, and refuses what could not be read back. Most entries need neither."""
     text = None
     with suppress(ValueError):
         text = None if _holds_numeral(fields) else _encode_simple(fields).encode().decode()
     text = text or dumps(fields, digits=STORED_LIMITS.digits)
-    return text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    text = text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text[1:-1]
+
+
+def value_text(value: object) -> str:
+    """A value as it is spelled in a line."""
+    if value is None or type(value) is bool:
+        return "null" if value is None else "true" if value else "false"
+    return repr(value) if type(value) is float else members_text({"": value})[3:]
 
 
 REMARKS = ("blocked", "conflicts", "withheld", "notes", "findings", "verdicts")
 """The fields that are for people. Verifying never reads them, so their wording is free to change."""
 
 _OPS: dict[str, Op] = {op: op for op in get_args(Op)}
-_NULL = type(None)
-_Shape: TypeAlias = dict[str, tuple[type, ...]]
-_ANY_VALUE = (JsonMap, JsonList, str, int, float, Numeral, bool, _NULL)
-_EVERY_ENTRY: _Shape = {"number": (int,), "time": (str,), "after": (str,)}
-_EVERY_ENTRY |= dict.fromkeys(("agent", "previous", "key_id", "before"), (str, _NULL))
-_EVERY_CHANGE = _EVERY_ENTRY | {"policy": (JsonMap,), "reasoning": (str, _NULL), "on_conflict": (str,)}
+NULL = type(None)
+Shape: TypeAlias = dict[str, tuple[type, ...]]
+ANY_VALUE = (JsonMap, JsonList, str, int, float, Numeral, bool, NULL)
+EVERY_ENTRY: Shape = {"number": (int,), "time": (str,), "after": (str,)}
+EVERY_ENTRY |= dict.fromkeys(("agent", "previous", "key_id", "before"), (str, NULL))
+_EVERY_CHANGE = EVERY_ENTRY | {"policy": (JsonMap,), "reasoning": (str, NULL), "on_conflict": (str,)}
 _EVERY_CHANGE |= dict.fromkeys(("edits", *REMARKS), (JsonList,))
-_OF_REPLY: _Shape = {"form": (str,), "reply": _ANY_VALUE, "ignore_stray_keys": (bool,), "handed": (JsonList,)}
-_SHAPES: dict[str, _Shape] = {
-    "start": {**_EVERY_ENTRY, "payload": _ANY_VALUE},
+_OF_REPLY: Shape = {"form": (str,), "reply": ANY_VALUE, "ignore_stray_keys": (bool,), "handed": (JsonList,)}
+_SHAPES: dict[str, Shape] = {
+    "start": {**EVERY_ENTRY, "payload": ANY_VALUE},
     "reply": {**_EVERY_CHANGE, **_OF_REPLY},
     "revert": {**_EVERY_CHANGE, "reverts": (int,)},
 }
@@ -207,7 +215,7 @@ def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
         "reply": outcome.reply,
         "ignore_stray_keys": outcome.ignore_stray_keys,
         # The way back to what the agent was handed, so that the entry can be judged with no earlier one.
-        "handed": _write_edits(way_back),
+        "handed": write_edits(way_back),
     }
 
 
@@ -222,7 +230,7 @@ def write_change(outcome: Outcome) -> dict[str, object]:
         "reasoning": outcome.reasoning,
         "on_conflict": outcome.on_conflict,
         **merging,
-        "edits": _write_edits(outcome.edits),
+        "edits": write_edits(outcome.edits),
         **{name: found and freeze([*map(exact_json, found)], STORED_LIMITS) for name, found in remarks},
         **held,
         **approval,
@@ -240,10 +248,10 @@ def read_policy(fields: JsonMap) -> Policy:
 
 def read_edits(fields: JsonMap, name: str) -> tuple[Edit, ...]:
     listed = fields.get(name, ABSENT)
-    return tuple(_read_edit(edit, name) for edit in listed) if isinstance(listed, JsonList) else ()
+    return tuple(read_edit(edit, name) for edit in listed) if isinstance(listed, JsonList) else ()
 
 
-def _write_edits(edits: Iterable[Edit]) -> list[object]:
+def write_edits(edits: Iterable[Edit]) -> list[object]:
     written: list[object] = []
     for edit in edits:
         # A list of segments, so that a verifier needs no path parser.
@@ -254,7 +262,7 @@ def _write_edits(edits: Iterable[Edit]) -> list[object]:
     return written
 
 
-def _read_edit(edit: Json, name: str) -> Edit:
+def read_edit(edit: Json, name: str) -> Edit:
     if isinstance(edit, JsonMap):
         op, at, to = edit.get("op"), edit.get("at"), edit.get("to")
         is_known = isinstance(op, str) and op in _OPS

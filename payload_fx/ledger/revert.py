@@ -11,12 +11,15 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.edits.trail import Trail
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.hand_back import undo
+from payload_fx.ledger.append import Stamp, check_stamp
 from payload_fx.ledger.entry import Step
-from payload_fx.ledger.format1 import Key, read_policy
-from payload_fx.ledger.ledger import Ledger, extend, no_such_entry, steps_of
+from payload_fx.ledger.format1 import Key, read_policy, write_edits
+from payload_fx.ledger.format2 import holds_stand_in
+from payload_fx.ledger.ledger import Ledger, Seeded, extend, no_such_entry, outcome_at, steps_of
+from payload_fx.ledger.requests import require_same
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, expect, total
-from payload_fx.values import STORED_LIMITS, Json
+from payload_fx.values import STORED_LIMITS, Json, freeze
 
 
 @total
@@ -31,14 +34,28 @@ def revert(
     on_conflict: OnConflict = "keep",
     merge_text: bool = False,
     key: Key = None,
+    seed: Seeded = None,
+    request_id: str | None = None,
+    context: object = None,
 ) -> tuple[Ledger, Outcome]:
     """Undo an entry and keep the later ones. The outcome tells what was in conflict or blocked.
 
-    Without a `policy`, the revert may write anything.
+    Without a `policy`, the revert may write anything. It fails with `missing_entry`, `nothing_to_revert` or
+    `already_reverted`, with `erased` if a part of the entry's edits was, and as `record` does.
+
+    >>> ledger = fx.start_ledger({"a": 1}, at="2026-01-01T00:00Z").unwrap()
+    >>> handoff = fx.hand_off(ledger.payload, {"read": ["*"], "write": ["a"]}).unwrap()
+    >>> ledger, _ = fx.run(fx.turn(ledger, handoff, {"a": 2}, form="partial")).unwrap()
+    >>> fx.thaw(revert(ledger, 1, at="2026-01-02T00:00Z").unwrap()[0].payload)
+    {'a': 1}
     """
-    steps = steps_of(expect(Ledger, "ledger", ledger))
-    outcome = undoing(steps, number, agent, reasoning, policy, on_conflict, merge_text)
-    return extend(ledger, outcome, at, key, reverts=number), outcome
+    stamp = Stamp(at, key, seed, request_id, context)
+    check_stamp(expect(Ledger, "ledger", ledger).entries[-1], stamp)
+    if first := ledger._requested(request_id):
+        require_same(first, ("revert",), reverts=number)
+        return ledger, outcome_at(ledger, first.number)
+    outcome = undoing(steps_of(ledger), number, agent, reasoning, policy, on_conflict, merge_text)
+    return extend(ledger, outcome, stamp, reverts=number), outcome
 
 
 def undoing(
@@ -63,7 +80,7 @@ def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json, Trail]:
     target, current, length, trail = None, None, 0, Trail()
     reverts: list[tuple[int, int]] = []
     for step in steps:
-        entry, current, length = step.entry, step.payload, length + 1
+        entry, current, length = step.entry, step.payload, step.entry.number + 1
         if target is not None:
             trail.extend(entry.edits, entry.number, entry.reverts)
         elif type(number) is int and entry.number == number:
@@ -75,6 +92,10 @@ def _find(steps: Iterable[Step], number: int) -> tuple[Step, Json, Trail]:
     if not target.entry.edits:
         cause = "starts the ledger" if number == 0 else "changed nothing"
         raise Refusal("nothing_to_revert", f"entry {number} {cause}, so there is nothing to revert")
+    if "edits" in target.entry.erased and holds_stand_in(
+        freeze(write_edits(target.entry.edits), STORED_LIMITS)
+    ):
+        raise Refusal("erased", f"a part of entry {number}'s edits was erased, so they cannot be undone")
     undone_by: dict[int, int] = {}
     for later, earlier in reversed(reverts):
         if later not in undone_by:
@@ -93,5 +114,6 @@ def _policy_for(target: Step, agent: str | None, given: PolicyLike | None) -> Po
         if guard.scope:
             raise Refusal("bad_policy", "a revert works on the whole payload, so its policy has no scope")
         policy = guard.policy
-    keys = read_policy(target.entry.content).keys if policy.keys is None else policy.keys
+    is_inherited = policy.keys is None and target.entry.kind != "host"
+    keys = read_policy(target.entry.content).keys if is_inherited else policy.keys
     return evolve(policy, agent=policy.agent if agent is None else agent, keys=keys)
