@@ -7,22 +7,21 @@ On a ledger of format 1 each fails with `old_format`.
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import get_args
 
 from attrs import evolve
 
 from payload_fx.access.policy import Policy
 from payload_fx.edits.patch import diff, patch
+from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.approve import approve, require_person
 from payload_fx.exchange.commit import Check, Options
-from payload_fx.edits.rebase import OnConflict
-from payload_fx.ledger.append import option_fields
 from payload_fx.exchange.handoff import Handoff, writable_payload
 from payload_fx.ledger.append import (
     Stamp,
     change_step,
     check_stamp,
     event_step,
+    option_fields,
     require_format_2,
     require_name,
 )
@@ -32,7 +31,7 @@ from payload_fx.ledger.held import find_held
 from payload_fx.ledger.ledger import Ledger, Seeded, appended, extend, handed_field, last_step, outcome_at
 from payload_fx.ledger.requests import reply_in, require_same, require_same_reply
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, expect, require_choice, total
+from payload_fx.problems import Problem, Refusal, expect, total
 from payload_fx.records import unwrap
 from payload_fx.replies.forms import Form
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, digest, freeze

@@ -28,10 +28,10 @@ from payload_fx.ledger.chain import (
 from payload_fx.ledger.entry import Entry, Head, Step, read_entry, read_head, restore_outcome, trail_of
 from payload_fx.ledger.format1 import Key, after_in, secret_of
 from payload_fx.ledger.held import find_held, waiting
-from payload_fx.outcome.records import Pending
 from payload_fx.ledger.recall import citations
 from payload_fx.ledger.requests import require_same, require_same_reply
 from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.records import Pending
 from payload_fx.problems import Problem, Refusal, attempt, expect, prefixed, total
 from payload_fx.records import Pickled
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Plain, Slot, digest

@@ -16,7 +16,8 @@ from payload_fx.records import read_record
 from payload_fx.values import ABSENT, EMPTY_LIST, Json, JsonList, JsonMap, Plain, Slot, thaw
 
 _OPTIONS = ("form", "on_conflict", "merge_text", "ignore_stray_keys")
-_BLANKS = {"payload": None, "before": None, "reply": None, "edits": (), "policy": {}, "form": "request"}
+_BLANKS: dict[str, Plain] = dict.fromkeys(("payload", "before", "reply"))
+_BLANKS |= {"edits": (), "policy": {}, "form": "request"}
 
 
 def outcome_1(fields: JsonMap, edits: Sequence[Edit], found: Json) -> Outcome:

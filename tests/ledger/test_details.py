@@ -79,8 +79,8 @@ def test_what_an_entry_tells():
         ),
         (
             1,
-            {"version": 2},
-            "newer_version: it is in ledger format 2, and this release reads format 1; upgrade payload_fx",
+            {"version": 3},
+            "newer_version: it is in ledger format 3, and this release reads formats 1 and 2; upgrade payload_fx",
         ),
         (
             0,

@@ -11,19 +11,7 @@ from payload_fx.ledger.ledger import outcome_at, tail
 from payload_fx.ledger.recall import Recall, citations
 from payload_fx.problems import Refusal
 from tests.ledger import support
-from tests.ledger.format2 import (
-    ALL,
-    ASKING,
-    HANDLER,
-    STAMP,
-    edit,
-    lend,
-    reopened,
-    rewritten,
-    start,
-    turn,
-    write,
-)
+from tests.ledger.format2 import ALL, ASKING, STAMP, edit, lend, reopened, rewritten, start, turn, write
 from tests.ledger.support import NOON, fault, lines_of
 
 REPORT = "".join(f"Sentence {number} of the report says something. " for number in range(200))

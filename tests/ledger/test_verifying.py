@@ -61,7 +61,7 @@ def test_the_example_verifier_runs_alone():
 
 
 def test_a_newer_version_is_refused():
-    lines = rewritten(lines_of(three_entries()), 1, version=2)
+    lines = rewritten(lines_of(three_entries()), 1, version=3)
     assert fault(fx.verify(lines)) == ("newer_version", 1)
     assert "upgrade" in fx.Ledger.from_json(lines).failure().message
 
