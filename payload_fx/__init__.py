@@ -33,6 +33,7 @@ _NAMES_BY_MODULE = {
     "feedback.settle": "settle",
     "ledger.blame": "Change blame history",
     "ledger.entry": "Entry Head",
+    "ledger.events": "record_approval record_edit record_read record_refusal",
     "ledger.ledger": "Ledger next_entry payload_at record start_ledger verify",
     "ledger.revert": "revert",
     "memberjunction": """
@@ -51,7 +52,7 @@ _NAMES_BY_MODULE = {
     "policy_tools.flows": "Flow flows",
     "policy_tools.narrow": "narrow",
     "policy_tools.table": "AccessTable access_table",
-    "program": "Now Program",
+    "program": "Now Program Seed",
     "prompts": "instructions tool_schema",
     "reading.pages": "read",
     "reading.search": "search",
@@ -83,6 +84,7 @@ if TYPE_CHECKING:
     from payload_fx.feedback.settle import settle
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head
+    from payload_fx.ledger.events import record_approval, record_edit, record_read, record_refusal
     from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
     from payload_fx.ledger.revert import revert
     from payload_fx.memberjunction import (
@@ -101,7 +103,7 @@ if TYPE_CHECKING:
     from payload_fx.policy_tools.flows import Flow, flows
     from payload_fx.policy_tools.narrow import narrow
     from payload_fx.policy_tools.table import AccessTable, access_table
-    from payload_fx.program import Now, Program
+    from payload_fx.program import Now, Program, Seed
     from payload_fx.prompts import instructions, tool_schema
     from payload_fx.reading.pages import read
     from payload_fx.reading.search import search
@@ -126,14 +128,15 @@ __all__ = [
     "Decider", "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Flow",
     "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits",
     "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy", "PolicyIssue", "PolicyLike",
-    "Problem", "ProblemCode", "Program", "Question", "Review", "Thresholds", "Turn", "Verdict", "Widening",
-    "Withheld", "access_table", "apply_agent_change_request", "apply_payload_scope",
+    "Problem", "ProblemCode", "Program", "Question", "Review", "Seed", "Thresholds", "Turn", "Verdict",
+    "Widening", "Withheld", "access_table", "apply_agent_change_request", "apply_payload_scope",
     "apply_sub_agent_change_request", "approve", "auto_correct_stray_keys", "blame",
     "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
     "dumps", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions", "hand_back",
     "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
     "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "read", "record",
-    "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run",
-    "run_async", "search", "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
+    "record_approval", "record_edit", "record_read", "record_refusal", "recorded", "render", "rerun",
+    "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async", "search",
+    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
     "transform_change_request_paths", "turn", "verify", "widening",
 ]  # fmt: skip
