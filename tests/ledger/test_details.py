@@ -80,7 +80,8 @@ def test_what_an_entry_tells():
         (
             1,
             {"version": 3},
-            "newer_version: it is in ledger format 3, and this release reads formats 1 and 2; upgrade payload_fx",
+            "newer_version: it is in ledger format 3, and this release reads formats 1 and 2; "
+            "upgrade payload_fx",
         ),
         (
             0,
