@@ -1,6 +1,10 @@
-"""A ledger in a JSON Lines file that several processes can append to."""
+"""Where ledgers are kept: in memory, in a JSON Lines file, or in a database (`payload_fx.store.sql`)."""
 
 from payload_fx.ledger.entry import Step
+from payload_fx.store.file import FileStore
 from payload_fx.store.ledger_file import LedgerFile, Transaction
+from payload_fx.store.memory import MemoryStore
+from payload_fx.store.opening import open_store
+from payload_fx.store.protocol import Store
 
-__all__ = ["LedgerFile", "Step", "Transaction"]
+__all__ = ["FileStore", "LedgerFile", "MemoryStore", "Step", "Store", "Transaction", "open_store"]

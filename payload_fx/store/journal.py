@@ -1,4 +1,4 @@
-"""Reading a ledger file with no lock, and what one process knows of it, so as to catch up and add to it."""
+"""Reading a ledger file while others write, and what one process knows of it, so as to catch up."""
 
 import codecs
 import json
@@ -7,6 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -16,6 +17,7 @@ from payload_fx.ledger.format1 import OPENING, hash_field
 from payload_fx.problems import Refusal, printable
 from payload_fx.store import disk
 from payload_fx.store.disk import refusing
+from payload_fx.store.protocol import number_in
 
 _BLOCK = 4096
 
@@ -25,10 +27,11 @@ class Snapshot:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        opening = file.read(4)
+        with disk.steady(file):
+            opening = file.read(4)
+            self._whole_lines, tail = _split_at_last_line_feed(file)
         if any(opening) and json.detect_encoding(opening).startswith(("utf-16", "utf-32")):
             raise Refusal("bad_encoding", "the ledger was saved as UTF-16 or UTF-32; save it as UTF-8")
-        self._whole_lines, tail = _split_at_last_line_feed(file)
         # The first line is written in one piece, so a file without a line feed was never torn by a writer.
         self.torn = tail if self._whole_lines and _is_torn(tail) else b""
         self._unended = b"" if self.torn else tail
@@ -53,6 +56,28 @@ class Snapshot:
             if text.removeprefix(codecs.BOM_UTF8):
                 yield text, offset + len(text)
             offset += len(line)
+
+    def lines_from(self, number: int) -> Iterator[bytes]:
+        """The lines from that entry on. Finding one near the end costs the same in a file of any size."""
+        if not number:
+            return self.texts()
+        high, stride = self.size, _BLOCK
+        while (low := max(high - stride, 0)) and not self._is_before(number, low):
+            high, stride = low, stride * 2
+        while high - low > _BLOCK:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self._is_before(number, middle) else (low, middle)
+        lines = (line for line, _ in self.lines(self._next_line(low)))
+        return dropwhile(lambda line: (found := number_in(line)) is not None and found < number, lines)
+
+    def _next_line(self, offset: int) -> int:
+        self._file.seek(offset)
+        return offset and offset + len(self._file.readline(self.size - offset))
+
+    def _is_before(self, number: int, offset: int) -> bool:
+        """Whether the first line that starts after this offset is that entry's, or an earlier one's."""
+        found = next((number_in(line) for line, _ in self.lines(self._next_line(offset))), None)
+        return found is not None and found <= number
 
     def texts(self, progress: Callable[[int, int], object] | None = None) -> Iterator[bytes]:
         for line, offset in self.lines():
@@ -99,6 +124,13 @@ def _is_torn(tail: bytes) -> bool:
 
 
 log = logging.getLogger("payload_fx.store")
+
+
+def set_aside(path: Path, size: int, torn: bytes) -> Path:
+    with disk.refusing("set aside the torn last line of", path):
+        aside = disk.set_aside(path, size, torn)
+    log.warning("a torn last line of %d bytes was moved to %s", len(torn), printable(str(aside)))
+    return aside
 
 
 class _Mark(NamedTuple):
@@ -152,17 +184,9 @@ class Journal:
             write(data)
         return self._written(step, len(data))
 
-    def set_aside(self, end: End) -> Path:
-        with disk.refusing("set aside the torn last line of", self.path):
-            aside = disk.set_aside(self.path, end.size, end.torn)
-        log.warning("a torn last line of %d bytes was moved to %s", len(end.torn), printable(str(aside)))
-        return aside
-
     def append(self, end: End, step: Step) -> End:
         data = b"\n" * end.lacks_line_feed + f"{step.entry.line}\n".encode()
         with disk.refusing("write", self.path):
-            if self.path.stat().st_size != end.size:
-                raise Refusal("ledger_changed", "the file was changed by a writer that did not hold its lock")
             disk.append(self.path, end.size, data)
         return self._written(step, end.size + len(data))
 

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from sys import float_info
 from typing import TypeAlias
 
 from returns.result import Failure, Result, Success
@@ -18,10 +17,11 @@ from payload_fx.ledger.format1 import Key, maybe_reverted_by, secret_of
 from payload_fx.ledger.ledger import Ledger, gather, recent, step_numbered, verified
 from payload_fx.ledger.revert import undoing
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, attempt, printable, quote, total
+from payload_fx.problems import Problem, Refusal, attempt, printable, total
 from payload_fx.records import unwrap
-from payload_fx.store.disk import locked, refusing, wait_for_writer
-from payload_fx.store.journal import End, Journal, log, snapshot_of
+from payload_fx.store.disk import locked, resolved_path, wait_for_writer
+from payload_fx.store.journal import End, Journal, log, set_aside, snapshot_of
+from payload_fx.store.protocol import checked_timeout
 from payload_fx.values import ABSENT, Json, equal
 
 _Clock: TypeAlias = Callable[[], datetime]
@@ -64,7 +64,7 @@ class Transaction:
         if not self._end.size:
             self._end = self._journal.create(self._end.step)
         if self._end.torn:
-            self.set_aside = self._journal.set_aside(self._end)
+            self.set_aside = set_aside(self._journal.path, self._end.size, self._end.torn)
             self._end = self._end._replace(torn=b"")
         self._end = self._journal.append(self._end, step)
         return step.entry
@@ -91,7 +91,7 @@ class LedgerFile:
     def __init__(
         self, path: str | os.PathLike[str], *, key: Key = None, timeout: float = 60, clock: _Clock = _now
     ) -> None:
-        resolved = attempt(_resolved, path)
+        resolved = attempt(resolved_path, path)
         self.path = resolved.value_or(Path())
         self._resolved = resolved
         self._key, self._timeout, self._clock = key, timeout, clock
@@ -183,10 +183,7 @@ class LedgerFile:
     def _checked_options(self) -> bytes | None:
         """Gives the key's bytes. The constructor has no Result to refuse an option with."""
         unwrap(self._resolved)
-        fits = isinstance(self._timeout, int) and self._timeout <= float_info.max
-        is_seconds = fits or isinstance(self._timeout, float)
-        if not (is_seconds and self._timeout >= 0):
-            raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
+        checked_timeout(self._timeout)
         if not callable(self._clock):
             raise Refusal("bad_option", "`clock` is a function that gives the time")
         return secret_of(self._key)
@@ -239,15 +236,3 @@ class LedgerFile:
         wait_for_writer(self.path, min(self._timeout, 1))
         with snapshot_of(self.path) as now:
             return (now.size, now.torn) != (size, torn)
-
-
-def _resolved(path: object) -> Path:
-    """Two names of one file must meet at one lock."""
-    name = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(name, str):
-        raise Refusal("bad_option", f"`path` is text or a Path, not {type(name).__name__}")
-    with suppress(UnicodeError):
-        if b"\0" not in os.fsencode(name):
-            with refusing("find", Path(name)):
-                return Path(os.path.realpath(name))
-    raise Refusal("bad_option", f"`path` holds a character that no file's name can: {quote(name)}")

@@ -1,0 +1,84 @@
+"""Ledgers in this process's memory."""
+
+from bisect import bisect_right, insort
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from threading import TIMEOUT_MAX, Lock
+
+from payload_fx.store.disk import busy
+from payload_fx.store.protocol import Writer, checked_id, checked_timeout, missing, text_in
+
+
+class _Kept:
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self.texts: list[str] = []
+        self._requests: dict[str | None, int] = {}
+        self._snapshots: list[tuple[int, str]] = []
+
+    def lines(self, start: int = 0) -> Iterator[str]:
+        texts = self.texts  # A rewrite makes a new list, so a reader goes on in the one it began with.
+        return (texts[number] for number in range(start, len(texts)))
+
+    def snapshot(self, at_most: int | None = None) -> str | None:
+        kept = self._snapshots
+        count = len(kept) if at_most is None else bisect_right(kept, at_most, key=lambda pair: pair[0])
+        return kept[count - 1][1] if count else None
+
+    def find(self, request_id: str) -> int | None:
+        return self._requests.get(request_id)
+
+    def append(self, lines: Sequence[str]) -> None:
+        self._index(lines)
+        self.texts.extend(lines)
+
+    def keep(self, number: int, snapshot: str) -> None:
+        insort(self._snapshots, (number, snapshot))
+
+    def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
+        self._snapshots = []
+        self._index(added)
+        self.texts = [*(changed.get(number, line) for number, line in enumerate(self.texts)), *added]
+
+    def _index(self, added: Sequence[str]) -> None:
+        for number, line in enumerate(added, len(self.texts)):
+            self._requests.setdefault(text_in(line, "request_id"), number)
+
+
+class MemoryStore:
+    """A `Store` that ends with the process. Sessions that are given the same one share its ledgers."""
+
+    def __init__(self, *, timeout: float = 60) -> None:
+        self._timeout = timeout
+        self._ledgers: dict[str, _Kept] = {}
+
+    def __repr__(self) -> str:
+        return "MemoryStore()"
+
+    def ids(self) -> list[str]:
+        return sorted(id for id, kept in self._ledgers.copy().items() if kept.texts)
+
+    def lines(self, id: str, start: int = 0) -> Iterator[str]:
+        return self._existing(id).lines(start)
+
+    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
+        kept = self._ledgers.get(checked_id(id))
+        return None if kept is None else kept.snapshot(at_most)
+
+    @contextmanager
+    def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
+        kept = self._ledgers.setdefault(checked_id(id), _Kept()) if create else self._existing(id)
+        if not kept.lock.acquire(timeout=min(checked_timeout(self._timeout), TIMEOUT_MAX)):
+            raise busy(id, self._timeout)
+        try:
+            yield kept
+        finally:
+            kept.lock.release()
+
+    def close(self) -> None:
+        """It holds no connection, and keeps its ledgers."""
+
+    def _existing(self, id: str) -> _Kept:
+        if (kept := self._ledgers.get(checked_id(id))) is None or not kept.texts:
+            raise missing(self, id)
+        return kept

@@ -1,0 +1,112 @@
+"""What a place must do to keep ledgers.
+
+A store keeps lines of text, and judges none of them. Its methods raise `Refusal`, which `Session` turns into
+a `Failure`: `missing_ledger`, `ledger_busy`, `ledger_changed` or `io_error`.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from hashlib import sha256
+from sys import float_info
+from typing import Protocol, runtime_checkable
+
+from payload_fx.problems import Refusal, quote
+
+DEFAULT_ID = "default"
+_LONGEST_ID = 200
+_NUMBER = re.compile(rb'"number":([0-9]{1,18})')
+_OPENING_BYTES = 200
+
+
+class Writer(Protocol):
+    """One ledger, while its lock is held. What it writes is safe once its `with` block has ended."""
+
+    def lines(self, start: int = 0) -> Iterator[str]:
+        """The lines from entry `start` on. A ledger that is being created has none."""
+
+    def snapshot(self, at_most: int | None = None) -> str | None:
+        """As `Store.snapshot`."""
+
+    def find(self, request_id: str) -> int | None:
+        """The number of the entry that has this `request_id`."""
+
+    def append(self, lines: Sequence[str]) -> None:
+        """Add the next entries."""
+
+    def keep(self, number: int, snapshot: str) -> None:
+        """Remember a snapshot of the state after an entry. It is a cache, which may be dropped."""
+
+    def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
+        """For an erasure: replace lines and add others, all or none, and destroy snapshots and old copies."""
+
+
+@runtime_checkable
+class Store(Protocol):
+    """Keeps ledgers by their ids. Threads may share it, and its `str` is safe to print."""
+
+    def ids(self) -> list[str]:
+        """The ids of its ledgers, sorted."""
+
+    def lines(self, id: str, start: int = 0) -> Iterator[str]:
+        """Stream a ledger's lines from entry `start` on, without its lock."""
+
+    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
+        """The latest snapshot, or the latest that is of entry `at_most` or an earlier one."""
+
+    def writing(self, id: str, *, create: bool = False) -> AbstractContextManager[Writer]:
+        """Hold a ledger's lock. With `create`, it need not exist, and begins with the first line added."""
+
+    def close(self) -> None:
+        """Let go of connections. A later use makes new ones."""
+
+
+def checked_id(id: object) -> str:
+    if not (isinstance(id, str) and id.isprintable() and 0 < len(id) <= _LONGEST_ID):
+        raise Refusal("bad_option", f"a ledger's `id` is printable text of 1 to {_LONGEST_ID} characters")
+    return id
+
+
+def checked_timeout(timeout: object) -> float:
+    if isinstance(timeout, int) and not isinstance(timeout, bool) and 0 <= timeout <= float_info.max:
+        return float(timeout)
+    if isinstance(timeout, float) and timeout >= 0:
+        return timeout
+    raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
+
+
+def missing(store: object, id: str) -> Refusal:
+    return Refusal("missing_ledger", f"{store} has no ledger with the id {quote(id)}")
+
+
+def number_in(line: str | bytes) -> int | None:
+    """An entry's number, which comes before any text of a user's, so the line is not parsed."""
+    opening = line[:_OPENING_BYTES]
+    found = _NUMBER.search(opening if isinstance(opening, bytes) else opening.encode(errors="replace"))
+    return None if found is None else int(found[1])
+
+
+def number_of(line: str) -> int:
+    if (number := number_in(line)) is None:
+        raise Refusal("bad_entry", "a line does not begin as a ledger entry does")
+    return number
+
+
+def text_in(line: str, name: str) -> str | None:
+    """A field that holds text, from a line that nobody has checked."""
+    if f'"{name}":"' in line:
+        with suppress(ValueError, RecursionError):
+            fields = json.loads(line, parse_int=bool)
+            return text if isinstance(fields, dict) and isinstance(text := fields.get(name), str) else None
+    return None
+
+
+def request_key(request_id: str) -> str:
+    """How an index holds a `request_id`, which may be long or hold a NUL."""
+    return sha256(request_id.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def request_key_in(line: str) -> str | None:
+    request_id = text_in(line, "request_id")
+    return None if request_id is None else request_key(request_id)

@@ -1,0 +1,3 @@
+from tests.store.places import KINDS, fixture_of
+
+where = fixture_of(KINDS)
