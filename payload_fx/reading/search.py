@@ -95,7 +95,9 @@ class _Query:
         """Each `at` is counted from the start."""
         missing = self._lacking(self.words, fold(" ".join(s for s in start.at or () if isinstance(s, str))))
         if not isinstance(start.value, JsonMap | JsonList):
-            return self._in_parts([("", start.value)], None, missing)
+            value, span = start.value, start.span
+            value = value[span.start : span.stop] if span and isinstance(value, str) else value
+            return self._in_parts([("", value)], None, missing)
         if start.span is None:
             return self._in_parts(list(parts_of(start.value)), (), missing)
         segments = keys_of(start.value) if isinstance(start.value, JsonMap) else range(len(start.value))
@@ -150,7 +152,7 @@ def _shown(start: Place, at: Location, query: _Query, room: int) -> Page:
             return Page(left_out(f"{_TOO_DEEP} {place.path or quote('')}"))
         place = part
     if isinstance(text := place.value, str) and place.at is not None and not fitting(text, 2 * _CONTEXT):
-        return _excerpt(place, text, query.position_in(text) or 0, longest)
+        return _excerpt(place, text, query, longest)
     line = line_for(place, min(_SMALL_RECORD, longest))
     return Page(line.text, [] if line.whole is None else [line.whole])
 
@@ -163,12 +165,20 @@ def _part(place: Place, segment: Segment, room: int) -> Place:
     return place.part(segment, value)
 
 
-def _excerpt(place: Place, text: str, position: int, longest: int) -> Page:
+def _excerpt(place: Place, text: str, query: _Query, longest: int) -> Page:
+    """The words around the first hit in a long text, and where to search for the next."""
     assert place.at is not None, "a key is not searched by its rank"
+    searched = place.span or range(len(text))
+    position = searched.start + (query.position_in(text[searched.start : searched.stop]) or 0)
     width = 3 * _CONTEXT
     while True:
         span = range(len(text))[max(0, position - width // 3) :][:width]
         passage = f"{place.path}[{span.start}:{span.stop}] = {quote(text[span.start : span.stop])}"
         if len(passage) <= longest or width == 1:
-            return Page(f"{passage} {left_out(size_of(text) + ' in all')}", (), {place.at: span})
+            break
         width //= 2
+    # The next search starts inside this passage, so that a hit across its end is not lost.
+    onward = max(position + 1, span.stop - len(query.phrase) + 1)
+    has_more = query.phrase in fold(text[onward : searched.stop])
+    more = f"; more hits from [{onward}:]" if has_more else ""
+    return Page(f"{passage} {left_out(size_of(text) + more)}", (), {place.at: span})
