@@ -9,8 +9,8 @@ import payload_fx as fx
 from payload_fx.access.policy import guard_of
 from payload_fx.access.view import shown
 from payload_fx.edits.align import align, align_whole
+from payload_fx.edits.following import Following
 from payload_fx.edits.identity import USUAL_KEYS
-from payload_fx.edits.trail import Following
 from payload_fx.replies.request.reader import _Reader
 from payload_fx.values import (
     ABSENT,

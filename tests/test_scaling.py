@@ -8,16 +8,20 @@ from functools import cache
 import pytest
 
 import payload_fx as fx
-from tests.benchmarks.documents import SHAPES, generated, records, request_for
+from tests.benchmarks.documents import SHAPES, generated, operation, records, request_for
 from tests.benchmarks.growth import (
     all_alike,
+    folded_appends,
+    folded_updates,
+    lookalike_keys,
     many_edits,
     many_patterns,
+    selectors_on_new_items,
     shuffled_records,
     shuffled_without_ids,
 )
 from tests.benchmarks.rules import RULED, RuledRun, price_request
-from tests.benchmarks.steps import Run, stale_step
+from tests.benchmarks.steps import Run, late_turn, stale_step
 from tests.values.test_sharing import steps
 
 every_shape = pytest.mark.parametrize("shape", SHAPES)
@@ -63,6 +67,35 @@ def test_nor_does_a_stale_step(shape, appended):
         return warmed(stale_step(document, appended=appended), document)
 
     assert growth_with_size(shape, work) < MOST_GROWTH
+
+
+@pytest.mark.parametrize("read", [["*"], ["items[*].id", "items[*].state"]])
+@pytest.mark.parametrize("form", ["operations", "json-patch"])
+def test_nor_does_a_step_on_one_item_by_its_id_or_pointer(form, read):
+    def work(document):
+        payload = fx.freeze(document.plain()).unwrap()
+
+        def step(index):
+            nonlocal payload
+            by_id = {"operations": [operation("set", f'items[id="r{index:06}"].state', "lost")]}
+            by_pointer = [{"op": "replace", "path": f"/items/{index}/state", "value": "lost"}]
+            handoff = fx.hand_off(payload, fx.Policy(read=read, write=["*"])).unwrap()
+            outcome = fx.hand_back(handoff, by_id if form == "operations" else by_pointer, form=form).unwrap()
+            assert [edit.at for edit in outcome.edits] == [("items", index, "state")]
+            payload = outcome.payload
+
+        step(1)
+        return steps(lambda: step(len(document.records) - 1))
+
+    assert growth_with_size("list", work) < MOST_GROWTH
+
+
+@pytest.mark.parametrize("deleted", [0, 50])
+def test_nor_does_a_late_turn_after_a_known_delete(deleted):
+    def work(document):
+        return warmed(late_turn(document, deleted), document)
+
+    assert growth_with_size("list", work) < MOST_GROWTH
 
 
 @every_shape
@@ -128,6 +161,11 @@ def test_ten_times_the_input_is_about_ten_times_the_work(case):
         return steps(lambda: call(*arguments))
 
     assert work(1_000) < 12 * work(100)
+
+
+@pytest.mark.parametrize("case", [selectors_on_new_items, lookalike_keys, folded_updates, folded_appends])
+def test_so_it_is_for_parts_of_a_reply_or_a_fold_that_build_on_each_other(case):
+    assert steps(case(400)[0]) < 12 * steps(case(40)[0])
 
 
 @cache

@@ -5,11 +5,11 @@ in the list and that a writer would not change lightly. `align` matches items by
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, token
-from payload_fx.values.containers import remembered
+from payload_fx.values.containers import RUN, remembered
 
 USUAL_KEYS = ("id", "ID", "Id", "_id", "uuid", "key")
 
@@ -19,7 +19,8 @@ IdentityKeys: TypeAlias = Callable[[Location], tuple[str, ...]]
 _NAME_KEYS = frozenset(
     {"name", "title", "label", "heading", "sku", "slug", "email", "url", "path", "file", "filename"}
 )
-_LONGEST_INDEXED_RUN = 256
+_BLOCK = RUN * RUN
+"""How many items share one part of an index. A change to any of them makes that part again."""
 
 
 def identity_of(item: Slot, key: str) -> Hashable:
@@ -64,15 +65,39 @@ def keeps_identity(old: Slot, new: Slot, keys: Iterable[str]) -> bool:
     return True
 
 
-def is_in_use(items: JsonList, key: str, identity: Hashable) -> bool:
-    """Whether an item holds this identity. Full runs remember theirs, so that an append reads few items."""
-    if not items._shift or len(items) == _LONGEST_INDEXED_RUN:
-        return identity in remembered(items, key, _identities)
-    return any(is_in_use(run, key, identity) for run in items._runs)
+def holders_of(items: JsonList, key: str, identity: Hashable) -> list[int]:
+    """The indices of the first two items that hold this identity under the key. Two show it to be repeated.
+
+    The index is kept on the runs of the list. A later version shares all the runs that it has not changed,
+    and so their part of the index. A view is a list of its own, and its index knows nothing that is hidden.
+    """
+    found: list[int] = []
+    for number, (distinct, held) in enumerate(remembered(items, _Index(key), _blocks)):
+        if identity in distinct:
+            found.append(number * _BLOCK + (first := held.index(identity)))
+            if len(distinct) < len(held) and identity in held[first + 1 :]:
+                found.append(number * _BLOCK + held.index(identity, first + 1))
+            if len(found) > 1:
+                break
+    return found[:2]
 
 
-def _identities(items: JsonList, key: str) -> frozenset[Hashable]:
-    return frozenset(identity_of(item, key) for item in items)
+class _Index(NamedTuple):
+    key: str
+
+
+def _blocks(run: JsonList, index: _Index) -> list[tuple[frozenset[Hashable], list[Hashable]]]:
+    """For each block of items, their identities as a set and in order."""
+    if len(run) > _BLOCK:
+        return [block for inner in run._runs for block in remembered(inner, index, _blocks)]
+    held: list[Hashable] = []
+    for inner in run._runs or (run,):
+        held += remembered(inner, index.key, _identities)
+    return [(frozenset(held), held)]
+
+
+def _identities(run: JsonList, key: str) -> list[Hashable]:
+    return [identity_of(item, key) for item in run._items]
 
 
 def is_name_key(key: str) -> bool:

@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from payload_fx.edits.edit import Edit, EditTree, Shift, change, moved_from
+from payload_fx.edits.following import Trace
 from payload_fx.edits.origin import Current, Handed
 from payload_fx.edits.text_follow import Lost
-from payload_fx.edits.trail import Trace, Versions
+from payload_fx.edits.trail import Versions
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, equal, token
 

@@ -4,26 +4,24 @@ Where the edits between the two are known, a `Trail` follows each list item thro
 the two versions are known, or a list was replaced whole, its items are recognised by `align`.
 """
 
-from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from functools import cached_property
-from operator import itemgetter
-from typing import Literal, NamedTuple, TypeAlias
+from itertools import pairwise
 
-from payload_fx.edits.align import Alignment, align, from_pairs, in_place
 from payload_fx.edits.edit import Edit, EditTree, arrange, moved_from
+from payload_fx.edits.following import Following, Shifted, Trace
 from payload_fx.edits.identity import IdentityKeys, find_identity, identity_of
-from payload_fx.edits.lcs import longest_in_order
+from payload_fx.edits.order import Order
 from payload_fx.paths.lookup import child
 from payload_fx.problems import Location, Segment
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_indices, equal, token
+from payload_fx.values import ABSENT, Json, JsonList, Slot, equal
 from payload_fx.values.containers import EMPTY_LIST
 
 
 class Trail:
     """What a series of batches of edits has done to one place, and to the places inside it."""
 
-    __slots__ = ("deleted", "next_index", "order", "parts", "since")
+    __slots__ = ("deleted", "order", "parts", "since")
 
     def __init__(self, since: Slot = ABSENT) -> None:
         self._restart(since)
@@ -31,10 +29,7 @@ class Trail:
     def _restart(self, since: Slot) -> None:
         self.since = since
         """The value that the known edits start from. `ABSENT` if they start where its holder's do."""
-        self.order: list[int | None] = []
-        """For a list, the starting index of each item that it now begins with. `None` is a new item."""
-        self.next_index = 0
-        """The starting index of the item after those. From there on, none has been touched."""
+        self.order = Order()
         self.parts: dict[Segment, Trail] = {}
         self.deleted: dict[int, list[tuple[int | None, Slot]]] = {}
 
@@ -47,30 +42,20 @@ class Trail:
             self._restart(None if tree.own.after is ABSENT else tree.own.after)
             return
         leaving = sorted(i for i, branch in tree.children.items() if isinstance(i, int) and branch.leaves)
-        self._reach(max([0, *(index + 1 for index in leaving), *(target for target, _ in tree.arrivals)]))
         for segment, branch in tree.children.items():
-            source = self._source(segment) if isinstance(segment, int) else segment
+            source = self.order.source(segment) if isinstance(segment, int) else segment
             if source is not None and (isinstance(segment, str) or branch.moves or not branch.leaves):
                 self.parts.setdefault(source, Trail())._extend(branch, number, reverts)
         arriving: dict[int, list[int | None]] = {}
         for target, edit in tree.arrivals:
             index = moved_from(edit)
-            source = self._restored(edit.after, reverts) if index is None else self.order[index]
+            source = self._restored(edit.after, reverts) if index is None else self.order.source(index)
             arriving.setdefault(target, []).append(source)
         for index in leaving:
             if (own := tree.children[index].own) is not None and own.op == "delete":
-                self.deleted.setdefault(number, []).append((self.order[index], own.before))
-        gone = set(leaving)
-        for index in sorted(gone | arriving.keys(), reverse=True):
-            self.order[index : index + (index in gone)] = arriving.get(index, ())
-
-    def _reach(self, length: int) -> None:
-        missing = max(0, length - len(self.order))
-        self.order += range(self.next_index, self.next_index + missing)
-        self.next_index += missing
-
-    def _source(self, index: int) -> int | None:
-        return self.order[index] if index < len(self.order) else self.next_index + index - len(self.order)
+                self.deleted.setdefault(number, []).append((self.order.source(index), own.before))
+        if leaving or arriving:
+            self.order.change(set(leaving), arriving)
 
     def _restored(self, item: Slot, reverts: int | None) -> int | None:
         deleted = [] if reverts is None else self.deleted.get(reverts, [])
@@ -79,103 +64,7 @@ class Trail:
 
     def positions(self, length: int) -> dict[int, int]:
         """The index that each item of the starting list has now, if it is still there."""
-        sources = (*self.order, *range(self.next_index, length))
-        return {source: index for index, source in enumerate(sources) if source is not None}
-
-    @property
-    def kept_positions(self) -> bool:
-        """Whether no item has shifted, though some may have been appended."""
-        return self.order[: self.next_index] == list(range(self.next_index))
-
-
-Certainty: TypeAlias = Literal["sure", "in_its_place", "unsure"]
-"""`in_its_place` is an item that stands where the old one stood, and has nothing in common with it."""
-
-
-class Trace(NamedTuple):
-    now: int | None
-    """Where the item is, or `None` if it is gone."""
-    certainty: Certainty = "sure"
-
-
-class Following:
-    """Where the items of one list are now. `found` is `None` when every item has kept its position."""
-
-    def __init__(
-        self, old: JsonList, new: JsonList, found: dict[int, int] | None, doubted: dict[int, Trace]
-    ) -> None:
-        self._old, self._new, self._found, self._doubted = old, new, found, doubted
-        pairs = sorted((found or {}).items(), key=itemgetter(1))
-        self._staying = longest_in_order(pairs)
-        self._taken = {now for _, now in pairs}
-        self._added: dict[int, tuple[Json, ...]] = {}
-        self.moved = {index for index, _ in set(pairs).difference(self._staying)}
-        """The old indices of the items that others have moved."""
-
-    @classmethod
-    def by_content(cls, old: JsonList, new: JsonList, keys: Sequence[str]) -> "Following":
-        alignment = align(old, new, keys)
-        unlabelled = ((i, j) for i, j in alignment.changed if i not in alignment.labelled)
-        strangers = {i for i, j in unlabelled if not _kept_part(old[i], new[j])}
-        is_in_place = not alignment.dropped and all(a == (len(old), a.new, None) for a in alignment.arrivals)
-        found = None
-        if not is_in_place or (strangers and alignment.arrivals):
-            found = {i: j for i, j in alignment.pairs(len(old)) if i not in strangers}
-        following = cls(old, new, found, {})
-        for index in {*strangers, *alignment.dropped} - alignment.labelled:
-            if len(old) == len(new) and index not in following._taken:
-                following._doubted[index] = Trace(index, "in_its_place")
-            elif following.added_before(index):
-                following._doubted[index] = Trace(None, "unsure")
-        for index in alignment.unsure:
-            following._doubted[index] = Trace(following.trace(index).now, "unsure")
-        return following
-
-    def trace(self, index: int) -> Trace:
-        return self._doubted.get(index) or Trace(index if self._found is None else self._found.get(index))
-
-    def is_new(self, index: int) -> bool:
-        return index >= len(self._old) if self._found is None else index not in self._taken
-
-    def gap(self, target: int) -> int | None:
-        """The index that now means "before this old index", or `None` if that lies among items in doubt."""
-        if target == len(self._old):
-            return len(self._new)
-        if target and self.trace(target - 1).certainty == self.trace(target).certainty == "unsure":
-            return None
-        now = self.trace(target).now
-        if now is not None and target not in self.moved:
-            return now
-        was_overwritten = now is None and len(self._old) == len(self._new) and target not in self._taken
-        return target if was_overwritten else self._next_staying(target)
-
-    def added_before(self, target: int) -> tuple[Json, ...]:
-        """The items that others have put into the gap around an old index."""
-        if self._found is None:
-            return ()
-        after = bisect_left(self._staying, (target, 0))
-        start = self._staying[after - 1][1] + 1 if after else 0
-        if start not in self._added:
-            gap = range(start, self._next_staying(target))
-            self._added[start] = tuple(self._new[n] for n in gap if n not in self._taken)
-        return self._added[start]
-
-    def _next_staying(self, target: int) -> int:
-        after = bisect_left(self._staying, (target, 0))
-        return self._staying[after][1] if after < len(self._staying) else len(self._new)
-
-    def alignment(self) -> Alignment:
-        if self._found is None:
-            return in_place(self._old, self._new, differing_indices(self._old, self._new))
-        return from_pairs(list(self._old), list(self._new), [*self._found.items()])
-
-
-def _kept_part(old: Json, new: Json) -> bool:
-    if isinstance(old, JsonMap) and isinstance(new, JsonMap):
-        return not old or any(equal(value, new.get(key, ABSENT)) for key, value in old.items())
-    if isinstance(old, JsonList) and isinstance(new, JsonList):
-        return not old or not set(map(token, old)).isdisjoint(map(token, new))
-    return False
+        return {old + n: new + n for old, new, count in self.order.spans(length) for n in range(count)}
 
 
 class Versions:
@@ -235,14 +124,26 @@ class Versions:
     def items(self) -> Following:
         first, trail = self._before_edits, self._trail
         old, since, new = _as_list(self.old), _as_list(self._since), _as_list(self.new)
-        if not trail.order and len(since) == len(new):
+        if not trail.order.is_changed and len(since) == len(new):
             return first if since is new else Following(old, new, first._found, first._doubted)
-        if old is since and trail.next_index == len(old) and trail.kept_positions:
-            return Following(old, new, None, {})
+        if self._shifted is not None:
+            return self._shifted
         traces = self._through_edits | {i: Trace(now) for i, now in self._added_again.items()}
         found = {i: now for i, (now, how) in traces.items() if now is not None and how != "in_its_place"}
         doubted = {i: trace for i, trace in traces.items() if trace.certainty != "sure"}
         return Following(old, new, found, doubted)
+
+    @cached_property
+    def _shifted(self) -> Shifted | None:
+        """`None` unless the whole way is known, and no item has been moved, or deleted and added again."""
+        old = _as_list(self.old)
+        if old is not _as_list(self._since):
+            return None
+        spans = self._trail.order.spans(len(old))
+        if any(a.old > b.old for a, b in pairwise(spans)):
+            return None
+        shifted = Shifted(old, _as_list(self.new), spans, self._trail.parts)
+        return None if shifted.may_have_added_again(self._keys(self.at)) else shifted
 
     @cached_property
     def _through_edits(self) -> dict[int, Trace]:
@@ -254,7 +155,9 @@ class Versions:
     def _added_again(self) -> dict[int, int]:
         """An item that the edits deleted, and added again under its id, is the same item."""
         old = _as_list(self.old)
-        if not self._trail.deleted or (identity := find_identity(old, self._keys(self.at))) is None:
+        if not self._trail.deleted or self._shifted is not None:
+            return {}
+        if (identity := find_identity(old, self._keys(self.at))) is None:
             return {}
         key, indices = identity
         taken = {trace.now for trace in self._through_edits.values()}

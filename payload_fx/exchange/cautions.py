@@ -12,7 +12,7 @@ from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.align import align
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity, identity_of, is_in_use, is_name_key
+from payload_fx.edits.identity import find_identity, holders_of, identity_of, is_name_key
 from payload_fx.edits.origin import Accepted
 from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.paths.syntax import as_index
@@ -22,6 +22,7 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, equal, look
 from payload_fx.values.measures import may_be_rounded
 from payload_fx.values.numbers import decimal_of
 from payload_fx.values.scalars import Numeral
+from payload_fx.values.wide import fold
 
 _LONGEST_KEY = 80
 
@@ -29,14 +30,19 @@ _LONGEST_KEY = 80
 def lookalike_notes(edits: Iterable[Edit], handed: Disclosure) -> Iterator[Note]:
     sees_all = handed.seen.readable.allowed_throughout
     writes = (edit for edit in edits if edit.op == "add" or (edit.op == "update" and not sees_all))
-    yield from dict.fromkeys(note for edit in writes if (note := _lookalike_note(edit.at, handed.seen)))
+    twins: dict[tuple[Location, str], str | None] = {}
+    yield from dict.fromkeys(note for e in writes if (note := _lookalike_note(e.at, handed.seen, twins)))
 
 
-def _lookalike_note(at: Location, seen: Seen) -> Note | None:
+def _lookalike_note(at: Location, seen: Seen, twins: dict[tuple[Location, str], str | None]) -> Note | None:
+    """`twins` holds the answers so far, since all new spellings of one key have the same."""
     for key in at[len(seen.at) :]:
         siblings, seen = seen.value, seen.child(key)
         if seen.value is ABSENT:
-            if isinstance(siblings, JsonMap) and (twin := lookalike_key(siblings, str(key))) is not None:
+            question = seen.at[:-1], fold(str(key))
+            if isinstance(siblings, JsonMap) and question not in twins:
+                twins[question] = lookalike_key(siblings, str(key))
+            if (twin := twins.get(question)) is not None:
                 other = quote(clip(twin, _LONGEST_KEY))
                 cause = f"this is a separate key: it differs from {other} in letter case or Unicode form"
                 return Note("lookalike_key", seen.at, cause)
@@ -91,7 +97,7 @@ def repeated_id_notes(before: Json, accepted: Sequence[Accepted], guard: Guard) 
 def _may_repeat(ids: Counter[tuple[str, Hashable]], items: JsonList) -> bool:
     """A quick look, so that only a hit has to read the whole list. For many ids, reading it is quicker."""
     present = [(key, name, count) for (key, name), count in ids.items() if name is not ABSENT]
-    return len(present) > 16 or any(count > 1 or is_in_use(items, key, name) for key, name, count in present)
+    return len(present) > 16 or any(count > 1 or holders_of(items, key, name) for key, name, count in present)
 
 
 def inexact_notes(intent: Intent | None, handed: Disclosure) -> Iterator[Note]:

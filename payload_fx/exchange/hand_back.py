@@ -76,6 +76,7 @@ class Fold:
         self.outcomes: list[Outcome] = []
         self._trails: dict[Hashable, tuple[Trail, int]] = {}
         """For each payload that was handed off, the way from it through the first so many outcomes."""
+        self._keys: dict[int, Hashable] = {}
 
     def take(self, handoff: object, reply: object, options: Options) -> None:
         handoff = expect(Handoff, "handoff", handoff)
@@ -88,7 +89,10 @@ class Fold:
 
     def _trail_from(self, handed: Json) -> Trail:
         start = self.outcomes[0].before
-        key = None if equal(handed, start) else token(handed)
+        # Comparing two copies reads all of both, so each is compared once. The outcomes keep it alive.
+        if id(handed) not in self._keys:
+            self._keys[id(handed)] = None if equal(handed, start) else token(handed)
+        key = self._keys[id(handed)]
         if key not in self._trails:
             # A payload that the fold itself has passed through is known. From any other, only the start is.
             made = (n for n, outcome in enumerate(self.outcomes, start=1) if equal(outcome.payload, handed))

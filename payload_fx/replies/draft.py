@@ -28,7 +28,9 @@ class Draft:
         "home",
         "indexed",
         "items",
+        "length",
         "members",
+        "reached",
         "revision",
         "rewritten",
         "unseen_arrivals",
@@ -43,8 +45,11 @@ class Draft:
     def _start(self, base: Slot) -> None:
         self.base = base
         self.members: dict[str, Draft] = {}
+        self.reached: dict[int, Draft] = {}
+        """The items of a list that a path has reached or appended, for as long as none has shifted."""
+        self.length = len(base) if type(base) is JsonList else 0
         self.items: list[Draft | int] | None = None
-        """A list's items once it has been opened. An untouched one is its index in `base`."""
+        """All the items, once one has shifted. An untouched one is its index in `base`."""
         self.unseen_arrivals: list[tuple[int | None, Draft]] = []
         """The items added to a list that the agent cannot see, each with the index that it goes before."""
         self.appended: list[str] = []
@@ -87,17 +92,44 @@ class Draft:
             self.members[key] = self._part(key)
         return self.members[key]
 
+    def item(self, position: int) -> "Draft":
+        if self.items is None:
+            if position not in self.reached:
+                self.reached[position] = self._part(position)
+            return self.reached[position]
+        entry = self.items[position]
+        if isinstance(entry, int):
+            entry = self.items[position] = self._part(entry)
+        return entry
+
+    def insert(self, position: int, item: "Draft") -> None:
+        if self.items is None and position == self.length:
+            self.reached[position] = item
+        else:
+            self.opened().insert(position, item)
+        self.length += 1
+
+    def remove(self, position: int) -> None:
+        del self.opened()[position]
+        self.length -= 1
+
     def opened(self) -> "list[Draft | int]":
         if self.items is None:
-            self.items = list(range(len(self.base))) if isinstance(self.base, JsonList) else []
+            self.items, self.reached = self._listed(), {}
         return self.items
 
-    def item(self, position: int) -> "Draft":
-        items = self.opened()
-        entry = items[position]
-        if isinstance(entry, int):
-            entry = items[position] = self._part(entry)
-        return entry
+    def _listed(self) -> "list[Draft | int]":
+        return [self.reached.get(position, position) for position in range(self.length)]
+
+    def scalar(self, key: str) -> Slot:
+        """What `value` would hold under a key, if that is no container. It builds none of the rest."""
+        if self.revision is not None or self.appended or self.unseen_arrivals:
+            return ABSENT
+        member = self.members.get(key)
+        value = lookup.child(self.base, key) if member is None else member.base
+        if member is not None and not isinstance(value, JsonMap | JsonList):
+            value = member.value()
+        return ABSENT if isinstance(value, JsonMap | JsonList) else value
 
     def _part(self, segment: Segment) -> "Draft":
         return Draft(lookup.child(self.base, segment), self.origin and self.origin.child(segment))
@@ -105,6 +137,7 @@ class Draft:
     def parts(self) -> Iterator["Draft"]:
         """The parts that a path has reached."""
         yield from self.members.values()
+        yield from (self.reached[position] for position in sorted(self.reached))
         yield from (entry for entry in self.items or () if isinstance(entry, Draft))
         yield from (draft for _, draft in self.unseen_arrivals)
 
@@ -115,8 +148,9 @@ class Draft:
             return self.revision.text
         if self.appended:
             return (base if isinstance(base, str) else "") + "".join(self.appended)
-        if self.items is not None and isinstance(base, JsonList):
-            return _list_of(base[entry] if isinstance(entry, int) else entry.value() for entry in self.items)
+        if (self.items is not None or self.reached) and isinstance(base, JsonList):
+            entries = self._listed() if self.items is None else self.items
+            return _list_of(base[entry] if isinstance(entry, int) else entry.value() for entry in entries)
         if self.unseen_arrivals:
             return _list_of(draft.value() for _, draft in self.unseen_arrivals)
         members = {key: draft.value() for key, draft in self.members.items()}
@@ -167,7 +201,8 @@ class _Reader:
             return ReviseText(draft.revision.splices)
         if draft.appended:
             return AppendText("".join(draft.appended))
-        merge = self._items(draft, seen) if draft.items is not None else self._members(draft, seen)
+        read = self._items if draft.items is not None else self._reached if draft.reached else self._members
+        merge = read(draft, seen)
         return merge if merge.children or merge.arrivals else None
 
     def _members(self, draft: Draft, seen: Seen) -> Merge:
@@ -179,6 +214,18 @@ class _Reader:
         unseen = draft.unseen_arrivals
         arrivals = [insert for target, item in unseen for insert in self._insert(item, seen, target)]
         return Merge(children, arrivals, is_list=draft.indexed)
+
+    def _reached(self, draft: Draft, seen: Seen) -> Merge:
+        """What `_items` would give, where every item has kept its index."""
+        length = len(draft.base) if isinstance(draft.base, JsonList) else 0
+        children: dict[Segment, Intent] = {}
+        arrivals: list[Insert] = []
+        for index in sorted(draft.reached):
+            if index >= length:
+                arrivals += self._insert(draft.reached[index], seen, None)
+            elif (intent := self.intent(draft.reached[index], seen.child(index))) is not None:
+                children[index] = intent
+        return Merge(children, arrivals, is_list=True)
 
     def _items(self, draft: Draft, seen: Seen) -> Merge:
         entries = draft.opened()

@@ -121,9 +121,9 @@ class _Run:
         elif not isinstance(parent.base, JsonList):
             raise _failed("this is neither an object nor a list", self._place(path[:-1]))
         elif token == "-":
-            parent.opened().append(draft)
-        elif index is not None and index <= len(parent.opened()):
-            parent.opened().insert(index, draft)
+            parent.insert(parent.length, draft)
+        elif index is not None and index <= parent.length:
+            parent.insert(index, draft)
         else:
             raise _failed('an item goes at an index up to the list\'s length, or at "-"', self._place(path))
 
@@ -133,7 +133,7 @@ class _Run:
         self._writable(path)
         parent, token = self._writable(path[:-1]), path[-1]
         if isinstance(parent.base, JsonList):
-            del parent.opened()[int(token)]
+            parent.remove(int(token))
             return
         if parent.is_blind:
             self._shift_unseen(parent, path)
@@ -214,7 +214,7 @@ def _part(draft: Draft, token: str) -> Draft | None:
     if draft.is_blind or isinstance(draft.base, JsonMap):
         return draft.member(token)
     index = as_index(token)
-    if isinstance(draft.base, JsonList) and index is not None and index < len(draft.opened()):
+    if isinstance(draft.base, JsonList) and index is not None and index < draft.length:
         return draft.item(index)
     return None
 

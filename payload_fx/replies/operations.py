@@ -1,21 +1,21 @@
 """The `operations` form: a flat list of writes, deletes and text edits, fit for strict tool calling."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from attrs import frozen
 
 from payload_fx.access.disclosure import Seen
-from payload_fx.edits.identity import identity_of
 from payload_fx.edits.text_follow import occurrences
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
 from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
 from payload_fx.replies import dialects
 from payload_fx.replies.draft import Draft, asked_by
+from payload_fx.replies.finder import Finder
 from payload_fx.replies.intents import MARKER, Note, Reading, without_markers
 from payload_fx.replies.passages import hint
 from payload_fx.replies.unwrap import Steps, read_steps, reply_limits, unknown_fields
-from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, loads, token
+from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Limits, Slot, equal, loads
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
 T = TypeVar("T")
@@ -118,7 +118,7 @@ class _Run:
         self._at: Location = seen.at
         """How far the current operation's path has been followed."""
         self._number = self._hints = 0
-        self._indices: dict[tuple[Draft, str], tuple[JsonList, dict[Hashable, list[int]]]] = {}
+        self._finder = Finder()
 
     def apply(self, operation: _Operation) -> None:
         self._at, self._number = self._scope, operation.number
@@ -152,8 +152,9 @@ class _Run:
                 index = self._select(draft, step) if isinstance(step, Selector) else as_index(step)
                 if index is None:
                     raise _Skip("wrong_shape", "this is a list, so it has no keys")
-                if index >= len(draft.opened()):
+                if index >= draft.length:
                     return draft, (index, *path[depth + 1 :])
+                self._finder.visit(draft, index)
                 draft, self._at = draft.item(index), (*self._at, index)
                 if draft.base is ABSENT and depth + 1 < len(path):
                     raise _Skip("item_deleted", "this item was deleted; indices mean the list as you saw it")
@@ -169,28 +170,12 @@ class _Run:
         return draft, ()
 
     def _select(self, draft: Draft, selector: Selector) -> int:
-        """Among the items as they were seen or, failing that, as this reply has left them."""
-        wanted = token(selector.value)
-        found = self._indices_by(draft, selector.key).get(wanted) or [
-            index
-            for index, entry in enumerate(draft.opened())
-            if isinstance(entry, Draft) and identity_of(entry.value(), selector.key) == wanted
-        ]
+        found = self._finder.find(draft, selector)
         if len(found) > 1:
             raise _Skip("ambiguous_item", "several items have that value; name one by its index")
         if not found:
             raise _no_match()
-        return found[0]
-
-    def _indices_by(self, draft: Draft, key: str) -> dict[Hashable, list[int]]:
-        assert isinstance(draft.base, JsonList), "only a list has items to pick from"
-        items, indices = self._indices.get((draft, key), (None, {}))
-        if items is not draft.base:
-            indices = {}
-            for index, item in enumerate(draft.base):
-                indices.setdefault(identity_of(item, key), []).append(index)
-            self._indices[draft, key] = draft.base, indices
-        return indices
+        return min(found)
 
     def _delete(self, draft: Draft, rest: _Path, operation: _Operation) -> None:
         if not operation.path:
@@ -266,10 +251,10 @@ class _Run:
             draft.indexed = True
             draft.unseen_arrivals.append((None, Draft(value)))
         elif isinstance(draft.base, JsonList):
-            items = draft.opened()
-            if rest and rest[0] != len(items):
+            if rest and rest[0] != draft.length:
                 raise _past_the_end()
-            items.append(Draft(_nested(rest[1:], value, appends) if rest else value))
+            draft.insert(draft.length, Draft(_nested(rest[1:], value, appends) if rest else value))
+            self._finder.visit(draft, draft.length - 1)
         elif (draft.base is ABSENT or draft.base is None) and not _holds_text_edits(draft):
             draft.rewrite(_nested(rest, value, appends))
         else:

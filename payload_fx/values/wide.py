@@ -202,8 +202,11 @@ class Revision(Mapping[str, V]):
         overlay = list(self.overlay)
         for key, value in changes.items():
             code = hash(fold(key))
-            row = overlay[code & _MASK] = list(overlay[code & _MASK])
-            bucket = row[code >> _BITS & _MASK] = row[code >> _BITS & _MASK].copy()
+            at, column = code & _MASK, code >> _BITS & _MASK
+            row = overlay[at] = list(overlay[at])
+            # Lookalikes share a bucket, which must not be copied once for each of them.
+            if (bucket := row[column]) is self.overlay[at][column]:
+                bucket = row[column] = bucket.copy()
             touched += key not in bucket
             old, rank = bucket.get(key) or (base.get(key, ABSENT), _IN_PLACE)
             if old is ABSENT:

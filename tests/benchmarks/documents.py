@@ -76,6 +76,10 @@ def _spelled(tree, padded):
     return {str(key): _spelled(value, padded) for key, value in tree.items()}
 
 
+def operation(op, path, value=None):
+    return {"op": op, "path": path, "value_json": json.dumps(value)}
+
+
 def compact(data):
     return json.dumps(data, separators=(",", ":"), ensure_ascii=False)
 

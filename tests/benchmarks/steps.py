@@ -42,6 +42,21 @@ def stale_step(document, *, appended=False):
     return step
 
 
+def late_turn(document, deleted):
+    """A turn whose hand-off was made before another agent deleted a list item, as the ledger shows."""
+    run = Run(document)
+    handoff = fx.hand_off(run.ledger.payload, fx.Policy(read=["*"], write=document.writable)).unwrap()
+    run.step({"removeElements": {f"{document.body}[{deleted}]": "__DELETE__"}})
+
+    def step(request):
+        return fx.run(fx.turn(run.ledger, handoff, request)).unwrap().ledger.payload
+
+    expected = document.changed(changes := document.changes(0))
+    del expected[document.body][deleted]
+    agree("the late turn", fx.thaw(step(request_for(changes))), expected)
+    return step
+
+
 def steps(bench):
     """Step. Targets: warm 5x MemberJunction at 10 KB and 300x at 1 MB, and at 10 MB within 3x its own time
     at 10 KB; stale within 3x warm; cold level with MemberJunction up to 1 MB."""
