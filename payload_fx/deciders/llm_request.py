@@ -6,7 +6,8 @@ answer, and drop the usage and the good answers when one answer is bad.
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from math import nan
 from typing import Literal
 from urllib.parse import urlsplit
@@ -89,10 +90,13 @@ async def ask(
     # A decision model gives a probability itself. Chat servers keep to an integer's bounds, not a float's.
     is_direct = isinstance(model, DecisionModel)
     settings = ModelSettings(max_retries=retries)
-    if not is_direct:
+    if not is_direct and _takes_temperature(model):
         settings["temperature"] = decision.temperature
     if output == "auto":
         output = "native" if model.profile.get("supports_json_schema_output") and not is_direct else "tool"
+    # Connections belong to one event loop, and each `run` has its own. `Agent` renews them in this way.
+    # Entering the model would too, but leaving it would close them under anyone else who is using it.
+    getattr(model, "_refresh_http_client", lambda: None)()
     response = await model_request(
         model,
         [ModelRequest.user_text_prompt(decision.state, instructions=_TASK if is_direct else _TASK + _SCALE)],
@@ -107,8 +111,26 @@ async def ask(
         else [nan] * len(decision.questions),
         model=response.model_name or model.model_name,
         usage={"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens},
-        cost=usage.cost,
+        cost=_cost_of(response),
     )
+
+
+def _takes_temperature(model: Model) -> bool:
+    """A model that reasons ignores it, and pydantic-ai then warns on every request."""
+    profile: Mapping[str, object] = model.profile
+    reasons = profile.get("thinking_enabled_by_default") or profile.get("thinking_always_enabled")
+    refusals = ("anthropic_disallows_sampling_settings", "bedrock_disallows_sampling_settings")
+    return not ((reasons and profile.get("openai_supports_reasoning")) or any(map(profile.get, refusals)))
+
+
+def _cost_of(response: ModelResponse) -> Decimal | None:
+    """What the provider charged, or else the list price. Only pydantic-ai's `Agent` fills that in."""
+    if response.usage.cost is not None:
+        return response.usage.cost
+    try:
+        return response.cost().total_price
+    except (LookupError, ValueError):
+        return None
 
 
 def _parameters(

@@ -92,6 +92,27 @@ def test_by_name_with_a_key_and_more_than_once(server, monkeypatch):
 
 
 @needs_extra
+def test_a_model_that_is_given_answers_in_one_run_after_another(server, monkeypatch):
+    from pydantic_ai.models import infer_model
+
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "mine")
+    monkeypatch.setattr(Endpoint, "protocol_version", "HTTP/1.1")  # Keeps the connection open.
+    server.reply = completion('{"change_1": 70}')
+    decide = by_llm(infer_model("openai-chat:gpt-4o-mini"))
+    assert [probabilities(reviewed(truncated(), decide)) for _ in range(3)] == [[0.7]] * 3
+
+
+@needs_extra
+def test_a_reasoning_model_has_a_cost_and_is_sent_no_temperature(server, monkeypatch, recwarn):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    status, body = completion('{"change_1": 70}')
+    server.reply = status, {**body, "model": "gpt-5-mini"}
+    assert reviewed(truncated(), by_llm("openai-chat:gpt-5-mini", api_key="mine")).decision.cost > 0
+    assert not any("temperature" in str(warning.message) for warning in recwarn)
+
+
+@needs_extra
 def test_tool_and_prompted_output(server):
     call = {
         "id": "c",

@@ -25,6 +25,12 @@ def fan_out(nodes, checkpointer=None, **options):
     return builder.compile(checkpointer=checkpointer or InMemorySaver())
 
 
+def chain(*nodes, state=PayloadState, **options):
+    """The nodes in a row, named n0, n1 and so on."""
+    builder = StateGraph(state).add_sequence([(f"n{number}", node) for number, node in enumerate(nodes)])
+    return builder.add_edge(START, "n0").compile(**{"checkpointer": InMemorySaver(), **options})
+
+
 def answer(state, intended):
     return Command(resume={q["id"]: intended for q in state["__interrupt__"][0].value["questions"]})
 

@@ -187,7 +187,7 @@ def test_an_approval_can_come_after_a_restart(approved):
     paused = run(with_tools(shared, Script(read(), change(json.dumps(truncation()), note("plain")))))
     [call] = paused.output.approvals
     assert paused.output.metadata[call.tool_call_id]["questions"][0]["path"] == "summary"
-    assert shared.payload == {**PAYLOAD, "notes": ["plain"]}
+    assert shared.payload == PAYLOAD and "send this one again" in repr(paused.all_messages()[-1])
 
     ledger = fx.Ledger.from_json(json.loads(json.dumps(shared.ledger.to_json()))).unwrap()
     restarted = SharedPayload(ledger, decider="person")
@@ -198,8 +198,8 @@ def test_an_approval_can_come_after_a_restart(approved):
         deferred_tool_results=DeferredToolResults(approvals={call.tool_call_id: approved}),
     )
     if approved:
-        assert restarted.payload == {**PAYLOAD, "notes": ["plain", "kept"], "summary": "The"}
-        assert restarted.ledger.entries[-1].content["verdicts"][0]["status"] == "intended"
+        assert restarted.payload == {**PAYLOAD, "notes": ["kept", "plain"], "summary": "The"}
+        assert restarted.ledger.entries[1].content["verdicts"][0]["status"] == "intended"
     else:
         assert restarted.payload == shared.payload
 

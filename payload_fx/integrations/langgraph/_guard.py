@@ -1,32 +1,32 @@
-"""Wrapping a node so that it sees only its view, and finding the replies in what it gives back."""
+"""Wraps a node so that it sees only its view, and posts its replies to the inbox."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import TypeAlias
+from uuid import uuid4
 
 from attrs import evolve, frozen
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.runnables.config import merge_configs, run_in_executor
 from langgraph.errors import ParentCommand
 from langgraph.pregel.protocol import PregelProtocol
 from langgraph.types import Send
-from returns.result import Failure
+from returns.result import Failure, Result
 from typing_extensions import TypedDict
 
 import payload_fx as fx
 from payload_fx.integrations import _judge
-from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, show
-from payload_fx.integrations.langgraph._state import Letter, Sender, pack, payload_in, unpack
+from payload_fx.integrations._judge import Plain, must, show
+from payload_fx.integrations.langgraph import _nodes
+from payload_fx.integrations.langgraph._paused import Bookmark
+from payload_fx.integrations.langgraph._replies import Said, Transcript
+from payload_fx.integrations.langgraph._run import Run, blinded, run_of
+from payload_fx.integrations.langgraph._state import Letter, Loan, Sender, as_state, pack, payload_in, unpack
 
 PolicyLike: TypeAlias = fx.Policy | Mapping[str, object]
 State: TypeAlias = Mapping[str, Plain]
 
 # Under plain names, a key of the graph's own state could replace a policy or reach a model by accident.
 _TASK, _POLICY = "payload_fx:task", "payload_fx:policy"
-
-# Through these a ToolNode gives its tools the state of the graph that it runs in.
-_STATE_READERS = ("__pregel_read", "__pregel_read_state")
 
 _WENT_AROUND = fx.Problem("bad_reply", "a guarded sub-graph may not send a Command to its parent")
 
@@ -43,68 +43,105 @@ class Brief(TypedDict):
 
 
 def guard(
-    node: Runnable[Plain, Plain] | Callable[..., object],
+    node: _nodes.Node,
     policy: PolicyLike | None = None,
     *,
     task: str | None = None,
     form: fx.Form = "operations",
     limits: fx.Limits = _judge.DEFAULT_LIMITS,
 ) -> Runnable[Plain, Plain]:
-    """Make a node of a chat model, a function or a sub-graph. Without a policy, `send` must bring one."""
-    schema = must(fx.tool_schema(form))
-    checked = None if policy is None else must(fx.Policy.from_json(policy, limits=limits))
-    inner = node if isinstance(node, Runnable) else RunnableLambda(node)
-    if isinstance(inner, BaseChatModel):
-        tool = {"name": CHANGE_TOOL, "description": CHANGE_PURPOSE, "parameters": schema}
-        # A model without tools replies in text.
-        with suppress(NotImplementedError):
-            inner = inner.bind_tools([{"type": "function", "function": tool}])
-    wrapper = _Wrapper(checked, task, form, limits, _is_chat_model(inner), isinstance(inner, PregelProtocol))
+    """Make a node of a chat model, a function or a sub-graph, which sees its view and writes to `inbox`.
+
+    Without a policy, `send` must bring one. A malformed policy or form raises `ValueError`.
+
+    >>> node = guard(lambda brief: {"reply": {"n": brief["view"]["n"] + 1}}, {"read": ["n"]}, form="partial")
+    >>> node.invoke({"payload": {"n": 1, "pin": 7}})["inbox"][0]["replies"]
+    [{'reply': {'n': 2}}]
+    """
+    must(fx.tool_schema(form))
+    inner = _nodes.prepared(node, form)
+    wrapper = _Wrapper(
+        policy=None if policy is None else must(fx.Policy.from_json(policy, limits=limits)),
+        task=task,
+        form=form,
+        limits=limits,
+        is_model=_nodes.takes_messages(inner),
+        is_graph=isinstance(inner, PregelProtocol),
+        keeps_state=_nodes.keeps_its_state(inner),
+        blank=_nodes.blank_reply(inner),
+    )
+    names = _nodes.injected_names(node)
 
     # LangGraph finds a sub-graph, to show its state, by looking at what these functions close over.
     def call(state: State, config: RunnableConfig) -> State:
-        turn = wrapper.begin(state, config)
+        run = run_of(config)
+        mark = wrapper.bookmark(run)
+        kept = mark.read() if mark and run.is_resuming else None
+        turn = wrapper.begin(as_state(state), config, run, kept)
         try:
-            said = turn.refused or read_output(inner.invoke(turn.given, _blinded(config)))
+            said = turn.refused or turn.read(inner.invoke(turn.given, turn.config, **_nodes.injected(names)))
         except ParentCommand:
             said = Said([_WENT_AROUND])
+        except Exception:
+            if mark:
+                mark.write(turn.loan)
+            raise
+        if mark and kept:
+            mark.write(None)
         return wrapper.post(turn, said)
 
     async def call_async(state: State, config: RunnableConfig) -> State:
-        turn = wrapper.begin(state, config)
+        run = run_of(config)
+        mark = wrapper.bookmark(run)
+        kept = await mark.read_async() if mark and run.is_resuming else None
+        turn = await run_in_executor(None, wrapper.begin, as_state(state), config, run, kept)
         try:
-            said = turn.refused or read_output(await inner.ainvoke(turn.given, _blinded(config)))
+            extra = _nodes.injected(names)
+            said = turn.refused or turn.read(await inner.ainvoke(turn.given, turn.config, **extra))
         except ParentCommand:
             said = Said([_WENT_AROUND])
+        except Exception:
+            if mark:
+                await mark.write_async(turn.loan)
+            raise
+        if mark and kept:
+            await mark.write_async(None)
         return wrapper.post(turn, said)
 
     return RunnableLambda(call, call_async, name="guard")
 
 
 def send(node: str, state: State, *, task: str | None = None, policy: PolicyLike | None = None) -> Send:
-    """A `Send` to a guarded node. `task` and `policy` replace the node's own for this run."""
-    carried = {key: state[key] for key in ("payload", "receipts") if key in state}
+    """A `Send` to a guarded node. `task` and `policy` replace the node's own for this run.
+
+    A malformed policy raises `ValueError`.
+
+    >>> send("writer", {"payload": {}}, task="Add a note.").node
+    'writer'
+    """
+    carried = {key: value for key, value in as_state(state).items() if key in ("payload", "receipts")}
     written = None if policy is None else pack(must(fx.Policy.from_json(policy)).to_json())
     return Send(node, {**carried, _TASK: task, _POLICY: written})
 
 
 @frozen
-class Said:
-    replies: Sequence[object]
-    """A `Problem` stands for one that cannot be taken."""
-    message: str | None = None
-    """The model's words beside its tool calls, which help a decider."""
-
-
-@frozen
 class _Turn:
     sender: Sender
-    handoff: fx.Handoff | None = None
+    run: Run
+    loan: Loan
+    transcript: Transcript
+    config: RunnableConfig
     given: Plain = None
+    prompt: str = ""
     refused: Said | None = None
 
+    def read(self, output: object) -> Said:
+        if isinstance(self.given, list):
+            return self.transcript.read_parsed(output)
+        return self.transcript.read(output, self.prompt)
 
-@frozen
+
+@frozen(kw_only=True)
 class _Wrapper:
     policy: fx.Policy | None
     task: str | None
@@ -113,26 +150,50 @@ class _Wrapper:
     is_model: bool
     is_graph: bool
     """A sub-graph's state goes through the checkpointer too, so it is packed."""
+    keeps_state: bool
+    blank: Mapping[str, object]
 
-    def begin(self, state: State, config: RunnableConfig) -> _Turn:
+    def bookmark(self, run: Run) -> Bookmark | None:
+        """A model keeps nothing across a pause, so it is shown the payload afresh."""
+        return None if self.is_model else Bookmark.of(run, outlives_task=self.keeps_state)
+
+    def begin(self, state: State, config: RunnableConfig, run: Run, kept: Loan | None) -> _Turn:
         policy = self._policy(state, config)
         sender = Sender(agent=policy.agent, policy_digest=must(fx.digest(policy.to_json())))
-        lent = fx.hand_off(must(fx.freeze(payload_in(state), limits=self.limits)), policy, limits=self.limits)
+        transcript = Transcript(self.limits)
+        loan, lent = self._lend(state, policy, kept)
+        turn = _Turn(
+            sender, run, loan, transcript, blinded(merge_configs(config, {"callbacks": [transcript]}))
+        )
         if isinstance(lent, Failure):
             # An earlier reply can have put something in the way of this scope.
-            return _Turn(sender, refused=Said([lent.failure()]))
-        handoff = lent.unwrap()
+            return evolve(turn, refused=Said([lent.failure()]))
         receipts = state.get("receipts") or ()
         own = [r["text"] for r in receipts if r["policy_digest"] == sender["policy_digest"]]
-        brief = self._brief(handoff, state.get(_TASK) or self.task, "\n\n".join(own) or None)
-        return _Turn(sender, handoff, brief["messages"] if self.is_model else brief)
+        brief = self._brief(lent.unwrap(), state.get(_TASK) or self.task, "\n\n".join(own) or None)
+        given = brief["messages"] if self.is_model else {**brief, **self.blank}
+        return evolve(turn, given=given, prompt=brief["messages"][-1]["content"])
 
     def post(self, turn: _Turn, said: Said) -> State:
-        replies = [self._storable(reply) for reply in said.replies]
-        letter = Letter(sender=turn.sender, replies=replies, form=self.form, message=said.message)
-        if turn.handoff is not None:
-            letter["handoff"] = pack(turn.handoff.to_json())
+        now = turn.run.input
+        letter: Letter = {
+            "id": uuid4().hex,
+            "task": turn.run.task,
+            "sender": turn.sender,
+            "replies": [self._storable(reply) for reply in said.replies],
+            "form": self.form,
+            "message": said.message,
+            "input": None if now is None else [now.thread, now.version],
+            **turn.loan,
+        }
         return {"inbox": [letter]}
+
+    def _lend(
+        self, state: State, policy: fx.Policy, kept: Loan | None
+    ) -> tuple[Loan, Result[fx.Handoff, fx.Problem]]:
+        payload = unpack(kept["handoff"]["payload"]) if kept else payload_in(state)
+        lent = fx.hand_off(must(fx.freeze(payload, limits=self.limits)), policy, limits=self.limits)
+        return (Loan() if isinstance(lent, Failure) else Loan(handoff=pack(lent.unwrap().to_json()))), lent
 
     def _policy(self, state: State, config: RunnableConfig) -> fx.Policy:
         sent = state.get(_POLICY)
@@ -159,75 +220,3 @@ class _Wrapper:
             return self._storable(checked.failure())
         plain = fx.thaw(checked.unwrap())
         return {"reply": pack(unpack(plain) if self.is_graph else plain)}
-
-
-def _is_chat_model(runnable: object) -> bool:
-    """Also beneath `bind`, `with_retry` and `with_fallbacks`."""
-    if isinstance(runnable, BaseChatModel):
-        return True
-    beneath = getattr(runnable, "bound", None) or getattr(runnable, "runnable", None)
-    return isinstance(beneath, Runnable) and _is_chat_model(beneath)
-
-
-def _blinded(config: RunnableConfig) -> RunnableConfig:
-    return {**config, "configurable": {**config.get("configurable", {}), **dict.fromkeys(_STATE_READERS)}}
-
-
-# LangChain passes on each provider's own words for why the model stopped.
-_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
-_CUT_SHORT = {"length", "max_tokens", "model_length", "model_context_window_exceeded", "incomplete"}
-_STOPPED = {"content_filter", "content_filtered", "safety", "refusal", "error", "failed"}
-
-_NO_REPLY = fx.Problem("no_reply", "the agent gave no reply")
-_OTHER_TOOL = fx.Problem("bad_reply", f"a tool was called that is not {CHANGE_TOOL}")
-_BROKEN_CALL = fx.Problem("bad_json", "the arguments of a tool call are not a JSON object")
-_WRONG_SHAPE = fx.Problem(
-    "no_reply", 'a guarded node returns {"reply": ...}, {"messages": [...]} or an AIMessage'
-)
-
-
-def read_output(output: object) -> Said:
-    if isinstance(output, AIMessage):
-        return _read_message(output)
-    if not isinstance(output, Mapping) or not ("reply" in output or "messages" in output):
-        return Said([_WRONG_SHAPE])
-    reply, last = output.get("reply"), _last_from_model(output.get("messages"))
-    if isinstance(reply, AIMessage):
-        return _read_message(reply)
-    if isinstance(reply, fx.ChangeRequest):
-        reply = reply.to_json()
-    if reply is not None:
-        return Said([CUT_OFF if last and _is_cut_off(last) else reply])
-    return _read_message(last) if last else Said([_NO_REPLY])
-
-
-def _last_from_model(messages: Plain) -> AIMessage | None:
-    # LangGraph takes one message in place of a list of them, and a tuple may be one: a role and its text.
-    is_one = isinstance(messages, tuple) and messages and isinstance(messages[0], str)
-    is_several = isinstance(messages, list | tuple) and not is_one
-    try:
-        converted = convert_to_messages(messages if is_several else [messages])
-    except (ValueError, TypeError, KeyError, NotImplementedError):
-        return None
-    return next((message for message in reversed(converted) if isinstance(message, AIMessage)), None)
-
-
-def _read_message(message: AIMessage) -> Said:
-    # LangChain closes the open strings and brackets of a streamed call, so only the reason shows the cut.
-    if _is_cut_off(message):
-        return Said([CUT_OFF])
-    text = str(message.text).encode(errors="replace").decode()
-    calls: list[object] = [
-        *(call["args"] if call["name"] == CHANGE_TOOL else _OTHER_TOOL for call in message.tool_calls),
-        *(_BROKEN_CALL for _ in message.invalid_tool_calls),
-    ]
-    if calls:
-        return Said(calls, text or None)
-    return Said([str(message.text) if text.strip() else _NO_REPLY])
-
-
-def _is_cut_off(message: AIMessage) -> bool:
-    sources = (message.response_metadata, message.additional_kwargs)
-    reasons = (str(source.get(key)).lower() for source in sources for key in _REASON_KEYS)
-    # Joining streamed chunks joins their strings, so a reason that was sent twice reads "lengthlength".
-    return any(not reason.replace(word, "") for reason in reasons if reason for word in _CUT_SHORT | _STOPPED)

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, NotRequired
 
+from langgraph.channels import DeltaChannel
 from typing_extensions import TypedDict
 
 import payload_fx as fx
 from payload_fx.integrations._judge import Plain
+from payload_fx.integrations.langgraph._channels import ExactValue, extend_ledger
 
 
 class Sender(TypedDict):
@@ -17,15 +19,27 @@ class Sender(TypedDict):
     """One node can run under several policies, and each may see only its own receipts."""
 
 
-class Letter(TypedDict):
-    """What one run of a guarded node left for the gate."""
+class Loan(TypedDict, total=False):
+    """What a node was shown: a whole hand-off, or with a `Session`, the policy and an entry's number."""
+
+    handoff: Plain
+    policy: Plain
+    seen: int
+
+
+class Letter(Loan):
+    """What one run of a guarded node left for the gate. Those of release 1.0 lack the optional keys."""
 
     sender: Sender
     replies: list[Plain]
     """Each is `{"reply": ...}`, or `{"problem": ...}` for one that could not be taken."""
-    handoff: NotRequired[Plain]
     form: fx.Form
     message: str | None
+    id: NotRequired[str]
+    task: NotRequired[str | None]
+    """LangGraph's id for the node's run, which a replay after a crash keeps."""
+    input: NotRequired[list[str] | None]
+    """The thread and its input at the time."""
 
 
 class Receipt(Sender):
@@ -39,18 +53,39 @@ class Judged(TypedDict):
     judged: int
 
 
+class GateMemory(TypedDict):
+    judged: list[str]
+    """The ids of letters that may come back, from a node or a parent graph that kept a copy of the inbox."""
+    head: str
+    """The ledger's head as the gate left it."""
+
+
 def _deliver(inbox: list[Letter], update: list[Letter] | Judged) -> list[Letter]:
-    # The gate removes only what it has read, since a slower branch can deliver in the same step.
-    return inbox[update["judged"] :] if isinstance(update, dict) else [*inbox, *update]
+    if isinstance(update, dict):
+        # The gate removes only what it has read, since a slower branch can deliver in the same step.
+        return inbox[update["judged"] :]
+    # A node or a sub-graph that returns its state sends the inbox in again.
+    known = {letter.get("id") or id(letter) for letter in inbox}
+    return [*inbox, *(letter for letter in update if (letter.get("id") or id(letter)) not in known)]
 
 
 class PayloadState(TypedDict, total=False):
-    """Use it as a graph's state, or inherit from it."""
+    """Use it as a graph's state, or inherit from it. It is for the host, since it holds hidden values."""
 
-    payload: Plain
+    payload: Annotated[Plain, ExactValue]
     inbox: Annotated[list[Letter], _deliver]
     receipts: list[Receipt]
-    ledger: list[str]
+    ledger: Annotated[list[str], DeltaChannel(extend_ledger, snapshot_frequency=1000)]
+    gate_memory: GateMemory
+
+
+def as_state(state: object) -> Mapping[str, Plain]:
+    if not isinstance(state, Mapping):
+        kind = type(state).__name__
+        raise ValueError(
+            f"the graph's state is a {kind}; make it a TypedDict that inherits from PayloadState"
+        )
+    return state
 
 
 def payload_in(state: Mapping[str, Plain]) -> Plain:
@@ -68,6 +103,9 @@ def pack(data: object) -> Plain:
     """Plain JSON in which each integer over 64 bits is `{"payload_fx:int": "digits"}`.
 
     A checkpointer's MessagePack raises on such an integer.
+
+    >>> pack({"id": 2**64})
+    {'id': {'payload_fx:int': '18446744073709551616'}}
     """
     if isinstance(data, fx.JsonMap | fx.JsonList):
         data = fx.thaw(data)
@@ -82,7 +120,11 @@ def pack(data: object) -> Plain:
 
 
 def unpack(data: Plain) -> Plain:
-    """Undo `pack`. What is not JSON is left for the library to refuse."""
+    """Undo `pack`. What is not JSON is left for the library to refuse.
+
+    >>> unpack(pack([2**64])) == [2**64]
+    True
+    """
     if isinstance(data, list | tuple):
         return [unpack(item) for item in data]
     if not isinstance(data, dict):

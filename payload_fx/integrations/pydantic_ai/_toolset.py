@@ -3,15 +3,26 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from pydantic_ai import ApprovalRequired, RunContext, ToolDefinition, ToolReturn
-from pydantic_ai.messages import ModelMessage, ToolReturnPart
+from pydantic_ai import RunContext, ToolDefinition, ToolReturn
+from pydantic_ai.messages import ModelMessage
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 from returns.result import Failure
 
 import payload_fx as fx
-from payload_fx.integrations._judge import CHANGE_PURPOSE, CHANGE_TOOL, CUT_OFF, Plain, must, refusal, show
-from payload_fx.integrations.pydantic_ai import _shared
-from payload_fx.integrations.pydantic_ai._shared import SharedPayload, change, is_cut_off, limits_of, words_in
+from payload_fx.integrations._judge import (
+    CHANGE_PURPOSE,
+    CHANGE_TOOL,
+    CUT_OFF,
+    VIEW_HEADING,
+    Plain,
+    must,
+    refusal,
+    show,
+)
+from payload_fx.integrations.pydantic_ai._call import Call
+from payload_fx.integrations.pydantic_ai._keeper import Shown
+from payload_fx.integrations.pydantic_ai._messages import is_cut_off, latest_returns, split_at_call
+from payload_fx.integrations.pydantic_ai._shared import SharedPayload
 
 _READ_TOOL = "read_payload"
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -21,19 +32,23 @@ _UNREAD = fx.Problem(
 
 
 class PayloadToolset(AbstractToolset[object]):
-    """`read_payload` and `change_payload`, for an agent with this policy."""
+    """`read_payload` and `change_payload`, for an agent with this policy.
+
+    A model's mistake comes back to it as a receipt. A malformed policy or form raises `ValueError`.
+    """
 
     def __init__(
         self, shared: SharedPayload, policy: fx.Policy | Mapping[str, object], *, form: fx.Form = "operations"
     ) -> None:
         self._shared, self._form = shared, form
-        self._policy = must(fx.Policy.from_json(policy, limits=limits_of(shared)))
-        self._rules = must(fx.instructions(self._policy, form, limits=limits_of(shared)))
+        self._policy = must(fx.Policy.from_json(policy, limits=shared._judge.limits))
+        self._rules = must(fx.instructions(self._policy, form, limits=shared._judge.limits))
         self._mark = f"payload_fx:{must(fx.digest(self._policy.to_json()))[:16]}"
 
     @property
-    def id(self) -> str | None:
-        return None
+    def id(self) -> str:
+        """Durable engines need one that is the same in every process."""
+        return self._mark.replace(":", "_")
 
     async def get_tools(self, ctx: RunContext[object]) -> dict[str, ToolsetTool[object]]:
         purpose = "Read the shared document. Do this before you change it."
@@ -52,38 +67,38 @@ class PayloadToolset(AbstractToolset[object]):
         self, name: str, tool_args: dict[str, Plain], ctx: RunContext[object], tool: ToolsetTool[object]
     ) -> ToolReturn[str]:
         receipt = [await self._change(tool_args["reply"], ctx)] if name == CHANGE_TOOL else []
-        head, lent = _shared.lend(self._shared, self._policy)
+        lent = await self._shared._keeper.lend(self._policy)
         if isinstance(lent, Failure):
             return ToolReturn("\n\n".join([*receipt, f"The document cannot be shown: {lent.failure()}"]))
+        head, handoff = lent.unwrap()
         # The model is not sent metadata. It stays in the history, and says which state this view is of.
-        return ToolReturn("\n\n".join([*receipt, show(lent.unwrap().view)]), metadata={self._mark: str(head)})
+        return ToolReturn("\n\n".join([*receipt, show(handoff.view)]), metadata={self._mark: str(head)})
 
     async def _change(self, reply: object, ctx: RunContext[object]) -> str:
-        """A fault is a result and no `ModelRetry`, since a second one of those would end the run."""
-        earlier, response = _shared.split_at_call(ctx.messages, ctx.tool_call_id)
+        earlier, response = split_at_call(ctx.messages, ctx.tool_call_id)
         if is_cut_off(response):
             return refusal(CUT_OFF)
-        handoff = self._last_seen(earlier)
-        if handoff is None:
+        shown = await self._last_seen(earlier)
+        if shown is None:
             return refusal(_UNREAD)
+        return await Call(self._shared, self._form, shown, ctx, earlier, response).answer(reply)
 
-        def ask_person(outcome: fx.Outcome) -> bool:
-            if ctx.tool_call_approved:
-                return True
-            questions = [{"id": q.id, "path": q.path, "text": q.text} for q in fx.generate_questions(outcome)]
-            raise ApprovalRequired({"agent": outcome.agent, "questions": questions})
-
-        result = await change(self._shared, handoff, reply, self._form, words_in(response), ask_person)
-        return refusal(result.failure()) if isinstance(result, Failure) else result.unwrap().receipt
-
-    def _last_seen(self, messages: Sequence[ModelMessage]) -> fx.Handoff | None:
+    async def _last_seen(self, messages: Sequence[ModelMessage]) -> Shown | None:
         """Indices mean the list as the model saw it, so a reply is read against the last view it was sent."""
-        mark = self._mark
-        for part in (part for message in reversed(messages) for part in reversed(message.parts)):
-            if isinstance(part, ToolReturnPart) and isinstance(part.metadata, dict) and mark in part.metadata:
-                head = fx.Head.from_json(part.metadata[mark]).value_or(None)
-                return None if head is None else _shared.lend_again(self._shared, self._policy, head)
+        keeper = self._shared._keeper
+        for part in latest_returns(messages):
+            if isinstance(part.metadata, dict) and self._mark in part.metadata:
+                head = fx.Head.from_json(part.metadata[self._mark]).value_or(None)
+                return None if head is None else await keeper.lend_again(self._policy, head)
+            # A history that went through a browser has lost its metadata, so the view is known by its text.
+            is_ours = part.metadata is None and part.tool_name.endswith((_READ_TOOL, CHANGE_TOOL))
+            if is_ours and isinstance(part.content, str) and VIEW_HEADING in part.content:
+                return await keeper.find(self._policy, partial(_ends_with_view, part.content))
         return None
+
+
+def _ends_with_view(text: str, handoff: fx.Handoff) -> bool:
+    return text.endswith(show(handoff.view))
 
 
 class _AsSent:
