@@ -61,6 +61,7 @@ T = TypeVar("T")
 
 
 FailureCode: TypeAlias = Literal[
+    "abandoned",
     "already_reverted", "ambiguous_reply", "bad_answer", "bad_approver", "bad_clock", "bad_edit",
     "bad_encoding", "bad_entry", "bad_hash", "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path",
     "bad_pattern", "bad_policy", "bad_record", "bad_recording", "bad_replay", "bad_reply", "bad_schema",
