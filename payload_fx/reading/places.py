@@ -6,10 +6,10 @@ that are too long to print.
 """
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from payload_fx.edits.identity import holders_by
+from payload_fx.edits.identity import holders_of
 from payload_fx.exchange.handoff import Handoff, disclosure_of
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.selectors import STRING
@@ -64,13 +64,7 @@ def length_of(value: Json) -> int:
 
 
 def selected(items: Slot, selector: Selector) -> Sequence[int]:
-    if not isinstance(items, JsonList):
-        return ()
-    return remembered(items, ("holders", selector.key), _holders).get(token(selector.value), ())
-
-
-def _holders(items: JsonList, question: tuple[str, str]) -> dict[Hashable, list[int]]:
-    return holders_by(items, question[1])
+    return holders_of(items, selector.key, token(selector.value)) if isinstance(items, JsonList) else ()
 
 
 def find(handoff: Handoff, path: object) -> Place:

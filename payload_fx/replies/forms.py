@@ -10,7 +10,6 @@ from payload_fx.replies.intents import Delete, Intent, Merge, Note, Put, Reading
 from payload_fx.replies.json_patch import read_json_patch
 from payload_fx.replies.operations import read_operations
 from payload_fx.replies.request.reader import read_request
-from payload_fx.replies.stand_ins import require_no_stand_in
 from payload_fx.replies.unwrap import read_json
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Limits, dumps, equal, make_map
 from payload_fx.values.measures import may_be_rounded
@@ -20,12 +19,6 @@ Form: TypeAlias = Literal["request", "whole", "partial", "operations", "json-pat
 
 def read_reply(form: Form, reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: bool) -> Reading:
     """Read a reply against the view. The payload would let an agent probe what is hidden."""
-    reading = _read_form(form, reply, seen, limits, ignore_stray_keys)
-    require_no_stand_in(reading.intent, seen)
-    return reading
-
-
-def _read_form(form: Form, reply: Json, seen: Seen, limits: Limits, ignore_stray_keys: bool) -> Reading:
     match form:
         case "request":
             return read_request(reply, seen, limits, ignore_stray_keys=ignore_stray_keys)

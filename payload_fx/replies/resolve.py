@@ -34,6 +34,7 @@ from payload_fx.replies.intents import (
     Rebuild,
     ReviseText,
 )
+from payload_fx.replies.stand_ins import require_no_stand_in, writes_stand_in
 from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, differing_keys, equal, token
 from payload_fx.values.containers import EMPTY_MAP, make_list, make_map
 
@@ -293,6 +294,9 @@ def resolve(handed: Disclosure, intent: Intent | None) -> Proposer:
     proposer = Proposer(handed.scope)
     if intent is not None:
         _visit(proposer, Place(handed.content, handed.seen), intent)
+    # The edits tell cheaply that most replies are clean. The verdict itself rests on the view alone.
+    if proposer.notes or any(p.idle or writes_stand_in(p.edit) for p in proposer.proposals):
+        require_no_stand_in(intent, handed.seen)
     if handed.content is ABSENT:
         proposer.proposals = [_creating_scope(handed, proposal) for proposal in proposer.proposals]
     return proposer

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from payload_fx.access.disclosure import Seen
+from payload_fx.edits.edit import Edit
 from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Location, Refusal, format_path
 from payload_fx.replies.intents import AppendText, Insert, Intent, ItemOr, Merge, Put, Rebuild, ReviseText
@@ -31,6 +32,10 @@ def left_out(what: str) -> str:
 
 def part_of(place: str, what: str) -> str:
     return f"<<part of {place}: {what}>>"
+
+
+def writes_stand_in(edit: Edit) -> bool:
+    return any(any(_in_value(part, ABSENT, ())) for part in (edit.after, *edit.at))
 
 
 def require_no_stand_in(intent: Intent | None, seen: Seen) -> None:
@@ -76,18 +81,7 @@ def _in_value(value: Slot, shown: Slot, at: Location) -> Iterator[tuple[Location
     elif isinstance(value, JsonList) and isinstance(shown, JsonList) and len(value) == len(shown):
         for index in differing_indices(shown, value):
             yield from _in_value(value[index], shown[index], (*at, index))
-    elif isinstance(value, JsonList) and isinstance(shown, JsonList):
-        yield from _in_resized(value, shown, at)
     elif isinstance(value, JsonMap | JsonList):
         for segment, part in parts_of(value):
             yield from _in_value(segment, ABSENT, at)
             yield from _in_value(part, ABSENT, (*at, segment))
-
-
-def _in_resized(value: JsonList, shown: JsonList, at: Location) -> Iterator[tuple[Location, str]]:
-    """From the first difference on, items are set beside those that stood as far from the end."""
-    start = next(iter(differing_indices(shown, value)), min(len(shown), len(value)))
-    for index in range(start, len(value)):
-        was = child(shown, index + len(shown) - len(value))
-        if value[index] is not was:
-            yield from _in_value(value[index], was, (*at, index))
