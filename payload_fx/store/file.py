@@ -8,12 +8,13 @@ from itertools import chain, count
 from pathlib import Path
 
 from payload_fx.ledger.entry import line_of
+from payload_fx.ledger.format2 import label_of
 from payload_fx.problems import Refusal, attempt, prefixed, printable
 from payload_fx.records import unwrap
 from payload_fx.store import disk
 from payload_fx.store.file_cache import FileCache
 from payload_fx.store.journal import set_aside, snapshot_of
-from payload_fx.store.protocol import DEFAULT_ID, Writer, checked_timeout, text_in
+from payload_fx.store.protocol import DEFAULT_ID, Writer, checked_timeout
 
 
 class FileStore:
@@ -33,14 +34,14 @@ class FileStore:
 
     def ids(self) -> list[str]:
         first = next(self.lines(DEFAULT_ID), None)
-        return [] if first is None else [text_in(first, "id") or DEFAULT_ID]
+        return [] if first is None else [label.id if (label := label_of(first)) else DEFAULT_ID]
 
     def lines(self, id: str, start: int = 0) -> Iterator[str]:
         return _lines(unwrap(self._resolved), start)
 
-    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
+    def snapshot(self, id: str) -> str | None:
         path = unwrap(self._resolved)
-        return FileCache(path).snapshot(at_most) if path.name else None
+        return FileCache(path).snapshot() if path.name else None
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
@@ -82,8 +83,8 @@ class _FileWriter:
     def lines(self, start: int = 0) -> Iterator[str]:
         return _lines(self._path, start) if self._size else iter(())
 
-    def snapshot(self, at_most: int | None = None) -> str | None:
-        return self._cache.snapshot(at_most)
+    def snapshot(self) -> str | None:
+        return self._cache.snapshot()
 
     def find(self, request_id: str) -> int | None:
         return self._cache.find(request_id, self.lines)
@@ -102,8 +103,8 @@ class _FileWriter:
                     write(data)
         self._size, self._lacks_line_feed = self._size + len(data), False
 
-    def keep(self, number: int, snapshot: str) -> None:
-        self._cache.keep(number, snapshot)
+    def keep(self, snapshot: str) -> None:
+        self._cache.keep(snapshot)
 
     def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
         path = self._path

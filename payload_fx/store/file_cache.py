@@ -1,4 +1,4 @@
-"""The side file that spares reading a long ledger file: its snapshots, and an index of its request ids.
+"""The side file that spares reading a long ledger file: a snapshot, and an index of its request ids.
 
 It is an SQLite database that can be deleted at any time. If it is missing, damaged or out of reach, the
 answers come from the ledger itself, more slowly.
@@ -16,11 +16,10 @@ from payload_fx.store.protocol import number_in, request_key, request_key_in
 _UNINDEXED_LINES = 32
 _LINE_END = 80
 _TABLES = """
-    CREATE TABLE IF NOT EXISTS snapshots (number INTEGER PRIMARY KEY, snapshot TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS snapshots (snapshot TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS requests (key TEXT PRIMARY KEY, number INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS indexed (number INTEGER NOT NULL, line_end TEXT NOT NULL);
 """
-_LAST = 2**63 - 1
 
 
 class FileCache:
@@ -29,18 +28,16 @@ class FileCache:
     def __init__(self, ledger: Path) -> None:
         self._path = beside(ledger, ".cache")
 
-    def snapshot(self, at_most: int | None) -> str | None:
-        query = "SELECT snapshot FROM snapshots WHERE number <= ? ORDER BY number DESC LIMIT 1"
+    def snapshot(self) -> str | None:
         with suppress(sqlite3.Error), self._opened() as database:
-            for (snapshot,) in database.execute(query, [_LAST if at_most is None else at_most]):
+            for (snapshot,) in database.execute("SELECT snapshot FROM snapshots"):
                 return str(snapshot)
         return None
 
-    def keep(self, number: int, snapshot: str) -> None:
+    def keep(self, snapshot: str) -> None:
         with suppress(OSError, sqlite3.Error), self._changing() as database:
-            # Later ones are left from a longer ledger that had this name.
-            database.execute("DELETE FROM snapshots WHERE number >= ?", [number])
-            database.execute("INSERT INTO snapshots VALUES (?, ?)", (number, snapshot))
+            database.execute("DELETE FROM snapshots")
+            database.execute("INSERT INTO snapshots VALUES (?)", [snapshot])
 
     def find(self, request_id: str, lines_from: Callable[[int], Iterator[str]]) -> int | None:
         key = request_key(request_id)

@@ -11,9 +11,10 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from payload_fx.ledger import format1, format2
 from payload_fx.ledger.chain import checked_step
 from payload_fx.ledger.entry import Step
-from payload_fx.ledger.format1 import OPENING, hash_field
+from payload_fx.ledger.format1 import hash_field
 from payload_fx.problems import Refusal, printable
 from payload_fx.store import disk
 from payload_fx.store.disk import refusing
@@ -114,7 +115,8 @@ def _is_torn(tail: bytes) -> bool:
     """Whether this is what an interrupted write leaves. Anything else is an entry, or damage."""
     # After a power cut, some file systems show zeros where the data never arrived.
     text = tail.rstrip(b"\0").decode(errors="replace")
-    if not tail or not (text.startswith(OPENING) or OPENING.startswith(text)):
+    openings = (format1.OPENING, format2.OPENING)
+    if not tail or not any(text.startswith(opening) or opening.startswith(text) for opening in openings):
         return False
     try:
         json.JSONDecoder(parse_int=str).raw_decode(text)

@@ -13,8 +13,9 @@ from payload_fx.access.policy import PolicyLike
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.ledger.chain import checked_steps, first_step, next_step, require_key
 from payload_fx.ledger.entry import Entry, Head, Step, read_head
-from payload_fx.ledger.format1 import Key, maybe_reverted_by, secret_of
+from payload_fx.ledger.format1 import Key, secret_of
 from payload_fx.ledger.ledger import Ledger, gather, recent, step_numbered, verified
+from payload_fx.ledger.recall import citations
 from payload_fx.ledger.revert import undoing
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, printable, total
@@ -163,16 +164,26 @@ class LedgerFile:
 
     @total
     def verify(
-        self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
+        self,
+        *,
+        head: Head | str | None = None,
+        rejudge: bool = False,
+        progress: Progress | None = None,
+        allow_erased: bool = False,
     ) -> Head:
         """As `payload_fx.verify`, holding one entry at a time. A torn last line is a failure too."""
-        return verified(self._steps(progress, head, rejudge, whole=True))[1]
+        return verified(self._steps(progress, head, rejudge, allow_erased, whole=True))[1]
 
     def replay(
-        self, *, head: Head | str | None = None, rejudge: bool = False, progress: Progress | None = None
+        self,
+        *,
+        head: Head | str | None = None,
+        rejudge: bool = False,
+        progress: Progress | None = None,
+        allow_erased: bool = False,
     ) -> Iterator[Result[Step, Problem]]:
         """Each sound entry with the payload that it leaves, and then the failure of `verify`, if any."""
-        steps = self._steps(progress, head, rejudge, whole=True)
+        steps = self._steps(progress, head, rejudge, allow_erased, whole=True)
         advance = total(lambda: next(steps, None))
         while not isinstance(result := advance(), Failure):
             if (step := result.unwrap()) is None:
@@ -207,15 +218,22 @@ class LedgerFile:
                 transaction._close()
 
     def _steps(
-        self, progress: Progress | None, head: object = None, rejudge: bool = False, whole: bool = False
+        self,
+        progress: Progress | None,
+        head: object = None,
+        rejudge: bool = False,
+        allow_erased: bool = False,
+        whole: bool = False,
     ) -> Iterator[Step]:
         kept, secret = None if head is None else read_head(head), self._checked_options()
         if not (progress is None or callable(progress)):
             raise Refusal("bad_option", "`progress` takes the bytes read and the bytes in all")
         with snapshot_of(self.path) as snapshot:
-            reverted = {n for line in snapshot.texts() for n in maybe_reverted_by(line)} if rejudge else ()
+            reverted = citations(snapshot.texts()) if rejudge else ()
             lines = snapshot.texts(progress)
-            for step in checked_steps(lines, secret=secret, rejudge=rejudge, head=kept, reverted=reverted):
+            for step in checked_steps(
+                lines, secret=secret, rejudge=rejudge, head=kept, reverted=reverted, allow_erased=allow_erased
+            ):
                 yield step
         if problem := self._torn_line(step, snapshot.size, snapshot.torn):
             if whole:

@@ -1,12 +1,11 @@
 """Ledgers in this process's memory."""
 
-from bisect import bisect_right, insort
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import TIMEOUT_MAX, Lock
 
 from payload_fx.store.disk import busy
-from payload_fx.store.protocol import Writer, checked_id, checked_timeout, missing, text_in
+from payload_fx.store.protocol import Writer, checked_id, checked_timeout, missing, request_id_in
 
 
 class _Kept:
@@ -14,16 +13,14 @@ class _Kept:
         self.lock = Lock()
         self.texts: list[str] = []
         self._requests: dict[str | None, int] = {}
-        self._snapshots: list[tuple[int, str]] = []
+        self._snapshot: str | None = None
 
     def lines(self, start: int = 0) -> Iterator[str]:
         texts = self.texts  # A rewrite makes a new list, so a reader goes on in the one it began with.
         return (texts[number] for number in range(start, len(texts)))
 
-    def snapshot(self, at_most: int | None = None) -> str | None:
-        kept = self._snapshots
-        count = len(kept) if at_most is None else bisect_right(kept, at_most, key=lambda pair: pair[0])
-        return kept[count - 1][1] if count else None
+    def snapshot(self) -> str | None:
+        return self._snapshot
 
     def find(self, request_id: str) -> int | None:
         return self._requests.get(request_id)
@@ -32,17 +29,17 @@ class _Kept:
         self._index(lines)
         self.texts.extend(lines)
 
-    def keep(self, number: int, snapshot: str) -> None:
-        insort(self._snapshots, (number, snapshot))
+    def keep(self, snapshot: str) -> None:
+        self._snapshot = snapshot
 
     def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
-        self._snapshots = []
+        self._snapshot = None
         self._index(added)
         self.texts = [*(changed.get(number, line) for number, line in enumerate(self.texts)), *added]
 
     def _index(self, added: Sequence[str]) -> None:
         for number, line in enumerate(added, len(self.texts)):
-            self._requests.setdefault(text_in(line, "request_id"), number)
+            self._requests.setdefault(request_id_in(line), number)
 
 
 class MemoryStore:
@@ -61,9 +58,9 @@ class MemoryStore:
     def lines(self, id: str, start: int = 0) -> Iterator[str]:
         return self._existing(id).lines(start)
 
-    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
+    def snapshot(self, id: str) -> str | None:
         kept = self._ledgers.get(checked_id(id))
-        return None if kept is None else kept.snapshot(at_most)
+        return None if kept is None else kept.snapshot()
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:

@@ -4,14 +4,14 @@ A store keeps lines of text, and judges none of them. Its methods raise `Refusal
 a `Failure`: `missing_ledger`, `ledger_busy`, `ledger_changed` or `io_error`.
 """
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from hashlib import sha256
 from sys import float_info
 from typing import Protocol, runtime_checkable
 
+from payload_fx.ledger.format2 import label_of
 from payload_fx.problems import Refusal, quote
 
 DEFAULT_ID = "default"
@@ -26,7 +26,7 @@ class Writer(Protocol):
     def lines(self, start: int = 0) -> Iterator[str]:
         """The lines from entry `start` on. A ledger that is being created has none."""
 
-    def snapshot(self, at_most: int | None = None) -> str | None:
+    def snapshot(self) -> str | None:
         """As `Store.snapshot`."""
 
     def find(self, request_id: str) -> int | None:
@@ -35,11 +35,11 @@ class Writer(Protocol):
     def append(self, lines: Sequence[str]) -> None:
         """Add the next entries."""
 
-    def keep(self, number: int, snapshot: str) -> None:
-        """Remember a snapshot of the state after an entry. It is a cache, which may be dropped."""
+    def keep(self, snapshot: str) -> None:
+        """Keep a snapshot in place of the last one. It is a cache, which may be dropped."""
 
     def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
-        """For an erasure: replace lines and add others, all or none, and destroy snapshots and old copies."""
+        """For an erasure: replace lines and add others, all or none, and destroy every old copy."""
 
 
 @runtime_checkable
@@ -52,8 +52,8 @@ class Store(Protocol):
     def lines(self, id: str, start: int = 0) -> Iterator[str]:
         """Stream a ledger's lines from entry `start` on, without its lock."""
 
-    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
-        """The latest snapshot, or the latest that is of entry `at_most` or an earlier one."""
+    def snapshot(self, id: str) -> str | None:
+        """The snapshot that a writer last kept."""
 
     def writing(self, id: str, *, create: bool = False) -> AbstractContextManager[Writer]:
         """Hold a ledger's lock. With `create`, it need not exist, and begins with the first line added."""
@@ -93,13 +93,8 @@ def number_of(line: str) -> int:
     return number
 
 
-def text_in(line: str, name: str) -> str | None:
-    """A field that holds text, from a line that nobody has checked."""
-    if f'"{name}":"' in line:
-        with suppress(ValueError, RecursionError):
-            fields = json.loads(line, parse_int=bool)
-            return text if isinstance(fields, dict) and isinstance(text := fields.get(name), str) else None
-    return None
+def request_id_in(line: str) -> str | None:
+    return None if (label := label_of(line)) is None else label.request_id
 
 
 def request_key(request_id: str) -> str:
@@ -108,5 +103,5 @@ def request_key(request_id: str) -> str:
 
 
 def request_key_in(line: str) -> str | None:
-    request_id = text_in(line, "request_id")
+    request_id = request_id_in(line)
     return None if request_id is None else request_key(request_id)

@@ -17,7 +17,6 @@ from payload_fx.store.protocol import Writer, checked_id, missing, number_of, re
 __all__ = ["SqlStore"]
 
 _PAGE = 200
-_LAST = 2**63 - 1
 
 TABLES = sa.MetaData()
 LEDGERS = sa.Table(
@@ -39,7 +38,6 @@ SNAPSHOTS = sa.Table(
     "payload_fx_snapshots",
     TABLES,
     sa.Column("ledger", sa.Text, primary_key=True),
-    sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("snapshot", sa.Text, nullable=False),
 )
 
@@ -51,12 +49,8 @@ _LINES = (
     .order_by(ENTRIES.c.number)
     .limit(sa.literal_column(str(_PAGE)))
 )
-_SNAPSHOT = (
-    sa.select(SNAPSHOTS.c.snapshot)
-    .where(SNAPSHOTS.c.ledger == _ID, SNAPSHOTS.c.number <= _NUMBER)
-    .order_by(SNAPSHOTS.c.number.desc())
-    .limit(sa.literal_column("1"))
-)
+_SNAPSHOT = sa.select(SNAPSHOTS.c.snapshot).where(SNAPSHOTS.c.ledger == _ID)
+_DROP_SNAPSHOT = SNAPSHOTS.delete().where(SNAPSHOTS.c.ledger == _ID)
 _REQUEST = sa.select(ENTRIES.c.number).where(
     ENTRIES.c.ledger == _ID, ENTRIES.c.request == sa.bindparam("key")
 )
@@ -105,11 +99,11 @@ class SqlStore:
             if connection.scalar(_ERASURES, {"of": id}) is None:
                 raise missing(self, id)
 
-    def snapshot(self, id: str, at_most: int | None = None) -> str | None:
+    def snapshot(self, id: str) -> str | None:
         if not (checked_id(id) and self._is_set_up()):
             return None
         with unwrap(self._database).connection() as connection:
-            return _SqlWriter(connection, id).snapshot(at_most)
+            return _SqlWriter(connection, id).snapshot()
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
@@ -168,9 +162,8 @@ class _SqlWriter:
     def lines(self, start: int = 0) -> Iterator[str]:
         return _paged(lambda: nullcontext(self._connection), self._id, start)
 
-    def snapshot(self, at_most: int | None = None) -> str | None:
-        values = {"of": self._id, "at": _LAST if at_most is None else at_most}
-        snapshot: str | None = self._connection.scalar(_SNAPSHOT, values)
+    def snapshot(self) -> str | None:
+        snapshot: str | None = self._connection.scalar(_SNAPSHOT, {"of": self._id})
         return snapshot
 
     def find(self, request_id: str) -> int | None:
@@ -187,16 +180,13 @@ class _SqlWriter:
             self._connection.execute(_APPEND, rows)
             self.has_appended = True
 
-    def keep(self, number: int, snapshot: str) -> None:
-        later = SNAPSHOTS.delete().where(SNAPSHOTS.c.ledger == self._id, SNAPSHOTS.c.number >= number)
-        self._connection.execute(later)
-        self._connection.execute(
-            SNAPSHOTS.insert(), {"ledger": self._id, "number": number, "snapshot": snapshot}
-        )
+    def keep(self, snapshot: str) -> None:
+        self._connection.execute(_DROP_SNAPSHOT, {"of": self._id})
+        self._connection.execute(SNAPSHOTS.insert(), {"ledger": self._id, "snapshot": snapshot})
 
     def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
         execute = self._connection.execute
-        execute(SNAPSHOTS.delete().where(SNAPSHOTS.c.ledger == self._id))
+        execute(_DROP_SNAPSHOT, {"of": self._id})
         if changed:
             update = ENTRIES.update().where(ENTRIES.c.ledger == _ID, ENTRIES.c.number == _NUMBER)
             execute(

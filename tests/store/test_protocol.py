@@ -12,7 +12,8 @@ ID = "case 7"
 
 
 def line(number, **fields):
-    fields = {"number": number, "id": ID, **fields, "hash": f"{number:064}"}
+    label = {"number": number, "kind": "host", "id": ID, "reader": 1, "request_id": None}
+    fields = {"format": "payload_fx ledger", "version": 2, **label, **fields, "hash": f"{number:064}"}
     return json.dumps(fields, separators=(",", ":"), ensure_ascii=False)
 
 
@@ -80,17 +81,17 @@ def test_a_request_is_found_by_its_id_and_by_no_lookalike(store):
 def test_snapshots(store):
     add(store, [line(n) for n in range(9)])
     with store.writing(ID) as writer:
-        writer.keep(3, "three")
-        writer.keep(6, "six")
+        writer.keep("three")
+        writer.keep("six")
         assert writer.snapshot() == "six"
-    assert [store.snapshot(ID, n) for n in (2, 3, 5, 6, None)] == [None, "three", "three", "six", "six"]
+    assert store.snapshot(ID) == "six"
 
 
 def test_a_rewrite_leaves_no_old_byte(store, tmp_path):
     secret = "Lovelace"
     add(store, [line(n, request_id=str(n), text=secret * 900 * (n % 2)) for n in range(40)])
     with store.writing(ID) as writer:
-        writer.keep(5, secret)
+        writer.keep(secret)
         assert writer.find("1") == 1
     lines = [line(n, request_id=str(n), text="") for n in range(41)]
     with store.writing(ID) as writer:
