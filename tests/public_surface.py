@@ -19,6 +19,7 @@ SOURCE = Path(__file__).parent.parent / "payload_fx"
 MODULES = [
     "payload_fx",
     "payload_fx.deciders",
+    "payload_fx.session",
     "payload_fx.store",
     "payload_fx.testing",
     "payload_fx.integrations.langgraph",
@@ -27,7 +28,7 @@ MODULES = [
 # One layer offers these to another, or a base class from elsewhere asks for them. The manual promises none.
 INNER = {"derived", "is_on_item", "is_about", "is_loss", "cases", "check", "get_tools", "call_tool"}
 PERSISTENT = {"JsonList", "JsonMap"}
-MADE_BY_THE_LIBRARY = {"Transaction"}
+MADE_BY_THE_LIBRARY = {"Agent", "Session", "Transaction"}
 
 
 def is_ours(kind):
