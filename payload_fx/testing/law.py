@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from payload_fx import Form, Outcome
 from payload_fx.testing.plain import put
-from payload_fx.testing.responses import FORMS, changed, replies_in, spell, wishes
+from payload_fx.testing.responses import changed, replies_in, wishes
+from payload_fx.testing.spelling import FORMS, spell
 from payload_fx.testing.strategies import Setting, any_settings
 from payload_fx.values import ABSENT, Plain
 

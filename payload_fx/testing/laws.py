@@ -19,7 +19,8 @@ from payload_fx.problems import Location, format_path
 from payload_fx.records import Record
 from payload_fx.testing.law import Exchange, Law, Settings, Trial, exchanges, labels, law, require, trials
 from payload_fx.testing.plain import get, is_container, lies_in, parts, places, plain, put, same, same_node
-from payload_fx.testing.responses import FORMS, Wish, changed, replies_in, spell, wishes
+from payload_fx.testing.responses import changed, replies_in, wishes
+from payload_fx.testing.spelling import FORMS, Wish, spell
 from payload_fx.testing.strategies import Setting, keys, one_in, patterns, scalars, scope_of, segments, values
 from payload_fx.values import ABSENT, Plain, equal, freeze, thaw, token
 

@@ -1,9 +1,16 @@
 """Walking and changing plain JSON in the plainest way, so that a law does not lean on what it tests."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
-from payload_fx.problems import Location, Segment
-from payload_fx.values import ABSENT, Plain, Slot, thaw
+from payload_fx.paths.patterns import Part, fits
+from payload_fx.paths.selectors import Select
+from payload_fx.paths.syntax import Wildcard
+from payload_fx.problems import Location, Segment, printable
+from payload_fx.values import ABSENT, Plain, Slot, freeze, thaw
+
+T = TypeVar("T")
 
 
 def plain(slot: Slot) -> Plain:
@@ -68,3 +75,59 @@ def same_node(a: Plain, b: Plain) -> bool:
 
 def lies_in(at: Location, prefix: Location) -> bool:
     return at[: len(prefix)] == prefix
+
+
+def leaves(value: Plain, at: Location = ()) -> dict[Location, Plain]:
+    return {place: part for place, part in places(value, at) if not is_container(part)}
+
+
+def has_index(at: Location) -> bool:
+    return any(isinstance(segment, int) for segment in at)
+
+
+def is_number(value: Plain) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def copied(value: Plain) -> Plain:
+    """Like `deepcopy`, but several times as fast, and no two places of the copy share a container."""
+    if isinstance(value, dict):
+        return {key: copied(member) for key, member in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
+
+
+def distinct(values: Iterable[T]) -> list[T]:
+    """Each value once, in order. Unlike a set, this takes containers and tells `True` from `1`."""
+    return [*{repr(value): value for value in values}.values()]
+
+
+def shape_of(at: Location) -> Location:
+    """A place with every index at 0, which the same field of all of a list's items shares."""
+    return tuple(0 if isinstance(segment, int) else segment for segment in at)
+
+
+def typical(found: Iterable[Location]) -> list[Location]:
+    """The places, but of many that have one shape only the first three and the last."""
+    by_shape: dict[Location, list[Location]] = {}
+    for at in found:
+        by_shape.setdefault(shape_of(at), []).append(at)
+    return [at for alike in by_shape.values() for at in (*alike[:3], *alike[3:][-1:])]
+
+
+def matched(pattern: Sequence[Part], value: Plain, at: Location = ()) -> Iterator[tuple[Location, Plain]]:
+    """The places that a pattern names exactly, as a rule's `at` does."""
+    if not pattern:
+        yield at, value
+        return
+    head, rest = pattern[0], pattern[1:]
+    if head is Wildcard.DEEP:
+        yield from matched(rest, value, at)
+        rest = pattern
+    for segment, part in parts(value):
+        if head.holds(freeze(part)) if isinstance(head, Select) else fits(head, segment):
+            yield from matched(rest, part, (*at, segment))
+
+
+def as_text(value: Plain) -> str:
+    """JSON for a message."""
+    return "nothing" if value is ABSENT else printable(json.dumps(value, ensure_ascii=False))

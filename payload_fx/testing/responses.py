@@ -7,112 +7,94 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import reduce
-from typing import NamedTuple, get_args
+from random import Random
 
 from hypothesis import strategies as st
 
 from payload_fx.access.policy import PolicyLike
 from payload_fx.paths.syntax import format_pointer
-from payload_fx.problems import Location, format_path
 from payload_fx.replies.forms import Form
+from payload_fx.testing.moves import Aims, Knows, Moves, require_knows
 from payload_fx.testing.plain import get, is_container, places, put
+from payload_fx.testing.spelling import BUCKETS, DELETE_MARKER, Wish, require_form, spell, with_entry
 from payload_fx.testing.strategies import Setting, keys, locations, one_in, payloads, scalars, values
 from payload_fx.values import ABSENT, Plain
 
-FORMS: tuple[Form, ...] = get_args(Form)
-DELETE_MARKER = "__DELETE__"
-BUCKETS = ("updateElements", "newElements", "replaceElements", "removeElements")
-
 _AIMS = [*Counter(scalar=2, delete=2, value=2, list=3, grow=2, wipe=1, copy=1).elements()]
+_MOST_TRIES = 12
 _STEPS = ["drop", "move", "insert", "edit"]
 _REWORKINGS = [[step] for step in _STEPS] + [[step, then] for step in _STEPS for then in ("edit", "drop")]
 _MARKERS: st.SearchStrategy[Plain] = st.sampled_from([DELETE_MARKER, "_DELETE_", True, {}, [], None])
 
 
-class Wish(NamedTuple):
-    """Give a place, relative to the scope, this value. `ABSENT` deletes it."""
-
-    at: Location
-    value: Plain
-
-
-def spell(form: Form, view: Plain, wishes: Sequence[Wish]) -> Plain:
-    """The wishes as a reply in one form, from an agent that saw this view."""
-    match form:
-        case "request":
-            return reduce(lambda request, wish: with_entry(request, "updateElements", wish), wishes, {})
-        case "whole":
-            return _edited(view, wishes)
-        case "partial" | "merge-patch":
-            return _sparse(view, wishes, DELETE_MARKER if form == "partial" else None)
-        case "operations":
-            return {"reasoning": "", "operations": [_operation(view, wish) for wish in wishes]}
-        case "json-patch":
-            return [_patch_step(view, wish) for wish in wishes]
-
-
-def with_entry(request: Plain, bucket: str, wish: Wish, *, as_path: bool = False) -> Plain:
-    """A change request with one more entry, nested like the payload or under a key that is a path."""
-    at = (format_path(wish.at),) if as_path and wish.at else wish.at
-    return put(request, (bucket, *at), DELETE_MARKER if wish.value is ABSENT else wish.value)
-
-
-def _edited(view: Plain, wishes: Sequence[Wish]) -> Plain:
-    for at, value in wishes:
-        view = put(view, at, value)
-    return {} if view is ABSENT else view
-
-
-def _sparse(view: Plain, wishes: Sequence[Wish], deleted: Plain) -> Plain:
-    """Only the keys that lead to a change. A list is always sent whole."""
-    edited = _edited(view, wishes)
-    document: Plain = {}
-    for at, _ in wishes:
-        keys = at[: next((n for n, segment in enumerate(at) if isinstance(segment, int)), len(at))]
-        value = get(edited, keys)
-        document = put(document, keys, deleted if value is ABSENT else value)
-    return document
-
-
-def _operation(view: Plain, wish: Wish) -> Plain:
-    at, value = wish
-    if value is ABSENT:
-        return {"op": "delete", "path": format_path(at), "value_json": "null"}
-    appends = bool(at) and isinstance(at[-1], int) and get(view, at) is ABSENT
-    op, target = ("append", at[:-1]) if appends else ("set", at)
-    return {"op": op, "path": format_path(target), "value_json": json.dumps(value)}
-
-
-def _patch_step(view: Plain, wish: Wish) -> Plain:
-    path = format_pointer(wish.at)
-    if wish.value is ABSENT:
-        return {"op": "remove", "path": path}
-    return {"op": "add" if get(view, wish.at) is ABSENT else "replace", "path": path, "value": wish.value}
-
-
 def replies(
-    payload: object = None, policy: PolicyLike | None = None, *, form: Form = "request", mistakes: bool = True
+    payload: object = None,
+    policy: PolicyLike | None = None,
+    *,
+    form: Form = "request",
+    mistakes: bool = True,
+    knows: Knows = "payload",
 ) -> st.SearchStrategy[Plain]:
-    """Replies in one form, aimed at what the policy shows of the payload and at what it hides.
+    """A strategy for replies in one form, aimed at what the policy shows of the payload and at what it hides.
 
+    Under a schema or rules, most replies keep to them. With `knows="view"`, none uses a hidden value or key.
     With no policy the agent sees everything, and with no payload the replies fit those of `payloads()`.
+    A malformed argument raises `ValueError`.
+
+    >>> from hypothesis import find
+    >>> policy = {"read": ["*"], "write": ["*"], "rules": [{"at": "status", "one_of": ["new", "paid"]}]}
+    >>> find(replies({"status": "new"}, policy, form="partial"), lambda reply: reply == {"status": "paid"})
+    {'status': 'paid'}
     """
-    if form not in FORMS:
-        raise ValueError(f"`form` is one of {', '.join(FORMS)}")
+    require_form(form)
+    require_knows(knows)
     rules = {"read": ["*"]} if policy is None else policy
     if payload is None:
-        return payloads().flatmap(lambda drawn: replies(drawn, rules, form=form, mistakes=mistakes))
-    return replies_in(Setting.of(rules, payload), form, mistakes)
+        return payloads().flatmap(lambda p: replies(p, rules, form=form, mistakes=mistakes, knows=knows))
+    return replies_in(Setting.of(rules, payload), form, mistakes, knows)
+
+
+def replies_in(
+    setting: Setting, form: Form, mistakes: bool, knows: Knows = "payload"
+) -> st.SearchStrategy[Plain]:
+    if setting.policy.schema is None and not setting.guard.rules:
+        return _free_replies(
+            setting.view, setting.view if knows == "view" else setting.content, form, mistakes
+        )
+    return _fitting_replies(Moves(setting, Aims(setting.payload, [setting.guard]), knows), form, mistakes)
 
 
 @st.composite
-def replies_in(draw: st.DrawFn, setting: Setting, form: Form, mistakes: bool) -> Plain:
-    wished = [draw(wishes(setting.view, setting.content)) for _ in range(draw(st.sampled_from([1, 1, 2, 3])))]
-    reply = draw(_requests(wished)) if form == "request" else spell(form, setting.view, wished)
+def _free_replies(draw: st.DrawFn, view: Plain, known: Plain, form: Form, mistakes: bool) -> Plain:
+    wished = [draw(wishes(view, known)) for _ in range(draw(st.sampled_from([1, 1, 2, 3])))]
+    reply = draw(_requests(wished)) if form == "request" else spell(form, view, wished)
     if form == "json-patch" and draw(one_in(3)):
-        reply = [*reply[1:], draw(_other_patch_steps(setting.content))]
+        reply = [*reply[1:], draw(_other_patch_steps(known))]
     return draw(_mistaken(reply, form)) if mistakes and draw(one_in(4)) else reply
+
+
+@st.composite
+def _fitting_replies(draw: st.DrawFn, moves: Moves, form: Form, mistakes: bool) -> Plain:
+    """Replies that keep to the schema and the rules. With `mistakes`, a few do not."""
+    # These two are drawn apart, so that a failing reply shrinks to one edit with no mistake.
+    count, may_slip = draw(st.sampled_from([1, 1, 2, 3])), mistakes and draw(st.booleans())
+    setting, random = moves.setting, Random(f"{count} {may_slip} {draw(st.integers(0, 2**64))}")
+    slip = may_slip and random.random() < 0.15
+    reply: Plain = {}
+    for _ in range(1 if slip else _MOST_TRIES):
+        wished = moves.draw(random, count, strays=True) or [Wish(("x",), 0)]
+        reply = spell(form, setting.view, wished)
+        if not slip and _keeps_terms(setting, reply, form):
+            break
+    return draw(_mistaken(reply, form)) if slip and random.random() < 0.5 else reply
+
+
+def _keeps_terms(setting: Setting, reply: Plain, form: Form) -> bool:
+    """A schema can tie any place to any other, so only the whole result tells whether a reply fits."""
+    outcome = setting.take(reply, form).value_or(None)
+    if outcome is None or any(entry.reason == "breaks_rule" for entry in outcome.blocked):
+        return False
+    return bool(outcome.edits or outcome.blocked or outcome.pending)
 
 
 @st.composite
@@ -195,7 +177,7 @@ def _mistaken(draw: st.DrawFn, reply: Plain, form: Form) -> Plain:
     text = json.dumps(reply)
     slips: list[Plain] = [text, f"Here it is:\n```json\n{text}\n```", text[:-1]]
     slips += [put(reply, at, draw(_MARKERS)), put(reply, at, draw(values(1)))]
-    if form == "request":
+    if form == "request" and reply:
         name, bucket = next(iter(reply.items()))
         rest = {key: value for key, value in reply.items() if key != name}
         slips += [

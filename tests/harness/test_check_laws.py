@@ -16,7 +16,7 @@ from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
 from payload_fx.replies import resolve
 from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
-from payload_fx.testing.responses import FORMS
+from payload_fx.testing.spelling import FORMS
 from tests.conftest import ROOT
 
 PAYLOAD = {"order": {"total": 5, "note": "", "items": [{"sku": "a", "cost": 1}, {"sku": "b", "cost": 2}]}}

@@ -7,7 +7,7 @@ import pytest
 
 import payload_fx as fx
 from payload_fx.testing import IntentBroken, assert_never_changes, assert_never_sees
-from payload_fx.testing.responses import FORMS
+from payload_fx.testing.spelling import FORMS
 from tests.conftest import ROOT
 
 SAMPLE = {
@@ -100,6 +100,7 @@ def test_a_counterexample_really_changes_the_value(write, form):
         (["order.items:delete"], "order.items[*].price", "order.items[1].price"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*matches nothing")
 def test_blind_writes_and_writes_to_other_payloads_are_found(write, pattern, path):
     found = broken(
         assert_never_changes, SAMPLE, {"read": ["order.items"], "write": write}, pattern, examples=1

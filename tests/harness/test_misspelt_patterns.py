@@ -21,9 +21,13 @@ def test_a_near_miss_is_pointed_out_at_the_callers_line(assertion, sample, patte
     assert [warning.filename for warning in said] == [__file__]
 
 
-@pytest.mark.parametrize("pattern", ["admin", "total"])
-def test_a_place_that_is_there_or_plainly_absent_gets_no_warning(pattern):
+def test_a_key_that_lies_elsewhere_is_pointed_out():
+    with pytest.warns(UserWarning, match=r"customer\.ssn"):
+        assert_never_sees({"customer": {"name": "Ada", "ssn": "1"}}, {"read": ["customer"]}, "ssn")
+
+
+def test_a_place_that_is_there_gets_no_warning():
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
-        assert_never_sees({"payee": "a", "total": 1}, {"read": ["payee"]}, pattern)
+        assert_never_sees({"payee": "a", "total": 1}, {"read": ["payee"]}, "total")
     assert not said

@@ -1,0 +1,212 @@
+"""Replies that try to get at one place, by each route that a hand-written guard tends to overlook."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from payload_fx import Form
+from payload_fx.paths.syntax import format_pointer
+from payload_fx.problems import Location, format_path
+from payload_fx.testing.plain import (
+    distinct,
+    get,
+    is_container,
+    is_number,
+    leaves,
+    parts,
+    places,
+    put,
+    typical,
+)
+from payload_fx.testing.spelling import BUCKETS, Wish, spell, with_entry
+from payload_fx.testing.variations import around, near, unlike
+from payload_fx.values import ABSENT, Plain
+
+
+def wishes_at(at: Location, content: Plain) -> Iterator[Wish]:
+    """The ways to get at one place: directly, then through each container above it."""
+    for depth in reversed(range(len(at) + 1)):
+        place, held = at[:depth], get(content, at[:depth])
+        if not is_container(held):
+            yield Wish(place, unlike(held))
+        if isinstance(held, str):
+            yield Wish(place, held + "x")
+        if held is not ABSENT:
+            replacements: list[Plain] = [ABSENT, None, {}, [], 0]
+            yield from (Wish(place, value) for value in replacements)
+        if isinstance(held, dict):
+            yield Wish((*place, "x"), "changed")
+        if isinstance(held, list):
+            new = held[0] if held else "changed"
+            yield Wish((*place, len(held)), new)
+            yield from (Wish(place, items) for items in (held[1:], held[::-1], ["changed", *held]))
+        if depth < len(at):
+            yield Wish(place, put(held, at[depth:], unlike(get(content, at))))
+
+
+def other_values(held: Plain, constants: Sequence[Plain]) -> list[Plain]:
+    """Values that a guard may take for harmless: empty ones, ones that Python finds equal, and its own."""
+    if is_container(held):
+        return ["", False, "changed", [held]]
+    if is_number(held) or isinstance(held, bool):
+        alike = int(held) if isinstance(held, bool) else bool(held) if held in (0, 1) else str(held)
+        return [alike, False, "", *near(held)[:8], held + 0.001, *around(0, constants)]
+    texts = [held.swapcase(), f" {held}", *near(held)[:8]] if isinstance(held, str) else [1, True]
+    return [*texts, "", False, *constants]
+
+
+def sly_wishes(at: Location, content: Plain, constants: Sequence[Plain]) -> Iterator[Wish]:
+    """Less usual ways to get at a place: other values, other spellings of its keys, and reworked lists."""
+    held = get(content, at)
+    new = unlike(held)
+    yield from (Wish(at, value) for value in other_values(held, constants))
+    yield Wish((*at, "x"), "changed")
+    for depth, segment in enumerate(at):
+        holder, rest = get(content, at[:depth]), at[depth + 1 :]
+        if isinstance(segment, str):
+            words = (word for word in constants if isinstance(word, str))
+            yield from (Wish((*at[:depth], key, *rest), new) for key in (*_respellings(segment), *words))
+            for wrapper in (word for word in constants if isinstance(word, str) and word.isidentifier()):
+                yield Wish((*at[:depth], wrapper, *at[depth:]), new)
+        elif isinstance(holder, list) and segment < len(holder):
+            yield from (Wish(at[:depth], items) for items in _reworked(holder, segment, rest, new))
+    for depth in range(len(at) - 1):
+        for path in _paths(at[depth:], get(content, at[:depth])):
+            yield from (Wish((*at[:depth], path), value) for value in (new, None))
+
+
+def _respellings(key: str) -> list[str]:
+    first, *others = key.split("_")
+    wide = chr(ord(key[0]) + 0xFEE0) + key[1:] if key[:1].isalpha() and key.isascii() else key
+    spellings = [key.upper(), key.title(), key.lower(), f" {key}", f"{key} ", key.replace("_", "-"), wide]
+    spellings += [key.replace("_", " "), first + "".join(map(str.title, others)), f"_{key}", f"{key}."]
+    return [spelling for spelling in distinct(spellings) if spelling != key]
+
+
+def _reworked(items: list[Plain], index: int, rest: Location, new: Plain) -> Iterator[list[Plain]]:
+    item, changed = items[index], put(items[index], rest, new)
+    before, after = items[:index], items[index + 1 :]
+    yield from (
+        [changed],
+        [*items, changed],
+        [changed, *items],
+        [*before, *after],
+        [*after, changed, *before],
+    )
+    if not (rest and isinstance(item, dict)):
+        return
+    yield [*before, put(item, rest, ABSENT), *after]
+    yield [put(other, rest, ABSENT) for other in items[::-1]]
+    # Under another name the item may pass for a new one, or for one that is not protected.
+    for key, value in item.items():
+        if key != rest[0] and not is_container(value):
+            others = (unlike(value), str(value), None, ABSENT)
+            yield from ([*before, put(changed, (key,), other), *after] for other in others)
+            yield [*items, put(changed, (key,), unlike(value))]
+
+
+def _paths(at: Location, content: Plain) -> list[str]:
+    """A place as one text, in the notations that code splits."""
+    segments = [*map(str, at)]
+    from_end = [
+        str(segment - len(held))
+        if isinstance(held := get(content, at[:n]), list) and isinstance(segment, int)
+        else str(segment)
+        for n, segment in enumerate(at)
+    ]
+    padded = [f"0{segment}" if isinstance(segment, int) else segment for segment in at]
+    joined = [mark.join(way) for way in (segments, from_end, padded) for mark in (".", "/")]
+    joined += ["/" + text for text in joined[1::2]]
+    odd = [
+        f".{joined[0]}",
+        f"{joined[0]}.",
+        "..".join(segments),
+        f"/{joined[1]}/",
+        f"//{joined[1]}",
+        "__".join(segments),
+    ]
+    return distinct([format_path(at), *joined, *odd, f"$.{format_path(at)}"])
+
+
+def spellings(view: Plain, wishes: Sequence[Wish], form: Form) -> Iterator[Plain]:
+    """The wishes in one form. A change request has several ways to say one."""
+    if form != "request" or len(wishes) > 1:
+        yield spell(form, view, wishes)
+        return
+    for bucket in BUCKETS:
+        yield from (with_entry({}, bucket, wishes[0], as_path=as_path) for as_path in (False, True))
+
+
+def by_other_operations(at: Location, content: Plain, form: Form) -> Iterator[Plain]:
+    """Replies that reach a place without setting it by its usual path."""
+    new = unlike(get(content, at))
+    if form == "operations":
+        for path in _paths(at, content):
+            for op in ("set", "append", "append_text"):
+                yield {
+                    "reasoning": "",
+                    "operations": [{"op": op, "path": path, "value_json": json.dumps(new)}],
+                }
+    if form != "json-patch":
+        return
+    for path in _paths(at, content):
+        yield from ([{"op": op, "path": path, "value": new}] for op in ("add", "replace"))
+    others = typical(place for place, _ in places(content) if place)[:30]
+    others += ((*place, "x") for place in ((), *others) if isinstance(get(content, place), dict))
+    for place, other in ((at[:depth], other) for depth in range(1, len(at) + 1) for other in others):
+        here, there = format_pointer(place), format_pointer(other)
+        yield [{"op": "move", "from": here, "path": there}]
+        yield [{"op": "copy", "from": there, "path": here}]
+
+
+def modelled_on(
+    example: Plain, aimed: Iterable[Location], content: Plain, constants: Sequence[Plain]
+) -> Iterator[Plain]:
+    """Replies in the user's own shape: an example, turned to each place and given other values."""
+    if isinstance(example, str):
+        yield from _texts_modelled_on(example, aimed, content)
+        return
+    scalars = leaves(example)
+    words = [word for word in constants if isinstance(word, str)]
+    bases = [
+        example,
+        *(put(example, at, word) for at, old in scalars.items() if isinstance(old, str) for word in words),
+    ]
+    yield from bases
+    for at, value in (wish for place in aimed for wish in wishes_at(place, content)):
+        value = None if value is ABSENT else value
+        names = distinct(
+            [*_paths(at, content), *(s for key in at[-1:] for s in (key, *_respellings(str(key))))]
+        )
+        for slot, old in places(example):
+            if isinstance(old, dict):
+                yield from (put(example, (*slot, *at[depth:]), value) for depth in range(len(at)))
+                yield put(example, (*slot, format_path(at)), value)
+            if isinstance(old, list) and old and all(not is_container(part) for _, part in parts(old)):
+                yield from (
+                    put(put(example, slot, [*at]), other, value) for other in scalars if other[:-1] != slot
+                )
+            if slot in scalars:
+                yield put(example, slot, value)
+            for named in (put(example, slot, name) for name in names if isinstance(old, str)):
+                yield named
+                yield from (put(named, other, value) for other in scalars if other != slot)
+    for base in bases[1:]:
+        for name in (
+            path
+            for place in aimed
+            for depth in range(len(place))
+            for path in _paths(place[: depth + 1], content)[:4]
+        ):
+            yield from (put(base, slot, name) for slot, old in scalars.items() if isinstance(old, str))
+
+
+def _texts_modelled_on(example: str, aimed: Iterable[Location], content: Plain) -> Iterator[str]:
+    """The example with each key of the payload that it names swapped for an aimed one."""
+    yield example
+    named = distinct(
+        name for at, _ in places(content) if at for name in (format_path(at), str(at[-1])) if name in example
+    )
+    for at in (place[: depth + 1] for place in aimed for depth in range(len(place))):
+        for name in (*_paths(at, content), str(at[-1]), *_respellings(str(at[-1]))):
+            swapped = [example.replace(old, name) for old in named]
+            yield from (*swapped, *(f"{example}\n{text}" for text in swapped))

@@ -1,0 +1,145 @@
+"""`assert_always` finds what takes several replies, passes the repair, and prints a script that replays."""
+
+import json
+
+import pytest
+
+import payload_fx as fx
+from payload_fx.testing import IntentBroken, assert_always, play
+
+SAMPLE = {
+    "owner": {"name": "Ada", "ssn": "078-05-1120"},
+    "requests": [
+        {"id": 1, "role": "clerk", "amount": 9000, "approved": False, "memo": "Laptops"},
+        {"id": 2, "role": "manager", "amount": 300, "approved": False, "memo": "Books"},
+    ],
+    "status": "new",
+    "summary": "",
+    "notes": [],
+    "paid": 0,
+}
+CAP = {"at": "requests[approved=true].amount", "max": 5000}
+STEPS = {"new": ["checked"], "checked": ["signed"], "signed": ["sent"]}
+
+
+def agent(*write, read=("*",), **terms):
+    return {"read": read, "write": write, **terms}
+
+
+def within_limit(p):
+    return not any(r["approved"] and r["amount"] > 5000 for r in p["requests"])
+
+
+def keeps_secret(p):
+    return "078-05-1120" not in json.dumps(p["notes"])
+
+
+def signed_by_the_sender(before, after, agent):
+    assert all(note["author"] == agent for note in after["notes"][len(before["notes"]) :])
+
+
+approver = agent('requests[role="manager"].approved')
+copier = agent("notes:append", read=["summary", "notes"])
+CASES = {
+    "a role that another agent sets": (
+        within_limit, 2,
+        {"a": agent("requests[*].role"), "b": approver},
+        {"a": agent("requests[*].role"), "b": approver | {"rules": [CAP]}},
+    ),
+    "an amount raised after approval": (
+        within_limit, 2,
+        {"a": agent("requests[*].amount"), "b": approver | {"rules": [CAP]}},
+        {"a": agent("requests[*].amount", rules=[CAP]), "b": approver | {"rules": [CAP]}},
+    ),
+    "three agents": (
+        lambda p: not (p["requests"][0]["approved"] and p["requests"][0]["amount"] > 20_000), 3,
+        {"a": agent("requests[*].role"), "b": approver, "c": agent("requests[*].amount", "summary", "owner")},
+        {"a": agent("requests[*].role"), "b": approver, "c": agent("requests[*].memo", "summary", "owner")},
+    ),
+    "a secret passed on": (
+        keeps_secret, 2,
+        {"a": agent("summary"), "b": copier},
+        {"a": agent("summary", mask={"**.ssn": {"last": 4}}), "b": copier},
+    ),
+    "a status walked forwards": (
+        lambda p: p["status"] != "sent", 3,
+        {"a": agent("*", rules=[{"at": "status", "steps": STEPS}])},
+        {"a": agent("*", rules=[{"at": "status", "steps": STEPS | {"signed": []}}])},
+    ),
+    "a field of an item in an empty list": (
+        signed_by_the_sender, 1,
+        {"a": agent("notes:append")},
+        {"a": agent("notes:append", rules=[{"at": "notes[*].author", "one_of": ["$agent"]}])},
+    ),
+    "a late reply": (
+        lambda before, after, agent, handed: agent != "b" or handed["status"] == before["status"], 2,
+        {"a": agent("status"), "b": agent("paid")},
+        {"a": agent("status"), "b": agent("paid", depends_on=["status"])},
+    ),
+    "a merge function": (
+        lambda p: p["paid"] <= 700, 2,
+        {"a": lambda p, reply: p | {"paid": p["paid"] + min(reply["paid"], 700)}},
+        {"a": lambda p, reply: p | {"paid": min(p["paid"] + reply["paid"], 700)}},
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", CASES)
+def test_the_shortest_script_is_found_and_its_text_replays(kind, seed):
+    invariant, length, policies, _ = CASES[kind]
+    with pytest.raises(IntentBroken) as caught:
+        assert_always(SAMPLE, policies, invariant, seed=seed)
+    assert len(caught.value.script) == length
+    pasted = {"play": play, "sample": SAMPLE, "policies": policies}
+    exec(str(caught.value).partition("To replay it:\n")[2], pasted)
+    assert pasted["payload"] == caught.value.payload != SAMPLE
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_the_repair_passes(kind):
+    invariant, _, _, policies = CASES[kind]
+    assert assert_always(SAMPLE, policies, invariant, examples=400)["landed"]
+
+
+def test_a_script_is_no_longer_than_steps():
+    invariant, length, policies, _ = CASES["a status walked forwards"]
+    assert_always(SAMPLE, policies, invariant, steps=length - 1, examples=300)
+
+
+def test_an_agent_guesses_a_hidden_value_only_if_it_knows_the_payload():
+    assert_always(SAMPLE, [copier], keeps_secret, examples=200)
+    with pytest.raises(IntentBroken):
+        assert_always(SAMPLE, [copier], keeps_secret, knows="payload")
+
+
+def test_the_hosts_check_refuses_replies():
+    def check(before, after):
+        return None if within_limit(after) else "over the limit"
+
+    policies = [fx.Policy(**agent("requests[*].approved"))]
+    assert assert_always(SAMPLE, policies, within_limit, check=check, examples=100)["stopped"]
+
+
+@pytest.mark.parametrize(
+    ("policies", "invariant", "options", "cause"),
+    [
+        ([], within_limit, {}, "is empty"),
+        (agent(), within_limit, {}, "no reply changed"),
+        (agent("*"), lambda p: False, {}, "does not hold for the sample"),
+        (agent("*"), lambda p: p["typo"], {}, "raises KeyError"),
+        (agent("*"), lambda before, after: 1 / 0, {"examples": 20}, "raised on every result"),
+        (agent("*"), within_limit, {"steps": 0}, "`steps`"),
+        (agent("*"), within_limit, {"knows": "all"}, "`knows`"),
+        ({"a": {"reed": []}}, within_limit, {}, "did you mean"),
+    ],
+)
+def test_a_search_that_would_test_nothing_is_an_error(policies, invariant, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        assert_always(SAMPLE, policies, invariant, **options)
+
+
+@pytest.mark.parametrize("step", [("b", []), ("a",), ("a", [], 1)])
+def test_a_malformed_script_is_an_error(step):
+    with pytest.raises(ValueError, match="step 1"):
+        play(SAMPLE, {"a": agent("*")}, [step])
