@@ -333,5 +333,5 @@ def _suiting(model: Plain, numeric: Plain, values: Sequence[Plain]) -> list[Plai
     """Those values that are of the model's kind, and numbers on both sides of each number."""
     numbers = [] if numeric is None else around(numeric, values)
     if model is None:
-        return [*numbers, *(value for value in values if not is_number(value))]
+        return [*(value for value in values if not is_number(value)), *numbers]
     return numbers if numeric is not None else [value for value in values if isinstance(value, str)]

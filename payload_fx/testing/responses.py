@@ -15,7 +15,7 @@ from payload_fx.access.policy import PolicyLike
 from payload_fx.paths.syntax import format_pointer
 from payload_fx.replies.forms import Form
 from payload_fx.testing.moves import Aims, Knows, Moves, require_knows
-from payload_fx.testing.plain import get, is_container, places, put
+from payload_fx.testing.plain import copied, get, is_container, places, put
 from payload_fx.testing.spelling import BUCKETS, DELETE_MARKER, Wish, require_form, spell, with_entry
 from payload_fx.testing.strategies import Setting, keys, locations, one_in, payloads, scalars, values
 from payload_fx.values import ABSENT, Plain
@@ -24,7 +24,7 @@ _AIMS = [*Counter(scalar=2, delete=2, value=2, list=3, grow=2, wipe=1, copy=1).e
 _MOST_TRIES = 12
 _STEPS = ["drop", "move", "insert", "edit"]
 _REWORKINGS = [[step] for step in _STEPS] + [[step, then] for step in _STEPS for then in ("edit", "drop")]
-_MARKERS: st.SearchStrategy[Plain] = st.sampled_from([DELETE_MARKER, "_DELETE_", True, {}, [], None])
+_MARKERS: list[Plain] = [DELETE_MARKER, "_DELETE_", True, {}, [], None]
 
 
 def replies(
@@ -79,14 +79,20 @@ def _fitting_replies(draw: st.DrawFn, moves: Moves, form: Form, mistakes: bool) 
     # These two are drawn apart, so that a failing reply shrinks to one edit with no mistake.
     count, may_slip = draw(st.sampled_from([1, 1, 2, 3])), mistakes and draw(st.booleans())
     setting, random = moves.setting, Random(f"{count} {may_slip} {draw(st.integers(0, 2**64))}")
-    slip = may_slip and random.random() < 0.15
+    slip = may_slip and random.random() < 0.2
     reply: Plain = {}
     for _ in range(1 if slip else _MOST_TRIES):
         wished = moves.draw(random, count, strays=True) or [Wish(("x",), 0)]
         reply = spell(form, setting.view, wished)
         if not slip and _keeps_terms(setting, reply, form):
             break
-    return draw(_mistaken(reply, form)) if slip and random.random() < 0.5 else reply
+    if not (slip and random.random() < 0.5):
+        return copied(reply)
+    # Hypothesis repeats the examples that draw the most, so a mistake draws nothing more.
+    junk = Wish(random.choice([*places(reply)])[0], "x")
+    return copied(
+        random.choice(_slips(reply, form, junk, random.choice(_MARKERS), random.choice(BUCKETS), "x"))
+    )
 
 
 def _keeps_terms(setting: Setting, reply: Plain, form: Form) -> bool:
@@ -173,10 +179,18 @@ def _other_patch_steps(draw: st.DrawFn, content: Plain) -> Plain:
 
 @st.composite
 def _mistaken(draw: st.DrawFn, reply: Plain, form: Form) -> Plain:
-    at = draw(locations(reply))
+    at, bucket, key = draw(locations(reply)), draw(st.sampled_from(BUCKETS)), draw(keys)
+    slips = _slips(reply, form, Wish(at, draw(values(1))), draw(st.sampled_from(_MARKERS)), bucket, key)
+    return draw(st.sampled_from(slips))
+
+
+def _slips(
+    reply: Plain, form: Form, junk: Wish, marker: Plain, other_bucket: str, stray_key: str
+) -> list[Plain]:
+    """The reply with each of the mistakes that models make."""
     text = json.dumps(reply)
     slips: list[Plain] = [text, f"Here it is:\n```json\n{text}\n```", text[:-1]]
-    slips += [put(reply, at, draw(_MARKERS)), put(reply, at, draw(values(1)))]
+    slips += [put(reply, junk.at, marker), put(reply, *junk)]
     if form == "request" and reply:
         name, bucket = next(iter(reply.items()))
         rest = {key: value for key, value in reply.items() if key != name}
@@ -184,8 +198,8 @@ def _mistaken(draw: st.DrawFn, reply: Plain, form: Form) -> Plain:
             {"payloadChangeRequest": reply},
             {**rest, name: json.dumps(bucket)},
             {**rest, re.sub("E", "_e", name): bucket},
-            {**rest, draw(st.sampled_from(BUCKETS)): bucket},
+            {**rest, other_bucket: bucket},
             {**rest, **bucket} if isinstance(bucket, dict) else bucket,
-            {**reply, draw(keys): draw(values(1))},
+            {**reply, stray_key: junk.value},
         ]
-    return draw(st.sampled_from(slips))
+    return slips

@@ -70,7 +70,7 @@ def read_agents(policies: Agents, sample: Plain, form: Form | None) -> dict[str,
     return agents
 
 
-def _named(policy: PolicyLike, name: str | None) -> PolicyLike:
+def _named(policy: Plain, name: str | None) -> PolicyLike:
     if isinstance(policy, Policy):
         return policy.replace(agent=policy.agent or name)
     return {"agent": name, **policy} if isinstance(policy, Mapping) else policy
