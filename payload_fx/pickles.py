@@ -34,9 +34,11 @@ _MOVED_TO = {
     "prompts": "guidance guidance.prompts guidance.tools",
     "replies.intents": "replies.notes",
     "store.ledger_file": "store.transaction",
-    "testing.assertions": "testing.changing testing.intent testing.seeing",
     "testing.law": "testing.laws.law",
+    "testing.leaks": "testing.seeing",
     "testing.responses": "testing.replying",
+    "testing.target": "testing.intent",
+    "testing.writes": "testing.changing",
     "values.containers": "values.evolvers values.lists values.maps",
     "values.scalars": "values.absent",
 }

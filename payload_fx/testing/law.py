@@ -6,6 +6,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from attrs import field, frozen
 from hypothesis import HealthCheck, given, settings
+from hypothesis import seed as seeded
 from hypothesis import strategies as st
 
 from payload_fx import Form, Outcome
@@ -45,7 +46,7 @@ class Law(Generic[C]):
         """Raise `AssertionError` on a shrunk counterexample, or count what the cases exercised."""
         return self._try_on(any_settings(), examples)
 
-    def _try_on(self, settings: Settings, examples: int | None) -> Counter[str]:
+    def _try_on(self, settings: Settings, examples: int | None, seed: int | None = None) -> Counter[str]:
         seen: Counter[str] = Counter()
 
         @searching(examples)
@@ -54,7 +55,7 @@ class Law(Generic[C]):
             seen.update({*self.check(case)})
 
         try:
-            holds()
+            (holds if seed is None else seeded(seed)(holds))()
         except AssertionError as error:
             error.add_note(f'The law "{self.name}" is broken: {self.statement}')
             raise

@@ -670,7 +670,12 @@ LAWS: Mapping[str, Law[Plain]] = MappingProxyType(
 
 
 def check_laws(
-    payload: object, policy: fx.PolicyLike, *, laws: Iterable[str] | None = None, examples: int | None = None
+    payload: object,
+    policy: fx.PolicyLike,
+    *,
+    laws: Iterable[str] | None = None,
+    examples: int | None = None,
+    seed: int | None = None,
 ) -> dict[str, Counter[str]]:
     """Try the laws with replies aimed at this payload and policy, and raise `AssertionError` if one breaks.
 
@@ -690,4 +695,4 @@ def check_laws(
             "these laws are about path grants, and take no selector, `:append`, rule, mask or `depends_on`"
         )
         raise ValueError(f"{cause}; use `assert_never_sees` and `assert_never_changes`")
-    return {name: LAWS[name]._try_on(st.just(setting), examples) for name in names}
+    return {name: LAWS[name]._try_on(st.just(setting), examples, seed) for name in names}
