@@ -1,28 +1,27 @@
-"""Opening the ledger that a command names, and putting its entries into words."""
+"""Opening the ledger that a command names, in a file, a pipe or a database."""
 
 import logging
 import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from datetime import UTC
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import monotonic
 
-from attrs import evolve
-from returns.result import Failure, Result
-
-from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, checked, complain, name_file
-from payload_fx.ledger.entry import Entry
+from payload_fx.audit.source import Checks, Source
+from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, complain, name_file, show
+from payload_fx.ledger.entry import Step
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.report import summary
-from payload_fx.problems import Problem, Refusal, clip, printable
-from payload_fx.store import LedgerFile, Step
+from payload_fx.problems import Problem, Refusal
+from payload_fx.store import LedgerFile
+from payload_fx.store.urls import is_url
 
 KEY_VARIABLE = "PAYLOAD_FX_LEDGER_KEY"
-_LONGEST_LIST = 1000
+_PATIENCE_SECONDS = 1.0
+_SQLITE = b"SQLite format 3\0"
 
 
 class _Warnings(logging.Handler):
@@ -43,97 +42,101 @@ def ledger_key() -> bytes | None:
     return None if key is None else os.fsencode(key)
 
 
+def require_writable(ledger: str) -> None:
+    if ledger == STANDARD_STREAM:
+        raise BadInput("standard input cannot be appended to; name the ledger's file")
+    if os.path.isdir(ledger or "."):
+        raise BadInput(f"{name_file(ledger)}: is a directory")
+
+
 @contextmanager
 def ledger_to_extend(file: str) -> Iterator[LedgerFile]:
-    if file == STANDARD_STREAM:
-        raise BadInput("standard input cannot be appended to; name the ledger's file")
-    if os.path.isdir(file or "."):
-        raise BadInput(f"{name_file(file)}: is a directory")
-    with _opened(file, file) as ledger:
-        yield ledger
+    require_writable(file)
+    with warnings_shown(file):
+        yield LedgerFile(file, key=ledger_key())
 
 
 @contextmanager
-def ledger_to_read(file: str) -> Iterator[LedgerFile]:
-    """The store reads back and forth, so what comes through a pipe is put in a private folder first."""
-    with ExitStack() as stack:
-        with about(file):
-            if file == STANDARD_STREAM and sys.stdin is None:
-                raise Refusal("bad_option", "it is closed")
-            source = sys.stdin.buffer if file == STANDARD_STREAM else stack.enter_context(open(file, "rb"))
-            path = Path(file)
-            if file == STANDARD_STREAM or stat.S_ISFIFO(path.stat().st_mode):
-                path = Path(stack.enter_context(TemporaryDirectory()), "ledger.jsonl")
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-        yield stack.enter_context(_opened(path, file))
+def reading(ledger: str, id: str | None, *, with_progress: bool = True) -> Iterator[Source]:
+    """A refusal inside the block ends the command, with the ledger's name on it."""
+    key = ledger_key()
+    with ExitStack() as stack, about(ledger):
+        kept = ledger if is_url(ledger) else _as_file(ledger, stack)
+        stack.enter_context(warnings_shown(ledger))
+        progress = stack.enter_context(_progress()) if with_progress else None
+        yield stack.enter_context(closing(Source(kept, id, key, progress)))
+
+
+def _as_file(file: str, stack: ExitStack) -> Path:
+    """A ledger is read more than once, so what comes through a pipe is put in a private folder first."""
+    if file == STANDARD_STREAM and sys.stdin is None:
+        raise Refusal("bad_option", "it is closed")
+    source = sys.stdin.buffer if file == STANDARD_STREAM else stack.enter_context(open(file, "rb"))  # noqa: SIM115
+    path = Path(file)
+    if file == STANDARD_STREAM or stat.S_ISFIFO(path.stat().st_mode):
+        path = Path(stack.enter_context(TemporaryDirectory()), "ledger.jsonl")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+    elif path.is_file() and source.read(len(_SQLITE)) == _SQLITE:
+        raise Refusal("bad_option", f"it is an SQLite database; name it as sqlite:///{name_file(file)}")
+    return path
+
+
+def file_of(ledger: str) -> str:
+    """The file that holds a ledger, which an output must not replace."""
+    return (
+        ledger.partition(":///")[2].partition("?")[0]
+        if ledger.startswith("sqlite") and is_url(ledger)
+        else ledger
+    )
 
 
 @contextmanager
-def _opened(path: str | Path, file: str) -> Iterator[LedgerFile]:
-    logger, warnings = logging.getLogger("payload_fx.store"), _Warnings(file)
+def warnings_shown(ledger: str) -> Iterator[None]:
+    logger, warnings = logging.getLogger("payload_fx.store"), _Warnings(ledger)
     logger.addHandler(warnings)
     try:
-        yield LedgerFile(path, key=ledger_key())
+        yield
     finally:
         logger.removeHandler(warnings)
 
 
-def with_outcomes(steps: Iterable[Result[Step, Problem]]) -> Iterator[tuple[Step, Outcome | None] | Problem]:
-    """Each sound entry with what came of it, which the start lacks, and then the fault if there is one."""
-    last: Step | None = None
-    for result in steps:
-        if isinstance(result, Failure):
-            yield result.failure()
+def with_outcomes(source: Source, checks: Checks) -> Iterator[tuple[Step, Outcome | None] | Problem]:
+    """Each sound entry with what came of it, if it has an outcome, and then the fault if there is one."""
+    try:
+        yield from ((scene.step, scene.outcome) for scene in source.scenes(checks))
+    except Refusal as refusal:
+        yield refusal.problem
+
+
+def require_readable(fault: Problem) -> None:
+    """Tell a fault of the ledger, which is a finding, from a ledger that cannot be read."""
+    if fault.code in ("missing_ledger", "io_error", "ledger_busy", "ledger_changed"):
+        raise Refusal.of(fault)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """Silent for the first second. Then a bar on a terminal, and elsewhere a line for each tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(file=sys.stderr), transient=True, redirect_stdout=False)
+    task, began, told = bar.add_task("Checking"), monotonic(), -1
+
+    def advance(done: int, size: int) -> None:
+        nonlocal told
+        if monotonic() - began < _PATIENCE_SECONDS or not size:
             return
-        step = result.unwrap()
-        outcome = None if last is None else step.entry.outcome(last.payload)
-        if isinstance(outcome, Failure):
-            problem = outcome.failure()
-            yield Problem(problem.code, f"entry {step.entry.number}: {problem}")
-            return
-        yield step, None if outcome is None else outcome.unwrap()
-        last = step
+        if bar.console.is_interactive:
+            bar.update(task, completed=done, total=size)
+            (bar.start if done < size else bar.stop)()
+        elif (tenths := done * 10 // size) != told:
+            told = tenths
+            show([f"Checked {done * 100 // size}%"], aside=True)
 
-
-def require_readable(fault: Problem, file: str) -> None:
-    """Tell a fault of the ledger, which is a finding, from a file that cannot be read."""
-    if fault.code in ("missing_ledger", "io_error"):
-        checked(Failure(fault), file)
-
-
-def who(entry: Entry) -> str:
-    return printable(entry.agent or ("(start)" if entry.kind == "start" else "(unnamed)"))
-
-
-def when(entry: Entry) -> str:
-    time = entry.time if entry.time.year in (1, 9999) else entry.time.astimezone(UTC)
-    return f"{time.replace(tzinfo=None).isoformat(' ', 'seconds')} {time.tzname()}"
-
-
-def what(entry: Entry, outcome: Outcome | None) -> str:
-    if outcome is None:
-        return "started the ledger"
-    counts = summary(evolve(outcome, policy=evolve(outcome.policy, agent=None)))
-    return counts if entry.reverts is None else f"reverted entry {entry.reverts}: {counts}"
-
-
-def assurances(last: Entry, by_grants: Sequence[int], *, has_head: bool, is_rejudged: bool) -> list[str]:
-    """What a passed verification has shown, and what it has not."""
-    lines = [f"Entries 0 to {last.number} are chained and replay. Head: {last.head}"]
-    if is_rejudged:
-        lines.append("Each reply was judged again, and nothing got in that its policy did not allow.")
-    if by_grants:
-        numbers = clip(", ".join(map(str, by_grants)), _LONGEST_LIST)
-        lines.append(f"Checked by their grants alone, since this release reads them otherwise: {numbers}")
-    is_authenticated = ledger_key() is not None
-    if is_authenticated:
-        lines.append("Every HMAC matches the key.")
-    elif last.key_id is not None:
-        lines.append(f"The entries are signed, but no HMAC was checked: set {KEY_VARIABLE}.")
-    if has_head:
-        lines.append("The ledger holds the head that was given.")
-    else:
-        unseen = "entries cut off the end" if is_authenticated else "a rewritten or shortened chain"
-        lines.append(f"No --head was given, so {unseen} would not show.")
-    return lines
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -11,7 +11,8 @@ from attrs import evolve, frozen
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from payload_fx.cli.ledgers import assurances, what, when, who
+from payload_fx.audit.source import Checks
+from payload_fx.cli.log_words import Tally, erasures_line, what, when, who
 from payload_fx.cli.terminal import harmless
 from payload_fx.edits.edit import Edit
 from payload_fx.ledger.entry import Entry, Step
@@ -90,20 +91,20 @@ class _Inline(NamedTuple):
     hash: str
 
 
-def build_page(name: str, steps: _Steps, *, with_values: bool, has_head: bool, is_rejudged: bool) -> Page:
+def build_page(name: str, steps: _Steps, checks: Checks, *, with_values: bool) -> Page:
     cards: list[Card] = []
-    last, fault, by_grants = None, None, []
+    tally, fault = Tally(checks), None
     for step in steps:
         if isinstance(step, Problem):
             fault = step
         else:
-            last = step[0].entry
-            by_grants += [last.number] if step[0].by_grants else []
-            cards.append(_card(last, step[1], with_values=with_values))
-    if fault is None and last is not None:
-        verification = assurances(last, by_grants, has_head=has_head, is_rejudged=is_rejudged)
+            tally.add(step[0])
+            cards.append(_card(step[0].entry, step[1], with_values=with_values))
+    if fault is None:
+        verification = tally.assurances()
     else:
         verification = [harmless(str(fault)), "Only the entries before that one are shown."]
+        verification += [erasures_line(tally.erasures)] if tally.erasures else []
     agents = {agent: lane for lane, agent in enumerate(dict.fromkeys(card.agent for card in cards))}
     return Page(name, cards, agents, verification, fault, with_values)
 

@@ -4,8 +4,9 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TextIO, TypeVar
+from typing import NoReturn, TextIO, TypeVar
 
+import typer
 from returns.result import Result
 from rich.cells import cell_len
 from rich.console import Console
@@ -16,6 +17,7 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections, summary
 from payload_fx.problems import Problem, Refusal, printable
 from payload_fx.records import unwrap
+from payload_fx.store.urls import without_password
 from payload_fx.values import STORED_LIMITS, dumps, freeze
 
 T = TypeVar("T")
@@ -37,7 +39,10 @@ def as_typed(argument: str) -> str:
 
 
 def name_file(file: str) -> str:
-    return "standard input" if file == STANDARD_STREAM else printable(as_typed(file)) or '""'
+    """For a message. It may be a database's URL, whose password is left out."""
+    if file == STANDARD_STREAM:
+        return "standard input"
+    return printable(without_password(as_typed(file))) or '""'
 
 
 @contextmanager
@@ -55,6 +60,12 @@ def checked(result: Result[T, Problem], file: str) -> T:
     """The value of a result, or the end of the command with the blame on a file."""
     with about(file):
         return unwrap(result)
+
+
+def fail(file: str, fault: Problem, *, aside: bool = False) -> NoReturn:
+    """End the command with a finding, which unlike bad input has exit status 1."""
+    show([Text.assemble(f"{name_file(file)}: ", ("failed", "bold red"), f": {fault}")], aside=aside)
+    raise typer.Exit(FOUND_FAULTS)
 
 
 def show(lines: Iterable[str | Text], *, aside: bool = False) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from payload_fx.cli import log
+from payload_fx.cli import ledgers
 from tests.cli.samples import HOSTILE, LATE, PAYLOAD, RETITLE, RETITLED
 
 CURRENT = {**RETITLED, "tags": ["sea", "moon"]}
@@ -114,7 +114,7 @@ def test_a_torn_line_is_reported_and_set_aside(cli, apply, ledger):
 
 
 def test_a_long_check_shows_progress(cli, ledger, monkeypatch):
-    monkeypatch.setattr(log, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(ledgers, "_PATIENCE_SECONDS", 0)
     assert cli("log", "verify", ledger).err.endswith("Checked 100%\n")
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")

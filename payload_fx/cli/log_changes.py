@@ -1,0 +1,57 @@
+"""`log`: the commands that add to a ledger or copy it."""
+
+from typing import Annotated
+
+import typer
+
+from payload_fx.audit.upgrading import copy_to
+from payload_fx.cli import ledgers, options, terminal
+from payload_fx.cli import log_options as given
+from payload_fx.cli.files import require_one_stdin
+from payload_fx.cli.options import argument, option
+from payload_fx.cli.terminal import checked, name_file, show
+from payload_fx.store.protocol import DEFAULT_ID
+
+app = typer.Typer()
+
+
+@app.command("revert")
+def revert_entry(
+    file: given.Ledger,
+    number: Annotated[int, argument("N", "The entry to take back.")],
+    agent: Annotated[str | None, option("--agent NAME", "Who does it.", is_text=True)] = None,
+    reason: given.Reason = None,
+    on_conflict: options.Conflicts = "keep",
+    merge_text: options.MergeText = False,
+) -> None:
+    """Take back one entry, as a new entry. Later changes stay."""
+    with ledgers.ledger_to_extend(file) as ledger:
+        reverted = ledger.revert(
+            number, agent=agent, reasoning=reason, on_conflict=on_conflict, merge_text=merge_text
+        )
+    entry, outcome = checked(reverted, file)
+    show([*terminal.outcome_lines(outcome), terminal.recorded_line(entry, file)])
+
+
+@app.command("upgrade")
+def upgrade_ledger(
+    ledger: Annotated[str, argument("OLD", "A ledger of format 1. It is left as it is.")],
+    to: Annotated[str, argument("NEW", "A new file, or a database URL.")],
+    id: Annotated[str, option("--id ID", "The new ledger's id.", is_text=True)] = DEFAULT_ID,
+    head: given.KeptHead = None,
+    signed_head: given.SignedHeadFile = None,
+    public_key: given.PublicKey = None,
+    rejudge: given.Rejudge = False,
+) -> None:
+    """Copy a ledger of format 1 into a new one of format 2, which cites its head."""
+    require_one_stdin(ledger, signed_head, public_key)
+    ledgers.require_writable(to)
+    checks = given.checks_of(head, given.signed_head_in(signed_head, public_key), rejudge, False)
+    with ledgers.reading(ledger, None) as source:
+        new = copy_to(source, to, id, ledgers.ledger_key(), checks)
+    show(
+        [
+            f"Copied entries 0 to {new.length - 1} to {name_file(to)}. Head: {new}",
+            f"{name_file(ledger)} still holds all of its data, and no erasure reaches it.",
+        ]
+    )
