@@ -36,6 +36,7 @@ _NAMES_BY_MODULE = {
     "ledger.events": "record_approval record_edit record_read record_refusal",
     "ledger.ledger": "Ledger next_entry payload_at record start_ledger verify",
     "ledger.revert": "revert",
+    "ledger.what_if": "Divergence what_if",
     "memberjunction": """
         apply_agent_change_request apply_payload_scope apply_sub_agent_change_request
         auto_correct_stray_keys deep_merge extract_downstream_payload merge_upstream_payload
@@ -87,6 +88,7 @@ if TYPE_CHECKING:
     from payload_fx.ledger.events import record_approval, record_edit, record_read, record_refusal
     from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
     from payload_fx.ledger.revert import revert
+    from payload_fx.ledger.what_if import Divergence, what_if
     from payload_fx.memberjunction import (
         apply_agent_change_request, apply_payload_scope, apply_sub_agent_change_request,
         auto_correct_stray_keys, deep_merge, extract_downstream_payload, merge_upstream_payload,
@@ -125,12 +127,12 @@ else:
 
 __all__ = [
     "ABSENT", "AccessTable", "Answer", "Approval", "Blocked", "Change", "ChangeRequest", "Conflict",
-    "Decider", "Decision", "DecisionResult", "Edit", "Entry", "Explanation", "Feedback", "Finding", "Flow",
-    "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap", "Ledger", "Limits",
-    "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy", "PolicyIssue", "PolicyLike",
-    "Problem", "ProblemCode", "Program", "Question", "Review", "Seed", "Thresholds", "Turn", "Verdict",
-    "Widening", "Withheld", "access_table", "apply_agent_change_request", "apply_payload_scope",
-    "apply_sub_agent_change_request", "approve", "auto_correct_stray_keys", "blame",
+    "Decider", "Decision", "DecisionResult", "Divergence", "Edit", "Entry", "Explanation", "Feedback",
+    "Finding", "Flow", "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap",
+    "Ledger", "Limits", "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy",
+    "PolicyIssue", "PolicyLike", "Problem", "ProblemCode", "Program", "Question", "Review", "Seed",
+    "Thresholds", "Turn", "Verdict", "Widening", "Withheld", "access_table", "apply_agent_change_request",
+    "apply_payload_scope", "apply_sub_agent_change_request", "approve", "auto_correct_stray_keys", "blame",
     "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
     "dumps", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions", "hand_back",
     "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
@@ -138,5 +140,5 @@ __all__ = [
     "record_approval", "record_edit", "record_read", "record_refusal", "recorded", "render", "rerun",
     "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async", "search",
     "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
-    "transform_change_request_paths", "turn", "verify", "widening",
+    "transform_change_request_paths", "turn", "verify", "what_if", "widening",
 ]  # fmt: skip

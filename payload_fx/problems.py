@@ -61,18 +61,17 @@ T = TypeVar("T")
 
 
 FailureCode: TypeAlias = Literal[
-    "abandoned",
-    "already_reverted", "ambiguous_reply", "bad_answer", "bad_approver", "bad_clock", "bad_edit",
-    "bad_encoding", "bad_entry", "bad_hash", "bad_head", "bad_json", "bad_mac", "bad_option", "bad_path",
-    "bad_pattern", "bad_policy", "bad_record", "bad_recording", "bad_replay", "bad_reply", "bad_schema",
-    "bad_scope", "blocked", "broken_chain", "check_failed", "conflict", "cut_off", "empty_ledger", "erased",
-    "io_error", "ledger_busy", "ledger_changed", "ledger_exists", "missing_entry", "missing_ledger",
-    "missing_path", "missing_scope", "model_failed", "newer_version", "no_reply", "no_such_pending",
-    "not_allowed", "not_json", "nothing_to_erase", "nothing_to_revert", "old_format", "other_form",
-    "partly_read", "patch_failed", "request_reused", "rule_broken", "schema", "skipped", "stale_approval",
-    "stale_edit", "stale_outcome", "stale_read", "stale_test", "stand_in", "strict", "too_complex",
-    "too_deep", "too_large", "torn_line", "unknown_handoff", "unlisted_hole", "unread", "wrong_head",
-    "wrong_key", "wrong_ledger", "wrong_review",
+    "abandoned", "already_reverted", "ambiguous_reply", "bad_answer", "bad_approver", "bad_clock", "bad_edit",
+    "bad_encoding", "bad_entry", "bad_hash", "bad_head", "bad_json", "bad_key", "bad_mac", "bad_option",
+    "bad_path", "bad_pattern", "bad_policy", "bad_record", "bad_recording", "bad_replay", "bad_reply",
+    "bad_schema", "bad_scope", "bad_signature", "blocked", "broken_chain", "check_failed", "conflict",
+    "cut_off", "empty_ledger", "erased", "io_error", "ledger_busy", "ledger_changed", "ledger_exists",
+    "missing_entry", "missing_ledger", "missing_path", "missing_scope", "model_failed", "newer_version",
+    "no_reply", "no_such_pending", "not_allowed", "not_json", "nothing_to_erase", "nothing_to_revert",
+    "old_format", "other_form", "partly_read", "patch_failed", "request_reused", "rule_broken", "schema",
+    "skipped", "stale_approval", "stale_edit", "stale_outcome", "stale_read", "stale_test", "stand_in",
+    "strict", "too_complex", "too_deep", "too_large", "torn_line", "unknown_handoff", "unlisted_hole",
+    "unread", "wrong_head", "wrong_key", "wrong_ledger", "wrong_review",
 ]  # fmt: skip
 NoteCode: TypeAlias = Literal[
     "ambiguous_item", "ambiguous_text", "appended_as_item", "bucket_renamed", "empty_update",

@@ -18,6 +18,7 @@ SNAPSHOT = Path(__file__).with_suffix(".txt")
 SOURCE = Path(__file__).parent.parent / "payload_fx"
 MODULES = [
     "payload_fx",
+    "payload_fx.audit",
     "payload_fx.deciders",
     "payload_fx.session",
     "payload_fx.store",
