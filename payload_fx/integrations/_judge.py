@@ -22,6 +22,10 @@ Plain: TypeAlias = Any
 
 DEFAULT_LIMITS = fx.Limits()
 _USUAL = fx.Handler()
+_OF_THE_SET_UP = {
+    "bad_clock", "bad_entry", "bad_hash", "bad_mac", "bad_replay", "broken_chain", "missing_ledger",
+    "newer_version", "wrong_key", "wrong_ledger",
+}  # fmt: skip
 
 
 class Options(TypedDict, total=False):
@@ -164,7 +168,7 @@ def told(outcome: fx.Outcome, rulings: Sequence[Ruling] = ()) -> tuple[str, bool
     waiting = tuple(held for held in every if not any(held is ruling.held for ruling in rulings))
     outcome = evolve(outcome, pending=waiting) if waiting else without_held(outcome)
     lines = [
-        f"Held for a person, and not applied: {ruling.held.agent_path}: {ruling.fault}"
+        f"Held for a person, and not applied now: {ruling.held.agent_path}: {ruling.fault}"
         if ruling.fault
         else f"Approved by a person, and applied: {ruling.held.agent_path}"
         for ruling in rulings
@@ -182,7 +186,9 @@ def unapproved(problem: fx.Problem) -> str:
     """Why an approval did not land. The problem's own words are for the host, and may name hidden places."""
     if problem.code == "bad_approver":
         raise ValueError(str(problem))
-    _raise_if_the_hosts(problem)
+    raise_if_the_hosts(problem)
+    if problem.code in ("no_such_pending", "request_reused"):
+        return "it had been decided already, and the document shows how"
     return "it was approved, but no longer fits the document"
 
 
@@ -207,12 +213,12 @@ def show(view: fx.Json) -> str:
 
 def refusal(problem: fx.Problem) -> str:
     """What the agent is told of a failed turn. A fault of the host's set-up is raised instead."""
-    _raise_if_the_hosts(problem)
+    raise_if_the_hosts(problem)
     return f"Nothing was applied: {problem}"
 
 
-def _raise_if_the_hosts(problem: fx.Problem) -> None:
-    if problem.code in ("bad_clock", "wrong_key", "missing_ledger"):
+def raise_if_the_hosts(problem: fx.Problem) -> None:
+    if problem.code in _OF_THE_SET_UP:
         raise ValueError(str(problem))
     if problem.code in ("io_error", "ledger_busy", "ledger_changed"):
         raise OSError(str(problem))

@@ -34,3 +34,8 @@ UNFIT_WITHOUT_DELETION = [
     ("schema", {"read": ["*"], "write": ["*"], "schema": {"not": {"required": ["old", "new"]}}}, {}),
     ("too_large", {"read": ["*"], "write": ["*"]}, {"limits": fx.Limits(size=1000)}),
 ]
+
+PAYING = {**EVERYTHING, "agent": "clerk", "rules": [{"at": "pay", "max": 50, "else": "ask"}]}
+TWO_RULES = {**PAYING, "rules": [*PAYING["rules"], {"at": "pay", "max": 80, "else": "ask"}]}
+UNPAID = {"pay": 0, "notes": [], "summary": SUMMARY}
+PAYMENT = ops(("set", "pay", 90), ("append", "notes", "paid"))

@@ -35,8 +35,8 @@ def resume(shared, paused, answers=True, policy=WRITER, history=None, **results)
     return model.told()
 
 
-def beside_a_tool(shared, *turns):
-    agent = with_output(shared, Script(*turns))
+def beside_a_tool(shared, *turns, policy=WRITER):
+    agent = with_output(shared, Script(*turns), policy)
 
     @agent.tool_plain
     def ping(times: int) -> str:

@@ -10,10 +10,12 @@ from returns.result import Failure, Result, Success
 
 import payload_fx as fx
 from payload_fx.integrations._judge import DENIED, Judge, Options, Plain, Ruling, must, unapproved
+from payload_fx.integrations._stored import judge_for_session
 from payload_fx.integrations.langgraph._asking import ask_if_meant, ask_to_approve
 from payload_fx.integrations.langgraph._inbox import Inbox
 from payload_fx.integrations.langgraph._run import Run, run_of
 from payload_fx.integrations.langgraph._state import as_state, pack, payload_in, unpack
+from payload_fx.integrations.langgraph._stored_gate import SessionLike, merge_into, session_for
 from payload_fx.ledger.ledger import recent
 from payload_fx.problems import attempt
 from payload_fx.program import Steps, now
@@ -22,10 +24,11 @@ _HOST = {"agent": "host", "read": ["*"], "write": ["*"]}
 _PRUNED = "if old checkpoints are dropped, use a `session`, or declare `ledger: list[str]` in your state"
 
 
-def gate(**options: Unpack[Options]) -> Runnable[Plain, Plain]:
+def gate(*, session: SessionLike | None = None, **options: Unpack[Options]) -> Runnable[Plain, Plain]:
     """A node that judges the inbox in order, records each outcome, writes receipts and clears the inbox.
 
-    A model's mistake becomes a receipt. A wrong option raises `ValueError`.
+    With a `session`, the payload and the ledger are kept there and not in the state. A model's mistake
+    becomes a receipt. A wrong option raises `ValueError`, and a store that fails raises `OSError`.
 
     >>> from payload_fx.integrations.langgraph import guard
     >>> state = {"payload": {"n": 1}}
@@ -33,6 +36,8 @@ def gate(**options: Unpack[Options]) -> Runnable[Plain, Plain]:
     >>> gate().invoke(state)["payload"]
     {'n': 2}
     """
+    if session is not None:
+        return _stored_gate(session, judge_for_session(options))
     judge = Judge(**options)
 
     def call(state: object, config: RunnableConfig) -> Plain:
@@ -44,12 +49,21 @@ def gate(**options: Unpack[Options]) -> Runnable[Plain, Plain]:
     return RunnableLambda(call, call_async, name="gate")
 
 
+def _stored_gate(session: SessionLike, judge: Judge) -> Runnable[Plain, Plain]:
+    def call(given: object, config: RunnableConfig) -> Plain:
+        state = as_state(given)
+        return merge_into(session_for(session, state, config), judge, state, run_of(config))
+
+    # Under `ainvoke`, LangChain runs it in a thread.
+    return RunnableLambda(call, name="gate")
+
+
 def _merge(judge: Judge, state: Mapping[str, Plain], run: Run) -> Steps[Result[Plain, fx.Problem]]:
     """One run of the gate. It changes only its own copies, so LangGraph may repeat it."""
-    payload = must(fx.freeze(payload_in(state), limits=judge.limits))
     inbox = Inbox(state, run)
     if any("seen" in letter for letter in inbox.letters):
         raise ValueError("a guard has a `session`, so give the same to the gate")
+    payload = must(fx.freeze(payload_in(state), limits=judge.limits))
     handoffs = [
         must(fx.Handoff.from_json(unpack(e["handoff"]))) if "handoff" in e else None for e in inbox.letters
     ]

@@ -16,11 +16,13 @@ from typing_extensions import TypedDict
 import payload_fx as fx
 from payload_fx.integrations import _judge
 from payload_fx.integrations._judge import Plain, must, show
+from payload_fx.integrations._stored import lend
 from payload_fx.integrations.langgraph import _nodes
 from payload_fx.integrations.langgraph._paused import Bookmark
 from payload_fx.integrations.langgraph._replies import Said, Transcript
 from payload_fx.integrations.langgraph._run import Run, blinded, run_of
 from payload_fx.integrations.langgraph._state import Letter, Loan, Sender, as_state, pack, payload_in, unpack
+from payload_fx.integrations.langgraph._stored_gate import SessionLike, session_for
 
 PolicyLike: TypeAlias = fx.Policy | Mapping[str, object]
 State: TypeAlias = Mapping[str, Plain]
@@ -49,10 +51,12 @@ def guard(
     task: str | None = None,
     form: fx.Form = "operations",
     limits: fx.Limits = _judge.DEFAULT_LIMITS,
+    session: SessionLike | None = None,
 ) -> Runnable[Plain, Plain]:
     """Make a node of a chat model, a function or a sub-graph, which sees its view and writes to `inbox`.
 
-    Without a policy, `send` must bring one. A malformed policy or form raises `ValueError`.
+    Without a policy, `send` must bring one. With a `session`, the view is of that session's payload.
+    A malformed policy or form raises `ValueError`.
 
     >>> node = guard(lambda brief: {"reply": {"n": brief["view"]["n"] + 1}}, {"read": ["n"]}, form="partial")
     >>> node.invoke({"payload": {"n": 1, "pin": 7}})["inbox"][0]["replies"]
@@ -65,6 +69,7 @@ def guard(
         task=task,
         form=form,
         limits=limits,
+        session=session,
         is_model=_nodes.takes_messages(inner),
         is_graph=isinstance(inner, PregelProtocol),
         keeps_state=_nodes.keeps_its_state(inner),
@@ -72,21 +77,24 @@ def guard(
     )
     names = _nodes.injected_names(node)
 
+    # A session moves on by itself, so its bookmark is written first, in case the process dies.
     # LangGraph finds a sub-graph, to show its state, by looking at what these functions close over.
     def call(state: State, config: RunnableConfig) -> State:
         run = run_of(config)
         mark = wrapper.bookmark(run)
         kept = mark.read() if mark and run.is_resuming else None
         turn = wrapper.begin(as_state(state), config, run, kept)
+        if mark and session:
+            mark.write(turn.loan)
         try:
             said = turn.refused or turn.read(inner.invoke(turn.given, turn.config, **_nodes.injected(names)))
         except ParentCommand:
             said = Said([_WENT_AROUND])
         except Exception:
-            if mark:
+            if mark and not session:
                 mark.write(turn.loan)
             raise
-        if mark and kept:
+        if mark and (kept or session):
             mark.write(None)
         return wrapper.post(turn, said)
 
@@ -95,16 +103,18 @@ def guard(
         mark = wrapper.bookmark(run)
         kept = await mark.read_async() if mark and run.is_resuming else None
         turn = await run_in_executor(None, wrapper.begin, as_state(state), config, run, kept)
+        if mark and session:
+            await mark.write_async(turn.loan)
         try:
             extra = _nodes.injected(names)
             said = turn.refused or turn.read(await inner.ainvoke(turn.given, turn.config, **extra))
         except ParentCommand:
             said = Said([_WENT_AROUND])
         except Exception:
-            if mark:
+            if mark and not session:
                 await mark.write_async(turn.loan)
             raise
-        if mark and kept:
+        if mark and (kept or session):
             await mark.write_async(None)
         return wrapper.post(turn, said)
 
@@ -147,6 +157,7 @@ class _Wrapper:
     task: str | None
     form: fx.Form
     limits: fx.Limits
+    session: SessionLike | None
     is_model: bool
     is_graph: bool
     """A sub-graph's state goes through the checkpointer too, so it is packed."""
@@ -161,7 +172,7 @@ class _Wrapper:
         policy = self._policy(state, config)
         sender = Sender(agent=policy.agent, policy_digest=must(fx.digest(policy.to_json())))
         transcript = Transcript(self.limits)
-        loan, lent = self._lend(state, policy, kept)
+        loan, lent = self._lend(state, config, policy, kept)
         turn = _Turn(
             sender, run, loan, transcript, blinded(merge_configs(config, {"callbacks": [transcript]}))
         )
@@ -189,8 +200,12 @@ class _Wrapper:
         return {"inbox": [letter]}
 
     def _lend(
-        self, state: State, policy: fx.Policy, kept: Loan | None
+        self, state: State, config: RunnableConfig, policy: fx.Policy, kept: Loan | None
     ) -> tuple[Loan, Result[fx.Handoff, fx.Problem]]:
+        if self.session is not None:
+            shown = lend(session_for(self.session, state, config), policy, kept.get("seen") if kept else None)
+            loan = shown.map(lambda lent: Loan(policy=pack(policy.to_json()), seen=lent[0])).value_or(Loan())
+            return loan, shown.map(lambda lent: lent[1])
         payload = unpack(kept["handoff"]["payload"]) if kept else payload_in(state)
         lent = fx.hand_off(must(fx.freeze(payload, limits=self.limits)), policy, limits=self.limits)
         return (Loan() if isinstance(lent, Failure) else Loan(handoff=pack(lent.unwrap().to_json()))), lent

@@ -9,7 +9,7 @@ from payload_fx.integrations._judge import Plain, Ruling, must, refusal, told
 from payload_fx.integrations.langgraph._run import Run
 from payload_fx.integrations.langgraph._state import GateMemory, Judged, Letter, Receipt, unpack
 
-_ABANDONED = fx.Problem("abandoned", "that reply was for an earlier run, which was left unfinished")
+ABANDONED = fx.Problem("abandoned", "that reply was for an earlier run, which was left unfinished")
 
 
 class Inbox:
@@ -34,7 +34,7 @@ class Inbox:
             if "problem" in item:
                 yield must(fx.Problem.from_json(item["problem"]))
             else:
-                yield _ABANDONED if is_abandoned else unpack(item["reply"])
+                yield ABANDONED if is_abandoned else unpack(item["reply"])
 
     def answer(
         self, letter: Letter, taken: Result[fx.Outcome, fx.Problem], rulings: Sequence[Ruling] = ()
@@ -42,7 +42,7 @@ class Inbox:
         if isinstance(taken, Failure):
             # Nobody should be sent back to mend a reply that the host abandoned.
             fault = taken.failure()
-            text, complete, problem = refusal(fault), fault is _ABANDONED, fault.code
+            text, complete, problem = refusal(fault), fault is ABANDONED, fault.code
         else:
             (text, complete), problem = told(taken.unwrap(), rulings), None
         self._receipts.append(Receipt(**letter["sender"], text=text, complete=complete, problem=problem))

@@ -101,19 +101,19 @@ class Call:
         taken = await self.shared._keeper.change(self.shown, reply, self.form, reviewer, inspect, request)
         if isinstance(taken, Failure):
             return refusal(taken.failure())
-        rulings = await self._approve(taken.unwrap(), consent, request) if judge.on_pending == "pause" else []
+        rulings = await self._approve(taken.unwrap(), consent) if judge.on_pending == "pause" else []
         return told(taken.unwrap().outcome, rulings)[0]
 
-    async def _approve(self, landed: Landed, consent: Consent, request: str) -> list[Ruling]:
+    async def _approve(self, landed: Landed, consent: Consent) -> list[Ruling]:
         rulings = []
         for held in consent.covered(landed.outcome):
             by = consent.approver(landed.outcome.agent)
-            approved = await self.shared._keeper.approve(landed, held, by, f"{request}:{held.id}:{held.rule}")
+            approved = await self.shared._keeper.approve(landed, held, by)
             if isinstance(approved, Failure):
                 rulings.append(Ruling(held, unapproved(approved.failure())))
             else:
                 rulings += [Ruling(held, None, approved.unwrap().outcome.pending)]
-                rulings += await self._approve(approved.unwrap(), consent, request)
+                rulings += await self._approve(approved.unwrap(), consent)
         return rulings
 
     def _key(self, call_id: str | None) -> str:

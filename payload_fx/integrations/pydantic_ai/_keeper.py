@@ -17,15 +17,20 @@ LOOK_BACK = 100
 
 
 class Shown(NamedTuple):
-    """A hand-off, and the head of the ledger at which it was made."""
+    """A hand-off, and the entry at which it was made."""
 
-    head: fx.Head
+    mark: str
+    """Names that entry in a run's messages."""
+    number: int
     handoff: fx.Handoff
 
 
 class Landed(NamedTuple):
+    """An outcome, and how to find its entry: the one numbered so, or a later one with this request id."""
+
     outcome: fx.Outcome
     number: int
+    request: str = ""
 
 
 class Keeper(Protocol):
@@ -37,8 +42,8 @@ class Keeper(Protocol):
 
     async def lend(self, policy: fx.Policy) -> Result[Shown, fx.Problem]: ...
 
-    async def lend_again(self, policy: fx.Policy, head: fx.Head) -> Shown | None:
-        """The hand-off that was made at `head`, maybe by another process. `None` for another ledger's."""
+    async def lend_again(self, policy: fx.Policy, mark: str) -> Shown | None:
+        """The hand-off that was made at `mark`, maybe by another process. `None` for another ledger's."""
 
     async def find(self, policy: fx.Policy, is_wanted: Callable[[fx.Handoff], bool]) -> Shown | None:
         """The latest hand-off that passes the test."""
@@ -54,9 +59,7 @@ class Keeper(Protocol):
     ) -> Result[Landed, fx.Problem]:
         """Judge a reply and record it. If `reviewer` or `inspect` raises, nothing is recorded."""
 
-    async def approve(
-        self, landed: Landed, held: fx.Pending, by: str, request: str | None
-    ) -> Result[Landed, fx.Problem]: ...
+    async def approve(self, landed: Landed, held: fx.Pending, by: str) -> Result[Landed, fx.Problem]: ...
 
     async def take_back(self, landed: Landed, reason: str) -> bool:
         """Undo a reply. False if later changes rest on it."""
@@ -77,9 +80,9 @@ class InMemory:
         self._shown[ledger.head.length] = ledger.payload
         return self._hand_off(ledger.head, ledger.payload, policy)
 
-    async def lend_again(self, policy: fx.Policy, head: fx.Head) -> Shown | None:
-        ledger = self.ledger
-        if head.length > len(ledger.entries) or ledger.entries[head.length - 1].head != head:
+    async def lend_again(self, policy: fx.Policy, mark: str) -> Shown | None:
+        ledger, head = self.ledger, fx.Head.from_json(mark).value_or(None)
+        if head is None or head.length > len(ledger.entries) or ledger.entries[head.length - 1].head != head:
             return None
         if head.length not in self._shown:
             self._shown[head.length] = must(fx.payload_at(ledger, head.length - 1))
@@ -110,9 +113,7 @@ class InMemory:
             lambda ledger: judge.turn(ledger, shown.handoff, reply, form, reviewer).map(inspected)
         )
 
-    async def approve(
-        self, landed: Landed, held: fx.Pending, by: str, request: str | None
-    ) -> Result[Landed, fx.Problem]:
+    async def approve(self, landed: Landed, held: fx.Pending, by: str) -> Result[Landed, fx.Problem]:
         return await self._extend(lambda ledger: self._judge.approval(ledger, landed.outcome, held, by))
 
     async def take_back(self, landed: Landed, reason: str) -> bool:
@@ -136,5 +137,5 @@ class InMemory:
 
     def _hand_off(self, head: fx.Head, payload: fx.Json, policy: fx.Policy) -> Result[Shown, fx.Problem]:
         return fx.hand_off(payload, policy, limits=self._judge.limits).map(
-            lambda handoff: Shown(head, handoff)
+            lambda handoff: Shown(str(head), head.length - 1, handoff)
         )

@@ -70,9 +70,9 @@ class PayloadToolset(AbstractToolset[object]):
         lent = await self._shared._keeper.lend(self._policy)
         if isinstance(lent, Failure):
             return ToolReturn("\n\n".join([*receipt, f"The document cannot be shown: {lent.failure()}"]))
-        head, handoff = lent.unwrap()
+        mark, _, handoff = lent.unwrap()
         # The model is not sent metadata. It stays in the history, and says which state this view is of.
-        return ToolReturn("\n\n".join([*receipt, show(handoff.view)]), metadata={self._mark: str(head)})
+        return ToolReturn("\n\n".join([*receipt, show(handoff.view)]), metadata={self._mark: mark})
 
     async def _change(self, reply: object, ctx: RunContext[object]) -> str:
         earlier, response = split_at_call(ctx.messages, ctx.tool_call_id)
@@ -88,8 +88,7 @@ class PayloadToolset(AbstractToolset[object]):
         keeper = self._shared._keeper
         for part in latest_returns(messages):
             if isinstance(part.metadata, dict) and self._mark in part.metadata:
-                head = fx.Head.from_json(part.metadata[self._mark]).value_or(None)
-                return None if head is None else await keeper.lend_again(self._policy, head)
+                return await keeper.lend_again(self._policy, str(part.metadata[self._mark]))
             # A history that went through a browser has lost its metadata, so the view is known by its text.
             is_ours = part.metadata is None and part.tool_name.endswith((_READ_TOOL, CHANGE_TOOL))
             if is_ours and isinstance(part.content, str) and VIEW_HEADING in part.content:
