@@ -22,9 +22,9 @@ def by_llm(
 ) -> Decider:
     """Ask a model about all the changes in one request.
 
-    `model` is a pydantic-ai name such as "openai:gpt-5-mini", a pydantic-ai `Model`, or with `base_url`,
-    the name that an OpenAI-compatible server knows. `output` is how the answer's shape is enforced, and
-    `retries` is how often a failed request is sent again within the timeout.
+    `model` is a pydantic-ai name such as "openai:gpt-6.1-terra", a pydantic-ai `Model`, or with
+    `base_url`, the name that an OpenAI-compatible server knows. `output` is how the answer's shape is
+    enforced, and `retries` is how often a failed request is sent again within the timeout.
 
     A missing extra or key, an unknown provider or a wrong option raises here, since later it would only
     leave every change unanswered.
