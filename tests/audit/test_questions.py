@@ -8,7 +8,7 @@ import pytest
 import payload_fx as fx
 from payload_fx.audit import Audit, list_ledgers
 from payload_fx.store import LedgerFile, MemoryStore
-from tests.audit.support import ASSESSOR, CLAIM, PAYER, answers, begin, case, read, reply, stamp, stored
+from tests.audit.support import ASSESSOR, CLAIM, PAYER, answers, begin, case, read, reply, stored
 from tests.ledger.support import NOON, lines_of, start, update, write
 
 CASE = case()

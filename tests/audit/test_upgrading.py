@@ -1,6 +1,3 @@
-import pytest
-from attrs import evolve
-
 import payload_fx as fx
 from payload_fx.audit import Audit, upgrade
 from payload_fx.store import MemoryStore
