@@ -10,14 +10,20 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from payload_fx.audit.source import Checks, Source
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, complain, name_file, show
 from payload_fx.ledger.entry import Step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal
+from payload_fx.records import unwrap
 from payload_fx.store import LedgerFile
+from payload_fx.store.protocol import DEFAULT_ID
 from payload_fx.store.urls import is_url
+
+if TYPE_CHECKING:
+    from payload_fx.session import Session
 
 KEY_VARIABLE = "PAYLOAD_FX_LEDGER_KEY"
 _PATIENCE_SECONDS = 1.0
@@ -54,6 +60,29 @@ def ledger_to_extend(file: str) -> Iterator[LedgerFile]:
     require_writable(file)
     with warnings_shown(file):
         yield LedgerFile(file, key=ledger_key())
+
+
+def is_old_file(ledger: str, id: str | None) -> bool:
+    """Whether it is a file in format 1, which takes no `Session`."""
+    require_writable(ledger)
+    with reading(ledger, id, with_progress=False) as source:
+        return not is_url(ledger) and next(source.steps()).entry.format == 1
+
+
+@contextmanager
+def session_of(ledger: str, id: str | None) -> Iterator["Session"]:
+    """To add to a ledger. A refusal inside the block ends the command, as in `reading`."""
+    from payload_fx.session import Session  # Slow to load, and most commands only read.
+
+    require_writable(ledger)
+    with reading(ledger, id, with_progress=False) as source:
+        id = source.id or DEFAULT_ID
+    with (
+        about(ledger),
+        warnings_shown(ledger),
+        unwrap(Session.open(store=ledger, id=id, key=ledger_key())) as session,
+    ):
+        yield session
 
 
 @contextmanager

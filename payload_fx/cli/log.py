@@ -8,7 +8,7 @@ from rich.text import Text
 
 from payload_fx.audit import Audit, list_ledgers
 from payload_fx.audit.filters import read_filters
-from payload_fx.cli import ledgers, log_changes, log_heads, log_questions, terminal
+from payload_fx.cli import ledgers, log_approvals, log_changes, log_heads, log_questions, terminal
 from payload_fx.cli import log_options as given
 from payload_fx.cli.files import require_apart, require_one_stdin, save
 from payload_fx.cli.log_words import INDENT, heading, particulars, what
@@ -123,5 +123,5 @@ def write_report(
         fail(ledger, page.fault, aside=True)
 
 
-for part in (log_questions, log_changes, log_heads):
+for part in (log_questions, log_approvals, log_changes, log_heads):
     app.add_typer(part.app)

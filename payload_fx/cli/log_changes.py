@@ -1,4 +1,4 @@
-"""`log`: the commands that add to a ledger or copy it."""
+"""`log`: the commands that take an entry back, erase from a ledger, or copy it."""
 
 from typing import Annotated
 
@@ -10,6 +10,7 @@ from payload_fx.cli import log_options as given
 from payload_fx.cli.files import require_one_stdin
 from payload_fx.cli.options import argument, option
 from payload_fx.cli.terminal import checked, name_file, show
+from payload_fx.records import unwrap
 from payload_fx.store.protocol import DEFAULT_ID
 
 app = typer.Typer()
@@ -17,20 +18,28 @@ app = typer.Typer()
 
 @app.command("revert")
 def revert_entry(
-    file: given.Ledger,
+    ledger: given.Ledger,
     number: Annotated[int, argument("N", "The entry to take back.")],
+    id: given.Id = None,
     agent: Annotated[str | None, option("--agent NAME", "Who does it.", is_text=True)] = None,
     reason: given.Reason = None,
     on_conflict: options.Conflicts = "keep",
     merge_text: options.MergeText = False,
 ) -> None:
     """Take back one entry, as a new entry. Later changes stay."""
-    with ledgers.ledger_to_extend(file) as ledger:
-        reverted = ledger.revert(
-            number, agent=agent, reasoning=reason, on_conflict=on_conflict, merge_text=merge_text
+    if ledgers.is_old_file(ledger, id):
+        with ledgers.ledger_to_extend(ledger) as file:
+            reverted = file.revert(
+                number, agent=agent, reasoning=reason, on_conflict=on_conflict, merge_text=merge_text
+            )
+        entry, outcome = checked(reverted, ledger)
+        show([*terminal.outcome_lines(outcome), terminal.recorded_line(entry, ledger)])
+        return
+    with ledgers.session_of(ledger, id) as session:
+        outcome = unwrap(
+            session.revert(number, by=agent, reason=reason, on_conflict=on_conflict, merge_text=merge_text)
         )
-    entry, outcome = checked(reverted, file)
-    show([*terminal.outcome_lines(outcome), terminal.recorded_line(entry, file)])
+        show([*terminal.outcome_lines(outcome), terminal.head_line(session.head, ledger)])
 
 
 @app.command("upgrade")

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.entry import Entry, Head
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import Line, Topic, sections, summary
 from payload_fx.problems import Problem, Refusal, printable
@@ -156,6 +156,10 @@ def outcome_lines(outcome: Outcome) -> Iterator[Text]:
 
 def recorded_line(entry: Entry, file: str) -> Text:
     return Text(f"Recorded as entry {entry.number} of {name_file(file)}. Head: {entry.head}", style="dim")
+
+
+def head_line(head: Head, ledger: str) -> Text:
+    return Text(f"Recorded in {name_file(ledger)}. Head: {head}", style="dim")
 
 
 def section_lines(topics: Mapping[Topic, Sequence[Line]], indent: str = "") -> Iterator[Text]:

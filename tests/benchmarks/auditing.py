@@ -31,14 +31,15 @@ _COMMANDS = {
 # A child's peak starts from the size of the process that made it, so a small one stands between.
 _MEASURE = """
 import resource, subprocess, sys
-subprocess.run([sys.executable, "-m", "payload_fx", "log", *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+command = [sys.executable, "-m", "payload_fx", "log", *sys.argv[1:]]
+subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_maxrss * (1 if sys.platform == "darwin" else 1024), used.ru_utime + used.ru_stime)
 """
 
 
 def _reply(number):
-    """Of every three, one adds an item to a list of 20, one changes an amount, and one deletes the first item."""
+    """In turn: add an item to a list of 20, change an amount, and delete the first item."""
     replies = (
         {"removeElements": {"items": ["__DELETE__"]}},
         {"newElements": {"items": [{"id": f"n{number}", "amount": 0}]}},
