@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import payload_fx as fx
 from payload_fx.paths.syntax import parse_path
 from payload_fx.reading.pages import ENOUGH
+from payload_fx.session import Session
 from payload_fx.testing import strategies
 
 AWKWARD = [
@@ -139,3 +140,53 @@ def test_no_page_can_be_written_back(handoff, form):
         }.get(form, {"new": page})
         empty = fx.hand_off({}, {"read": ["*"], "write": ["*"]}).unwrap()
         assert fx.hand_back(empty, reply, form=form).failure().code == "stand_in"
+
+
+positions = st.integers(0, 4)
+actions = st.one_of(
+    st.tuples(st.sampled_from(["insert", "remove", "write", "write", "delete"]), positions),
+    st.tuples(st.just("read"), st.sampled_from(["", "other", "rows", "rows[0:2]", "rows[2:]"])),
+    st.tuples(
+        st.just("read"), positions.flatmap(lambda n: st.sampled_from([f"rows[{n}]", f"rows[{n}].tag"]))
+    ),
+)
+
+
+def shown_tags(path, text):
+    """The tag that a read showed at each index."""
+    if text.startswith("<<"):
+        return {int(n): int(tag) for n, tag in re.findall(r'rows\[(\d+)\] = \{"tag":(\d+)', text)}
+    value = json.loads(text)
+    if path in ("", "rows"):
+        return {n: row["tag"] for n, row in enumerate(value if path else value["rows"])}
+    return {} if path == "other" else {int(path[5]): value if path.endswith("tag") else value["tag"]}
+
+
+@given(st.lists(actions, min_size=4, max_size=14))
+def test_a_change_lands_on_the_item_last_shown_at_its_index_or_nowhere(history):
+    session = Session.open({"rows": [{"tag": tag} for tag in range(5)], "other": 0}).unwrap()
+    policy = {"read": ["*"], "write": ["*"]}
+    agent, last_shown = session.agent(policy, analysis=None).unwrap(), {}
+    for step, (action, where) in enumerate(history, start=10):
+        if action == "read":
+            text = agent.read(where).value_or(None)
+            last_shown |= shown_tags(where, text) if text else {}
+        elif action in ("insert", "remove"):
+            edit = {"op": "add", "value": {"tag": step}} if action == "insert" else {"op": "remove"}
+            session.agent(policy, analysis=None).unwrap().change(
+                [edit | {"path": f"/rows/{where}"}], form="json-patch"
+            )
+        elif where in last_shown:
+            before = fx.thaw(session.payload["rows"])
+            op, path = ("set", f"rows[{where}].mark") if action == "write" else ("delete", f"rows[{where}]")
+            agent.change({"operations": [{"op": op, "path": path, "value_json": str(step)}]})
+            after = fx.thaw(session.payload["rows"])
+            touched = {row.get("tag") for row in before + after if (row in before) != (row in after)}
+            assert touched <= {last_shown[where]}
+    # However tangled that was, reading an item again is enough.
+    if agent.read("rows[0]").value_or(None):
+        assert (
+            agent.change({"operations": [{"op": "set", "path": "rows[0].mark", "value_json": "0"}]})
+            .unwrap()
+            .complete
+        )

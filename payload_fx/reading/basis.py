@@ -111,7 +111,7 @@ def _of_value(aim: Aim, seen: Sequence[tuple[Look, Location]]) -> Iterator[_Beli
                 yield _Belief(look.version, (*aim.path, *way), False, _beneath(way, newer))
         newer.update(look.inside(at))
     if not newer:
-        around = (look for look, at in seen if not look.opened.keys().isdisjoint(prefixes(at)))
+        around = (look for look, at in seen if at in look.named or at[:-1] in look.opened)
         yield from [_Belief(look.version, aim.path, False) for look in around][:1]
 
 

@@ -39,6 +39,8 @@ class Look:
     whole: Set[Location]
     opened: Mapping[Location, range] = field(factory=dict)
     """The places of which it showed a range."""
+    named: Set[Location] = frozenset()
+    """The places of which it gave only the path and the size."""
     is_own: bool = False
     shifted: Set[Location] = frozenset()
     """The lists whose items the agent's own change renumbered. It may count in either way from then on."""
@@ -47,7 +49,7 @@ class Look:
         return not self.whole.isdisjoint(prefixes(at))
 
     def touches(self, at: Location) -> bool:
-        """Whether it showed all of a place, or anything in it."""
+        """Whether it showed or named a place, or anything in it."""
         return at in self._holders or self.covers(at)
 
     def inside(self, at: Location) -> list[Location]:
@@ -58,16 +60,19 @@ class Look:
     def replaces(self, older: "Look") -> bool:
         if self.is_own and not older.is_own:
             return False
-        is_opened_again = (
-            self.covers(at) or self.opened.get(at) == span for at, span in older.opened.items()
+        return (
+            all(self.covers(at) or self.opened.get(at) == span for at, span in older.opened.items())
+            and all(self.covers(at) or at in self.named for at in older.named)
+            and all(map(self.covers, older.shifted))
+            and all(map(self.covers, older.whole))
         )
-        is_renumbered_again = (self.covers(at) for at in older.shifted)
-        return all(is_opened_again) and all(is_renumbered_again) and all(map(self.covers, older.whole))
 
     @cached_property
     def _holders(self) -> frozenset[Location]:
         return frozenset(
-            holder for at in (*self.whole, *self.opened, *self.shifted) for holder in prefixes(at)
+            holder
+            for at in (*self.whole, *self.opened, *self.named, *self.shifted)
+            for holder in prefixes(at)
         )
 
 
@@ -85,7 +90,7 @@ class Memory:
         return self.looks[0].version if self.looks else None
 
     def after_reading(self, version: Version, page: Page) -> "Memory":
-        return self._with(Look(version, frozenset(page.whole), page.opened))
+        return self._with(Look(version, frozenset(page.whole), page.opened, frozenset(page.named)))
 
     def after_change(self, outcome: Outcome, landed: Version) -> "Memory":
         """The agent knows what it wrote, where that landed just as it was sent."""
@@ -112,11 +117,11 @@ class Memory:
         handed = outcome.before if outcome.handed is ABSENT else outcome.handed
         if not equal(value_at(handed, edit.at), edit.before) or any(w.partly for w in outcome.withheld):
             return False
-        last = next((look for look in self.looks if look.touches(at)), None)
+        last = next((look for look in self.looks if look.touches(at) and at not in look.named), None)
         return last is None or last.covers(at)
 
     def _with(self, look: Look) -> "Memory":
-        if not (look.whole or look.opened or look.shifted):
+        if not (look.whole or look.opened or look.named or look.shifted):
             return self
         return Memory((look, *(older for older in self.looks if not look.replaces(older))))
 

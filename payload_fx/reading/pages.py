@@ -43,11 +43,14 @@ class Page:
     whole: Sequence[Location] = ()
     opened: Mapping[Location, range] = field(factory=dict)
     """The places that it shows a range of."""
+    named: Sequence[Location] = ()
+    """The places of which it gives only the path and the size."""
 
 
 class Line(NamedTuple):
     text: str
-    whole: Location | None = None
+    whole: tuple[Location, ...] = ()
+    named: tuple[Location, ...] = ()
 
 
 @total
@@ -71,7 +74,7 @@ def page_at(handoff: Handoff, path: object, budget: object) -> Page:
     room = checked_budget(budget)
     place = find(expect(Handoff, "handoff", handoff), path)
     if place.span is None and (text := fitting(place.value, room)) is not None:
-        return Page(text, [] if place.at is None else [place.at])
+        return Page(text, place.in_view)
     span = place.span or range(length_of(place.value))
     paged = _page_of_parts if isinstance(place.value, JsonMap | JsonList) else _page_of_text
     # A long path would fill the page by being repeated on each line, so "*" stands for it.
@@ -119,17 +122,17 @@ def line_for(place: Place, share: int) -> Line:
     """The value if its rough size is within the share, or else a stand-in for it."""
     is_small = measure(place.value)[1] <= max(share, _SHORT_VALUE)
     if is_small and (text := fitting(place.value, max(share, _SHORT_VALUE))) is not None:
-        return Line(f"{place.path} = {text}", place.at)
+        return Line(f"{place.path} = {text}", whole=place.in_view)
     if share and isinstance(item := place.value, JsonMap) and place.at and isinstance(place.at[-1], int):
         for key in _LABEL_KEYS:
             if key in item and (label := fitting(item[key], _LONGEST_LABEL)):
                 size = f"{size_of(item)}, with {quote(key)}:{label}"
-                return Line(f"{place.path} {left_out(size)}", (*place.at, key))
+                return Line(f"{place.path} {left_out(size)}", whole=((*place.at, key),))
     return stand_in_for(place)
 
 
 def stand_in_for(place: Place) -> Line:
-    return Line(f"{place.path} {left_out(size_of(place.value))}")
+    return Line(f"{place.path} {left_out(size_of(place.value))}", named=place.in_view)
 
 
 def _heading(place: Place) -> str:
@@ -164,7 +167,7 @@ def _page_of_text(place: Place, span: range, room: int) -> Page | None:
     if not count:
         return None
     shown = range(span.start, stops[count - 1])
-    return Page(up_to(shown.stop), (), {} if place.at is None else {place.at: shown})
+    return Page(up_to(shown.stop), (), dict.fromkeys(place.in_view, shown))
 
 
 def _page_of_parts(place: Place, span: range, room: int) -> Page | None:
@@ -190,12 +193,10 @@ def _filled(place: Place, span: range, room: int, share: int | None) -> Page | N
             stop, kept = position + 1, len(lines)
     if not kept:
         return None
-    assert place.at is not None, "a key is a text"
-    text = "\n".join([heading, *(line.text for line in lines[:kept])]) + _ending(
-        place, range(stop, span.stop)
-    )
-    whole = [line.whole for line in lines[:kept] if line.whole is not None]
-    return Page(text, whole, {place.at: range(span.start, stop)})
+    del lines[kept:]
+    text = "\n".join([heading, *(line.text for line in lines)]) + _ending(place, range(stop, span.stop))
+    whole, named = [at for line in lines for at in line.whole], [at for line in lines for at in line.named]
+    return Page(text, whole, dict.fromkeys(place.in_view, range(span.start, stop)), named)
 
 
 def _lines_at(place: Place, position: int, room: int, share: int | None) -> Iterator[Line]:

@@ -37,6 +37,10 @@ class Place(NamedTuple):
     """From the view's root. `None` if the value is the text of a key."""
     span: range | None = None
 
+    @property
+    def in_view(self) -> tuple[Location, ...]:
+        return () if self.at is None else (self.at,)
+
     def part(self, segment: Segment, value: Json, written: str | None = None) -> "Place":
         path = (self.path + (written or step_to(segment))).removeprefix(".")
         return Place(value, path, None if self.at is None else (*self.at, segment))

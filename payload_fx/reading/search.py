@@ -76,7 +76,8 @@ def hits_for(handoff: Handoff, text: object, path: object, budget: object) -> Pa
         raise too_small(room)
     whole = [at for page in pages.values() for at in page.whole]
     opened = {at: span for page in pages.values() for at, span in page.opened.items()}
-    return Page("\n".join(pages) + _ending(left), whole, opened)
+    named = [at for page in pages.values() for at in page.named]
+    return Page("\n".join(pages) + _ending(left), whole, opened, named)
 
 
 def _ending(left: int) -> str:
@@ -147,14 +148,14 @@ def _shown(start: Place, at: Location, query: _Query, room: int) -> Page:
     for depth, segment in enumerate(at):
         is_holder = depth == len(at) - 1 and place.path and (depth or start.span is None)
         if is_holder and (record := fitting(place.value, min(_SMALL_RECORD, longest))):
-            return Page(f"{place.path} = {record}", [] if place.at is None else [place.at])
+            return Page(f"{place.path} = {record}", place.in_view)
         if len((part := _part(place, segment, room)).path) > longest:
             return Page(left_out(f"{_TOO_DEEP} {place.path or quote('')}"))
         place = part
-    if isinstance(text := place.value, str) and place.at is not None and not fitting(text, 2 * _CONTEXT):
+    if isinstance(text := place.value, str) and not fitting(text, 2 * _CONTEXT):
         return _excerpt(place, text, query, longest)
     line = line_for(place, min(_SMALL_RECORD, longest))
-    return Page(line.text, [] if line.whole is None else [line.whole])
+    return Page(line.text, line.whole, named=line.named)
 
 
 def _part(place: Place, segment: Segment, room: int) -> Place:
@@ -167,7 +168,6 @@ def _part(place: Place, segment: Segment, room: int) -> Place:
 
 def _excerpt(place: Place, text: str, query: _Query, longest: int) -> Page:
     """The words around the first hit in a long text, and where to search for the next."""
-    assert place.at is not None, "a key is not searched by its rank"
     searched = place.span or range(len(text))
     position = searched.start + (query.position_in(text[searched.start : searched.stop]) or 0)
     width = 3 * _CONTEXT
@@ -181,4 +181,4 @@ def _excerpt(place: Place, text: str, query: _Query, longest: int) -> Page:
     onward = max(position + 1, span.stop - len(query.phrase) + 1)
     has_more = query.phrase in fold(text[onward : searched.stop])
     more = f"; more hits from [{onward}:]" if has_more else ""
-    return Page(f"{passage} {left_out(size_of(text) + more)}", (), {place.at: span})
+    return Page(f"{passage} {left_out(size_of(text) + more)}", (), dict.fromkeys(place.in_view, span))

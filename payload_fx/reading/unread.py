@@ -58,7 +58,7 @@ class _Reads:
         since = list(takewhile(lambda pair: not pair[0].covers(pair[1]), places))
         if len(since) < len(places):
             return any(at in prefixes(opened) for look, at in since for opened in look.opened)
-        return any(look.touches(at) and not look.is_own for look, at in since)
+        return any(look.touches(at) and not (look.is_own or at in look.named) for look, at in since)
 
     def _is_read(self, way: Location, value: Slot) -> bool:
         spans = []

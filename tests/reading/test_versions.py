@@ -1,0 +1,168 @@
+"""Which version of the payload a change is judged against, when its parts were read at different times."""
+
+import pytest
+
+from tests.reading.scripts import EVERYTHING, op, plain, reply, team
+
+
+def order(**extra):
+    return {"items": [{"name": name, "qty": 1} for name in "abc"], "status": "new", "limit": 9, **extra}
+
+
+NEW_FIRST = {"op": "add", "path": "/items/0", "value": {"name": "z", "qty": 1}}
+
+
+def quantities(session):
+    return {item["name"]: item["qty"] for item in plain(session, "items")}
+
+
+def set_to(path, value):
+    return {"op": "replace", "path": path, "value": value}
+
+
+@pytest.mark.parametrize("look", [lambda agent: agent.read("status"), lambda agent: agent.search("new")])
+@pytest.mark.parametrize(
+    ("form", "sent"),
+    [
+        ("operations", reply(op("set", "items[1].qty", 5))),
+        ("json-patch", [set_to("/items/1/qty", 5)]),
+        ("request", {"updateElements": {"items": [{}, {"qty": 5}]}}),
+    ],
+)
+def test_reading_something_else_does_not_renumber_a_list(look, form, sent):
+    session, agent, other = team(order())
+    agent.read("items").unwrap()
+    other(NEW_FIRST)
+    look(agent).unwrap()
+    assert agent.change(sent, form=form).unwrap().complete
+    assert quantities(session) == {"z": 1, "a": 1, "b": 5, "c": 1}
+
+
+def test_reading_the_list_again_does():
+    session, agent, other = team(order())
+    agent.read("items")
+    other(NEW_FIRST)
+    agent.read("items")
+    agent.change(reply(op("set", "items[1].qty", 5))).unwrap()
+    assert quantities(session) == {"z": 1, "a": 5, "b": 1, "c": 1}
+
+
+def test_each_page_keeps_its_own_numbering_and_one_reply_cannot_mix_them():
+    session, agent, other = team(order())
+    agent.read("items[0:1]")
+    other(NEW_FIRST)
+    agent.read("items[3:]")
+    first, last = op("set", "items[0].qty", 5), op("set", "items[3].qty", 6)
+    assert agent.change(reply(first, last)).failure().code == "stale_read"
+    assert agent.change(reply(first)).unwrap().complete and agent.change(reply(last)).unwrap().complete
+    assert quantities(session) == {"z": 1, "a": 5, "b": 1, "c": 6}
+
+
+def test_an_index_that_was_shown_as_two_items_is_refused_until_it_is_read_again():
+    session, agent, other = team(order())
+    agent.read("items")
+    other(NEW_FIRST)
+    agent.read("items[1].name")
+    problem = agent.change(reply(op("set", "items[1].qty", 5))).failure()
+    assert (problem.code, problem.details[0].path) == ("stale_read", "items[1]")
+    agent.read("items[1]")
+    agent.change(reply(op("set", "items[1].qty", 5))).unwrap()
+    assert quantities(session) == {"z": 1, "a": 5, "b": 1, "c": 1}
+
+
+def test_an_index_that_is_now_the_lists_length_is_no_append():
+    session, agent, other = team(order())
+    agent.read("items")
+    other({"op": "remove", "path": "/items/0"})
+    agent.read("status")
+    agent.change(reply(op("set", "items[2].qty", 5))).unwrap()
+    assert quantities(session) == {"b": 1, "c": 5}
+
+
+def test_a_later_read_of_something_else_does_not_excuse_a_lost_update():
+    session, agent, other = team(order())
+    agent.read("status")
+    other(set_to("/status", "held"))
+    agent.read("items")
+    assert agent.change(reply(op("set", "status", "sent"))).unwrap().conflicts
+    assert plain(session, "status") == "held"
+
+
+def test_parts_from_different_times_land_together_if_they_agree():
+    session, agent, other = team(order())
+    agent.read("items")
+    other(set_to("/status", "held"))
+    agent.read("status")
+    assert agent.change(reply(op("set", "status", "sent"), op("set", "items[0].qty", 5))).unwrap().complete
+    assert plain(session, "status") == "sent" and quantities(session)["a"] == 5
+
+
+def test_an_agent_is_never_in_conflict_with_itself():
+    session, agent, other = team(order(note="One."))
+    agent.read()
+    for number in range(3):
+        other(set_to("/limit", number))
+        operations = [
+            op("set", "status", number),
+            op("set", "items[0].qty", number),
+            op("set", "note", f"{number}"),
+        ]
+        assert agent.change(reply(*operations)).unwrap().complete
+    assert agent.change(reply(op("append", "items", {"name": "d"}))).unwrap().complete
+    assert agent.change(reply(op("set", "items[3].qty", 4))).unwrap().complete
+    assert agent.change(reply(op("set", 'items[name="d"].qty', 5))).unwrap().complete
+    assert quantities(session) == {"a": 2, "b": 1, "c": 1, "d": 5}
+
+
+def test_after_its_own_delete_an_index_could_be_old_or_new_but_an_id_is_clear():
+    session, agent, _ = team(order())
+    agent.read()
+    agent.change(reply(op("delete", "items[1]"))).unwrap()
+    assert agent.change(reply(op("delete", "items[1]"))).failure().code == "stale_read"
+    assert (
+        agent.change(reply(op("set", "items[0].qty", 5), op("set", 'items[name="c"].qty', 6)))
+        .unwrap()
+        .complete
+    )
+    assert quantities(session) == {"a": 5, "c": 6}
+
+
+def test_what_a_policy_depends_on_counts_as_it_was_last_shown():
+    session, agent, other = team(order(), EVERYTHING | {"depends_on": ["limit"]})
+    agent.read("items")
+    agent.read("limit")
+    other(set_to("/limit", 2))
+    agent.read("status")
+    sent = reply(op("set", "status", "sent"), op("set", "items[0].qty", 2))
+    assert agent.change(sent).failure().code == "stale_read"
+    agent.read("limit")
+    assert agent.change(sent).unwrap().complete and plain(session, "status") == "sent"
+
+
+def test_a_scope_changes_none_of_this():
+    session, agent, other = team(
+        {"order": order()}, {"scope": "/order", "read": ["order"], "write": ["order"]}
+    )
+    agent.read("items").unwrap()
+    other(NEW_FIRST | {"path": "/order/items/0"})
+    agent.change(reply(op("set", "status", "a"))).unwrap()
+    assert agent.change(reply(op("set", "status", "b"))).unwrap().complete
+    assert agent.change(reply(op("set", "items[1].qty", 6))).unwrap().complete
+    assert plain(session, "order")["items"][2] == {"name": "b", "qty": 6}
+
+
+def test_a_path_that_a_search_only_named_keeps_its_item():
+    session, agent, other = team({"items": [{"log": ["x"] * 90}, {"other": 1}]})
+    assert "not shown" in agent.search("log").unwrap()
+    other({"op": "add", "path": "/items/0", "value": {"log": []}})
+    agent.change(reply(op("append", "items[0].log", "y"))).unwrap()
+    assert [len(item["log"]) for item in plain(session, "items")[:2]] == [0, 91]
+
+
+def test_an_old_outline_says_nothing_of_what_it_left_out():
+    session, agent, other = team({"items": [{"name": f"n{n}", "qty": n} for n in range(90)]})
+    agent.read(budget=250)
+    other(NEW_FIRST)
+    agent.read("items[4].name")
+    assert agent.change(reply(op("set", "items[4].qty", 99))).unwrap().complete
+    assert quantities(session)["n3"] == 99
