@@ -19,6 +19,7 @@ SOURCE = Path(__file__).parent.parent / "payload_fx"
 MODULES = [
     "payload_fx",
     "payload_fx.audit",
+    "payload_fx.agents",
     "payload_fx.deciders",
     "payload_fx.session",
     "payload_fx.store",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from payload_fx.cli import log, payloads, policy
+from payload_fx.cli import log, mcp, payloads, policy
 from payload_fx.cli.terminal import BAD_INPUT, BadInput, complain
 from payload_fx.problems import Refusal
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(payloads.view)
 app.command()(payloads.apply)
 app.command()(payloads.diff)
+app.command()(mcp.mcp)
 app.add_typer(log.app, name="log")
 app.add_typer(policy.app, name="policy")
 
