@@ -1,9 +1,11 @@
 """The files that a command reads and writes. `-` is standard input."""
 
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,6 +18,7 @@ from payload_fx.store.disk import replacing
 from payload_fx.values import DEFAULT_LIMITS, Json, loads
 
 _Texts: TypeAlias = Sequence[str] | None
+_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def require_one_stdin(*files: str | None) -> None:
@@ -75,12 +78,36 @@ def _listed(options: _Texts) -> list[str]:
 
 
 def save(file: str, text: str, *, private: bool = False) -> None:
-    with staged(file, private=private) as write:
+    # Stopped halfway, it would leave a draft behind. A pipe has none, and may block.
+    is_pipe = os.path.exists(file) and not os.path.isfile(file)
+    with nullcontext() if is_pipe else signals_held(), staged(file, private=private) as write:
         write(text)
 
 
 @contextmanager
-def staged(file: str, *, private: bool = False) -> Iterator[Callable[[str], object]]:
+def signals_held() -> Iterator[Sequence[int]]:
+    """Put off a request to stop until the block has ended. A second request is obeyed at once."""
+    held: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    usual = {number: signal.getsignal(number) for number in _STOPPING if is_main}
+
+    def hold(number: int, _: object) -> None:
+        held.append(number)
+        signal.signal(number, usual[number])
+
+    for number in usual:
+        signal.signal(number, hold)
+    try:
+        yield held
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        for number in held:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def staged(file: str, *, private: bool = False, then: Callable[[], None] | None = None) -> Iterator[Callable[[str], object]]:
     """Check the destination now, and put what is written in its place at the end."""
     with about(file):
         if os.path.exists(file) and not os.path.isfile(file):
@@ -93,7 +120,7 @@ def staged(file: str, *, private: bool = False) -> Iterator[Callable[[str], obje
             raise Refusal("io_error", "this is not the name of a file")
         else:
             # A link stays a link: it is its target that is replaced.
-            with replacing(Path(os.path.realpath(file)), private=private) as write:
+            with replacing(Path(os.path.realpath(file)), private=private, then=then) as write:
                 yield lambda text: write(text.encode(errors="backslashreplace"))
 
 

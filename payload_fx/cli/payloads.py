@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
 from attrs import evolve
+from returns.result import Result
 
 from payload_fx import api
 from payload_fx.api import hand_off
 from payload_fx.cli import files, options, terminal
-from payload_fx.cli.ledgers import ledger_key, ledger_to_extend
+from payload_fx.cli.ledgers import file_of, ledger_key
+from payload_fx.cli.recording import Application, record
+from payload_fx.ledger.events import record_refusal
 from payload_fx.cli.options import argument, option
 from payload_fx.cli.terminal import FOUND_FAULTS, STANDARD_STREAM, BadInput, about, checked, name_file
 from payload_fx.deciders import by_keywords, by_llm, by_person
@@ -24,7 +27,7 @@ from payload_fx.ledger.entry import Entry, Step
 from payload_fx.ledger.ledger import Ledger, start_ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import edit_line
-from payload_fx.problems import quote
+from payload_fx.problems import Problem, quote
 from payload_fx.program import Program
 from payload_fx.records import exact_json, unwrap
 from payload_fx.replies.forms import Form
@@ -68,6 +71,9 @@ def diff(
 _PATIENCE_SECONDS = 60
 _DECIDER = option("--decider WHO", "Who reviews: keywords (default), person, PROVIDER:MODEL or MODEL@URL.")
 _ON_UNANSWERED = option("--on-unanswered", "What --withhold does when there is no answer.")
+_LEDGER = option("--ledger LEDGER", "A file or a database URL. Apply to its head, and record it.")
+_ID = option("--id ID", "Which ledger of the database.", is_text=True)
+_REQUEST_ID = option("--request-id ID", "A command that repeats this id adds nothing.", is_text=True)
 _Take: TypeAlias = Callable[[Ledger], Turn]
 
 
@@ -91,7 +97,9 @@ def apply(
     decider: Annotated[str | None, _DECIDER] = None,
     withhold: Annotated[bool, option("--withhold", "Review, and take back what was not meant.")] = False,
     on_unanswered: Annotated[OnUnanswered, _ON_UNANSWERED] = "accept",
-    ledger: Annotated[str | None, option("--ledger FILE", "Apply to its head, and record it.")] = None,
+    ledger: Annotated[str | None, _LEDGER] = None,
+    id: Annotated[str | None, _ID] = None,
+    request_id: Annotated[str | None, _REQUEST_ID] = None,
     on_conflict: options.Conflicts = "keep",
     merge_text: options.MergeText = False,
 ) -> None:
@@ -103,7 +111,9 @@ def apply(
         raise BadInput("--json and --output - both want standard output; the outcome holds the payload")
     if on_unanswered == "reject" and not withhold:
         raise BadInput("--on-unanswered reject takes changes back, so it needs --withhold")
-    files.require_apart(output, ledger, "the ledger")
+    if ledger is None and (id, request_id) != (None, None):
+        raise BadInput("--id and --request-id need --ledger")
+    files.require_apart(output, ledger and file_of(ledger), "the ledger")
     files.require_apart(output, policy, "the policy")
     is_reviewed = review or withhold or decider is not None
     reviewer = is_reviewed and reviewer_for(decider, on_unanswered, withholds=withhold)
@@ -112,25 +122,40 @@ def apply(
     handoff = checked(hand_off(files.read_json(payload), rules), payload)
     sent, key = files.read_bytes(reply), None if ledger is None else ledger_key()
 
-    def take(onto: Ledger) -> Turn:
+    def take(onto: Ledger) -> Result[Turn, Problem]:
         program = turn(
             onto, handoff, sent, form=form, on_conflict=on_conflict, strict=strict, atomic=atomic,
-            merge_text=merge_text, reviewer=reviewer, key=key,
+            merge_text=merge_text, reviewer=reviewer, key=key, request_id=request_id,
         )  # fmt: skip
-        return checked(run(program, handler), reply)
+        return run(program, handler)
+
+    def refuse(onto: Ledger, problem: Problem) -> Result[Ledger, Problem]:
+        return record_refusal(
+            onto, handoff, sent, problem, form=form, on_conflict=on_conflict, strict=strict, atomic=atomic,
+            merge_text=merge_text, key=key, request_id=request_id, at=datetime.now(UTC), seed=os.urandom(16),
+        )  # fmt: skip
 
     file = None if output == STANDARD_STREAM else output
-    if ledger is None:
-        outcome, last_lines = _onto_file(payload, handoff.payload, take, file), []
-    else:
-        entry, outcome = _onto_ledger(ledger, payload, handoff.payload, take, file, is_slow=is_reviewed)
-        last_lines = [terminal.recorded_line(entry, ledger)]
-    if as_json:
-        terminal.show_json(exact_json(outcome))
-    else:
-        terminal.show([*terminal.outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
-    if output == STANDARD_STREAM:
-        terminal.show_json(outcome.payload)
+    with ExitStack() as until_reported:
+        if ledger is None:
+            outcome = _onto_file(payload, handoff.payload, lambda onto: checked(take(onto), reply), file)
+            last_lines = []
+        else:
+            given = Application(
+                payload_file=payload, reply_file=reply, handed=handoff.payload, output=file, ledger=ledger,
+                id=id, request_id=request_id, key=key, take=take, refuse=refuse,
+                fingerprint=dumps([form, rules.to_json()]).encode() + sent,
+            )  # fmt: skip
+            entry, outcome, remark = record(given, until_reported, is_slow=is_reviewed)
+            last_lines = [terminal.recorded_line(entry, ledger)]
+            if remark is not None:
+                terminal.complain(remark)
+        if as_json:
+            terminal.show_json(exact_json(outcome))
+        else:
+            terminal.show([*terminal.outcome_lines(outcome), *last_lines], aside=output == STANDARD_STREAM)
+        if output == STANDARD_STREAM:
+            terminal.show_json(outcome.payload)
     if check and (outcome.blocked or outcome.pending or outcome.findings or outcome.conflicts):
         raise typer.Exit(FOUND_FAULTS)
 
@@ -149,41 +174,6 @@ def _onto_file(start_file: str, start: Json, take: _Take, output: str | None) ->
     elif output is not None:
         files.save(output, terminal.json_text(outcome.payload))
     return outcome
-
-
-def _onto_ledger(
-    file: str, start_file: str, start: Json, take: _Take, output: str | None, *, is_slow: bool
-) -> tuple[Entry, Outcome]:
-    with ledger_to_extend(file) as ledger, about(file):
-        if is_slow:
-            # Other writers should not wait for a model or a person. The reviewer keeps the answers.
-            with ledger.transaction(start=start) as opened:
-                recent = unwrap(opened)._recent(start)
-            take(recent)
-        # The output is written under the lock too, so that it never falls behind a later entry's.
-        with ledger.transaction(start=start) as opened:
-            transaction, entry = unwrap(opened), None
-            recent = transaction._recent(start)
-            is_foreign = recent.entries[0].after != digest(start)
-            foreign = f"{name_file(start_file)}: no entry of {name_file(file)} left this payload"
-            if is_foreign and files.is_same_file(output, start_file):
-                raise BadInput(f"{foreign}, so --output would lose what the ledger lacks; write it elsewhere")
-            extended, outcome = take(recent)
-            try:
-                with nullcontext() if output is None else files.staged(output) as write:
-                    with about(file):
-                        entry = transaction._append(Step(extended.entries[-1], extended.payload))
-                    if write is not None:
-                        write(terminal.json_text(outcome.payload))
-            except BadInput as error:
-                if entry is None:
-                    raise
-                cause = f"{error}; the reply was recorded all the same, as entry {entry.number}"
-                raise BadInput(cause) from None
-    if is_foreign:
-        cause = f"{foreign}; the ledger took the reply's changes, and none of the other differences"
-        terminal.complain(cause)
-    return entry, outcome
 
 
 PERSON = "person"

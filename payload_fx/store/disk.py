@@ -128,10 +128,11 @@ def draft_of(path: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool) -> Iterator[Callable[[bytes | Iterable[bytes]], None]]:
+def replacing(path: Path, *, private: bool, then: Callable[[], None] | None = None) -> Iterator[Callable[[bytes | Iterable[bytes]], None]]:
     """Gives a function that writes the file's next content, which takes its place whole or not at all.
 
     The draft is opened at once, so that a bad destination shows before other work.
+    `then` is called once the content is in place, before another writer can begin.
     """
     existing = None if private or not path.exists() else path.stat()
     draft, mode = draft_of(path), OWNER_ONLY if private or existing else 0o666
@@ -146,7 +147,9 @@ def replacing(path: Path, *, private: bool) -> Iterator[Callable[[bytes | Iterab
         finally:
             with suppress(OSError):
                 draft.unlink()
-    sync_folder(path.parent)
+        sync_folder(path.parent)
+        if then is not None:
+            then()
 
 
 def _inherit(path: Path, original: os.stat_result) -> None:

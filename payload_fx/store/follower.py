@@ -15,7 +15,7 @@ from attrs import evolve
 from payload_fx.edits.patch import invert, patch
 from payload_fx.ledger.chain import checked_steps, require_signed
 from payload_fx.ledger.entry import Entry, read_entry
-from payload_fx.ledger.format1 import hash_field
+from payload_fx.ledger.format1 import after_in, hash_field
 from payload_fx.ledger.ledger import Ledger, gather, no_such_entry, steps_of, tail
 from payload_fx.problems import Refusal, prefixed
 from payload_fx.store.protocol import Store, Writer
@@ -53,6 +53,17 @@ class Window:
         for entry in reversed(self.since(number).entries[1:]):
             payload = patch(payload, invert(entry.edits_on(after=payload)))
         return payload
+
+    def last_that_left(self, digest: str) -> int | None:
+        """The last entry that left a payload with this digest. The search goes back in doubling strides."""
+        stride = KEPT_ENTRIES
+        found = [entry.number for entry in self.recent.entries if entry.after == digest]
+        end = self.recent.entries[0].number
+        while end and not found:
+            start, stride = max(end - stride, 0), stride * 2
+            lines = zip(range(start, end), self._lines_from(start), strict=False)
+            found, end = [number for number, line in lines if after_in(line) == digest], start
+        return found[-1] if found else None
 
     def entry(self, number: int) -> Entry:
         """One entry, checked on its own, without those after it."""

@@ -52,13 +52,6 @@ class Transaction:
     def _record(self, outcome: Outcome, reverts: int | None = None) -> Entry:
         return self._append(next_step(self._end.step, outcome, self._clock(), self._secret, reverts, None))
 
-    def _recent(self, handed: Json) -> Ledger:
-        """The ledger since a payload was handed off, for a turn whose last entry goes to `_append`."""
-        if not self._end.size or equal(handed, self.payload):
-            return gather([self._end.step])
-        with snapshot_of(self._journal.path) as snapshot:
-            return recent(snapshot.texts(), self.payload, [handed])
-
     def _append(self, step: Step) -> Entry:
         if not self._is_open:
             raise Refusal("bad_option", "the transaction has ended; record inside its `with` block")
