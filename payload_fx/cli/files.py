@@ -107,7 +107,9 @@ def signals_held() -> Iterator[Sequence[int]]:
 
 
 @contextmanager
-def staged(file: str, *, private: bool = False, then: Callable[[], None] | None = None) -> Iterator[Callable[[str], object]]:
+def staged(
+    file: str, *, private: bool = False, then: Callable[[], None] | None = None
+) -> Iterator[Callable[[str], object]]:
     """Check the destination now, and put what is written in its place at the end."""
     with about(file):
         if os.path.exists(file) and not os.path.isfile(file):

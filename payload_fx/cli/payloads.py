@@ -16,24 +16,23 @@ from payload_fx import api
 from payload_fx.api import hand_off
 from payload_fx.cli import files, options, terminal
 from payload_fx.cli.ledgers import file_of, ledger_key
-from payload_fx.cli.recording import Application, record
-from payload_fx.ledger.events import record_refusal
 from payload_fx.cli.options import argument, option
-from payload_fx.cli.terminal import FOUND_FAULTS, STANDARD_STREAM, BadInput, about, checked, name_file
+from payload_fx.cli.recording import Application, record
+from payload_fx.cli.terminal import FOUND_FAULTS, STANDARD_STREAM, BadInput, about, checked
 from payload_fx.deciders import by_keywords, by_llm, by_person
 from payload_fx.effects.handlers import Decider, Handler, run
 from payload_fx.feedback.review import OnUnanswered, Review, review
-from payload_fx.ledger.entry import Entry, Step
+from payload_fx.ledger.events import record_refusal
 from payload_fx.ledger.ledger import Ledger, start_ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import edit_line
 from payload_fx.problems import Problem, quote
 from payload_fx.program import Program
-from payload_fx.records import exact_json, unwrap
+from payload_fx.records import exact_json
 from payload_fx.replies.forms import Form
 from payload_fx.store.disk import locked
 from payload_fx.turns import Reviewer, Turn, asking_once, turn
-from payload_fx.values import Json, digest, dumps
+from payload_fx.values import Json, dumps
 
 
 def view(

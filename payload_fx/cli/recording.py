@@ -5,10 +5,8 @@ beside the output names the entry in between, for the next run to find if this o
 """
 
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -25,12 +23,12 @@ from payload_fx.ledger.ledger import Ledger, outcome_at, start_ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, quote
 from payload_fx.records import unwrap
+from payload_fx.store.disk import create
 from payload_fx.store.follower import Appending, Follower
 from payload_fx.store.opening import is_url, open_store
 from payload_fx.store.protocol import DEFAULT_ID
 from payload_fx.turns import Turn
 from payload_fx.values import Json, digest
-
 
 
 @frozen(kw_only=True)
@@ -72,7 +70,11 @@ def record(given: Application, until_reported: ExitStack, *, is_slow: bool) -> R
                 given.take(since)
         try:
             # The output's own lock is taken first and kept, so that it never falls behind a later entry's.
-            with nullcontext() if given.output is None else files.staged(given.output, then=marker.remove) as write:
+            with (
+                nullcontext()
+                if given.output is None
+                else files.staged(given.output, then=marker.remove) as write
+            ):
                 with about(given.ledger), follower.writing(lambda: _started(given)) as window:
                     result = _added(given, window, marker, until_reported)
                 recorded = checked(result, given.reply_file)
@@ -127,7 +129,9 @@ def _added(
     extended, outcome = taken.unwrap()
     if extended.head == since.head:
         entry = next(entry for entry in since.entries if entry.request_id == given.request_id)
-        return Success(Recorded(entry, outcome, f"entry {entry.number} has this request id; nothing was added"))
+        return Success(
+            Recorded(entry, outcome, f"entry {entry.number} has this request id; nothing was added")
+        )
     entry, is_foreign = extended.entries[-1], since.entries[0].after != digest(given.handed)
     until_reported.enter_context(_uninterrupted(entry.number))
     marker.write(entry)
@@ -148,7 +152,9 @@ class _Marker:
 
     def write(self, entry: Entry) -> None:
         if self._path is not None:
-            files.save(str(self._path), f"{entry.number} {entry.hash}", private=True)
+            with about(str(self._path)):
+                self.remove()
+                create(self._path, f"{entry.number} {entry.hash}".encode())
 
     def entry_in(self, window: Appending) -> Entry | None:
         """The entry that an earlier run of this command recorded, and did not see through."""

@@ -128,7 +128,9 @@ def draft_of(path: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool, then: Callable[[], None] | None = None) -> Iterator[Callable[[bytes | Iterable[bytes]], None]]:
+def replacing(
+    path: Path, *, private: bool, then: Callable[[], None] | None = None
+) -> Iterator[Callable[[bytes | Iterable[bytes]], None]]:
     """Gives a function that writes the file's next content, which takes its place whole or not at all.
 
     The draft is opened at once, so that a bad destination shows before other work.
@@ -150,6 +152,12 @@ def replacing(path: Path, *, private: bool, then: Callable[[], None] | None = No
         sync_folder(path.parent)
         if then is not None:
             then()
+
+
+def create(path: Path, data: bytes) -> None:
+    with open(path, "xb", opener=partial(os.open, mode=OWNER_ONLY)) as file:
+        _write_all(file.fileno(), data)
+    sync_folder(path.parent)
 
 
 def _inherit(path: Path, original: os.stat_result) -> None:

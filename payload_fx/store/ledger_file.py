@@ -14,7 +14,7 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.ledger.chain import checked_steps, first_step, next_step, require_key
 from payload_fx.ledger.entry import Entry, Head, Step, read_head
 from payload_fx.ledger.format1 import Key, secret_of
-from payload_fx.ledger.ledger import Ledger, gather, recent, step_numbered, verified
+from payload_fx.ledger.ledger import Ledger, gather, step_numbered, verified
 from payload_fx.ledger.recall import citations
 from payload_fx.ledger.revert import undoing
 from payload_fx.outcome.outcome import Outcome
@@ -23,7 +23,7 @@ from payload_fx.records import unwrap
 from payload_fx.store.disk import locked, resolved_path, wait_for_writer
 from payload_fx.store.journal import End, Journal, log, set_aside, snapshot_of
 from payload_fx.store.protocol import checked_timeout
-from payload_fx.values import ABSENT, Json, equal
+from payload_fx.values import ABSENT, Json
 
 _Clock: TypeAlias = Callable[[], datetime]
 

@@ -46,7 +46,9 @@ def history(entries):
     lines = [ledger.entries[0].line]
     for n in range(1, entries):
         end = Ledger(pvector([ledger.entries[-1]]), ledger.payload)
-        ledger, _ = host_edit(end, end.payload.set("count", -n), "ops", None, Stamp(at, None, seed, f"old {n}"))
+        ledger, _ = host_edit(
+            end, end.payload.set("count", -n), "ops", None, Stamp(at, None, seed, f"old {n}")
+        )
         lines.append(ledger.entries[-1].line)
     return lines, Recent((ledger.entries[-1],), ledger.payload).snapshot(None)
 
@@ -152,7 +154,12 @@ def fan_out(bench=None, replies=REPLIES):
         agree("the fan-out", list(session.payload["log"]), list(range(count)))
         sizes.append(sum(len(line.encode()) + 1 for line in session.store.lines(session.id)))
         growth = Ratio(sizes[1] / sizes[0], at_most=12) if sizes[1:] else None
-        yield {"Replies": f"{count:,}", "Ledger": f"{rounded(sizes[-1] / 1e3)} KB", "Growth": growth, "Time": Seconds(seconds)}
+        yield {
+            "Replies": f"{count:,}",
+            "Ledger": f"{rounded(sizes[-1] / 1e3)} KB",
+            "Growth": growth,
+            "Time": Seconds(seconds),
+        }
 
 
 TABLES = {"stores": long_ledgers, "store-rates": rates, "fan-out": fan_out}

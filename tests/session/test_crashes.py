@@ -1,4 +1,7 @@
-"""Every acknowledged change is there exactly once, whoever is killed. PAYLOAD_FX_CHANGES makes the run longer."""
+"""Every acknowledged change is there exactly once, whoever is killed.
+
+PAYLOAD_FX_CHANGES, the number of changes for each writer, makes the run longer.
+"""
 
 import os
 import subprocess
@@ -23,7 +26,9 @@ TEXT_PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True,
 @contextmanager
 def own_postgres():
     """Its URL, and a function that crashes and restarts it. It stops when its input ends."""
-    script = 'source .ci/postgres && echo "$PAYLOAD_FX_POSTGRES_URL" && read -r && postgres_restart && read -r'
+    script = (
+        'source .ci/postgres && echo "$PAYLOAD_FX_POSTGRES_URL" && read -r && postgres_restart && read -r'
+    )
     with subprocess.Popen(["bash", "-c", script], **TEXT_PIPES) as server:
         yield server.stdout.readline().strip(), lambda: print(file=server.stdin, flush=True)
 
@@ -51,7 +56,9 @@ def test_killed_writers(kind, tmp_path):
 
 
 def test_killed_writers_and_a_crash_of_postgresql(tmp_path):
-    if not os.environ.get("PAYLOAD_FX_POSTGRES_URL") or not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+    if not os.environ.get("PAYLOAD_FX_POSTGRES_URL") or not any(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    ):
         pytest.skip("PAYLOAD_FX_POSTGRES_URL is not set, or PostgreSQL's programs are not installed")
     with own_postgres() as (url, restart):
         assert survive(url, tmp_path, restart), "no writer met the crash"
