@@ -178,6 +178,8 @@ class Change:
     def _attempt(self) -> Outcome:
         request, follower = self._request, self._shell.follower
         require_function("inspect", request.inspect)
+        if not (isinstance(request.reasoning, str | None) and isinstance(request.message, str | None)):
+            raise Refusal("bad_option", "`reasoning` and `message` are text")
         if type(request.seen) is int:
             follower.prepare(request.seen)
         elif latest := self._memory.latest:

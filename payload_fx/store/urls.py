@@ -9,6 +9,7 @@ _ADDRESS = re.compile(
 )
 _NAMED_PASSWORD = re.compile(r"((?:^|[?&;\s])\w*(?:password|passwd|pwd)\s*=).*", re.IGNORECASE | re.DOTALL)
 _AFTER_USER = re.compile(r"^((?:[^:/]*:/+)?+[^:]*:).*@", re.DOTALL)
+_NO_PORT = re.compile(r"^([^/]*//[^:/\[]*:)(?![0-9]*(?:[/?]|$)).*", re.DOTALL)
 
 
 def is_url(text: str) -> bool:
@@ -19,7 +20,8 @@ def without_password(text: str) -> str:
     """It masks too much sooner than too little, since a URL that is mistyped cannot be parsed."""
     if not is_url(text):
         return text
-    return _AFTER_USER.sub(r"\1***@", _NAMED_PASSWORD.sub(r"\1***", text))
+    named = _NAMED_PASSWORD.sub(r"\1***", text)
+    return _AFTER_USER.sub(r"\1***@", named) if "@" in named else _NO_PORT.sub(r"\1***", named)
 
 
 def has_unescaped_at(text: str) -> bool:
