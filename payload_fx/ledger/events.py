@@ -11,6 +11,7 @@ from datetime import datetime
 from attrs import evolve
 
 from payload_fx.access.policy import Policy
+from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import diff, patch
 from payload_fx.edits.rebase import OnConflict
 from payload_fx.exchange.approve import approve, require_person
@@ -34,7 +35,7 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, expect, total
 from payload_fx.records import unwrap
 from payload_fx.replies.forms import Form
-from payload_fx.values import ABSENT, STORED_LIMITS, Json, digest, freeze
+from payload_fx.values import ABSENT, STORED_LIMITS, digest, freeze
 
 
 @total
@@ -150,13 +151,12 @@ def record_edit(
     if first := _first(ledger, "recording the host's edit", stamp):
         require_same(first, ("host",), by=require_name("by", by), after=digest(new))
         return ledger, outcome_at(ledger, first.number)
-    return host_edit(ledger, new, by, reasoning, stamp)
+    return host_edit(ledger, diff(ledger.payload, new), by, reasoning, stamp)
 
 
 def host_edit(
-    ledger: Ledger, new: Json, by: object, reasoning: object, stamp: Stamp
+    ledger: Ledger, edits: tuple[Edit, ...], by: object, reasoning: object, stamp: Stamp
 ) -> tuple[Ledger, Outcome]:
-    edits = diff(ledger.payload, new)
     outcome = Outcome(
         payload=patch(ledger.payload, edits),
         edits=edits,

@@ -54,7 +54,9 @@ class Rejudge2:
     def _judged(self, step: Step, before: Json, policy: Policy) -> Step:
         entry, is_in_full = step.entry, False
         cited = entry.reverts if entry.handed is None else entry.handed
-        is_altered = bool(entry.erased or (cited is not None and self._recall.step(cited).entry.erased))
+        is_altered = bool(
+            entry.erased - {"context"} or (cited is not None and self._recall.step(cited).entry.erased)
+        )
         lifted: tuple[int, ...] = ()
         if entry.kind == "approval":
             is_in_full, lifted = self._was_held(entry, before, policy)

@@ -32,7 +32,7 @@ def write_landed(edits: Sequence[Edit]) -> list[object]:
     written = write_edits(edits)
     # A move holds its whole item, texts included, so splices would spare nothing.
     for position, edit in enumerate(edits):
-        if (cuts := _cuts(edit)) is not None and not any(other.op == "move" for other in edits):
+        if (cuts := cuts_of(edit)) is not None and not any(other.op == "move" for other in edits):
             yields = digest(str(edit.after))
             written[position] = {"op": "update", "at": edit.at, "splices": cuts, "yields": yields}
     return written
@@ -56,7 +56,7 @@ def read_landed(fields: JsonMap, *, before: Slot = ABSENT, after: Slot = ABSENT)
             new = applied(old := value_at(before, edit.at), cuts)
         else:
             at = follow(tree, edit.at)
-            old = applied(text := None if at is None else value_at(after, at), _undone(cuts))
+            old = applied(text := None if at is None else value_at(after, at), undone(cuts))
             new = str(text)
         if stored.get("yields") != digest(new) and not (is_stand_in(new) and stored.get("yields") == new):
             raise Refusal("stale_edit", "its splices do not lead to the text that they name", edit.path)
@@ -71,7 +71,7 @@ def write_aside(record: Blocked | Conflict | Withheld, found: Json, handed: Slot
     source = next((name for name, held in sources if equal(value_at(held, edit.at), edit.before)), None)
     if source is None:
         return exact_json(record)
-    cuts = _cuts(edit)
+    cuts = cuts_of(edit)
     data = exact_json(evolve(record, edit=evolve(edit, before=ABSENT, after=ABSENT if cuts else edit.after)))
     data["edit"] |= {"in": source} | ({"splices": cuts} if cuts else {})
     return data
@@ -114,15 +114,15 @@ def applied(text: Slot, cuts: Iterable[Cut]) -> str:
     return spliced(text, splices)
 
 
-def _undone(cuts: Iterable[Cut]) -> list[Cut]:
-    undone, growth = [], 0
+def undone(cuts: Iterable[Cut]) -> list[Cut]:
+    back, growth = [], 0
     for start, removed, inserted in cuts:
-        undone.append((start + growth, inserted, removed))
+        back.append((start + growth, inserted, removed))
         growth += len(inserted) - len(removed)
-    return undone
+    return back
 
 
-def _cuts(edit: Edit) -> list[Cut] | None:
+def cuts_of(edit: Edit) -> list[Cut] | None:
     """`None` unless the edit is to a long text, and splices take less than half the room."""
     old, new = edit.before, edit.after
     if not (type(old) is str and type(new) is str and len(old) >= _LONG_TEXT):

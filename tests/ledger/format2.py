@@ -4,7 +4,8 @@ import json
 
 import payload_fx as fx
 from payload_fx.ledger import format2
-from tests.ledger.support import NOON, lines_of
+from payload_fx.ledger.erase import erase
+from tests.ledger.support import NOON, lines_of, verify_independently
 
 STAMP = {"at": NOON, "seed": bytes(range(16))}
 HANDLER = fx.Handler(clock=lambda: NOON, effects={fx.Seed: lambda _: STAMP["seed"].hex()})
@@ -52,3 +53,20 @@ def rewritten(ledger, number, /, drop=(), **changes):
         line, previous = format2.seal(own, erasable, seed, None)
         forged.append(line)
     return forged
+
+
+def erasing(ledger, **options):
+    return erase(ledger, **{"by": "privacy desk", "reason": "On request", **STAMP, **options})
+
+
+def sound(before, after, key=None):
+    """Holds an erased ledger to all that must still be true of it, and gives its re-judged head."""
+    lines = lines_of(after)
+    assert [entry.hash for entry in before.entries] == [e.hash for e in after.entries[: len(before.entries)]]
+    head = fx.verify(lines, head=before.head, key=key, rejudge=True, allow_erased=True).unwrap()
+    options = {"head": str(before.head), "key": key and key.encode(), "allow_erased": True}
+    found, payload = verify_independently(lines, **options)
+    assert (found, payload) == (str(head), fx.thaw(after.payload))
+    continued = write(reopened(after), {"afterwards": 1}, key=key)
+    assert fx.verify(continued, head=head, key=key).unwrap().erasures == head.erasures
+    return head
