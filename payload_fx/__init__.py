@@ -33,6 +33,7 @@ _NAMES_BY_MODULE = {
     "feedback.settle": "settle",
     "ledger.blame": "Change blame history",
     "ledger.entry": "Entry Head",
+    "ledger.erase": "Erasure erase",
     "ledger.events": "record_approval record_edit record_read record_refusal",
     "ledger.ledger": "Ledger next_entry payload_at record start_ledger verify",
     "ledger.revert": "revert",
@@ -85,6 +86,7 @@ if TYPE_CHECKING:
     from payload_fx.feedback.settle import settle
     from payload_fx.ledger.blame import Change, blame, history
     from payload_fx.ledger.entry import Entry, Head
+    from payload_fx.ledger.erase import Erasure, erase
     from payload_fx.ledger.events import record_approval, record_edit, record_read, record_refusal
     from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
     from payload_fx.ledger.revert import revert
@@ -127,18 +129,18 @@ else:
 
 __all__ = [
     "ABSENT", "AccessTable", "Answer", "Approval", "Blocked", "Change", "ChangeRequest", "Conflict",
-    "Decider", "Decision", "DecisionResult", "Divergence", "Edit", "Entry", "Explanation", "Feedback",
-    "Finding", "Flow", "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList", "JsonMap",
-    "Ledger", "Limits", "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy",
+    "Decider", "Decision", "DecisionResult", "Divergence", "Edit", "Entry", "Erasure", "Explanation",
+    "Feedback", "Finding", "Flow", "FlowStep", "Form", "Handler", "Handoff", "Head", "Json", "JsonList",
+    "JsonMap", "Ledger", "Limits", "Note", "NoteCode", "Now", "OnConflict", "Outcome", "Pending", "Policy",
     "PolicyIssue", "PolicyLike", "Problem", "ProblemCode", "Program", "Question", "Review", "Seed",
     "Thresholds", "Turn", "Verdict", "Widening", "Withheld", "access_table", "apply_agent_change_request",
     "apply_payload_scope", "apply_sub_agent_change_request", "approve", "auto_correct_stray_keys", "blame",
     "build_unintended_changes_message", "check_policies", "deep_merge", "describe_change", "diff", "digest",
-    "dumps", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions", "hand_back",
-    "hand_back_all", "hand_off", "history", "instructions", "invert", "loads", "merge_upstream_payload",
-    "narrow", "next_entry", "patch", "payload_at", "process_feedback", "query_agent", "read", "record",
-    "record_approval", "record_edit", "record_read", "record_refusal", "recorded", "render", "rerun",
-    "reverse_payload_scope", "revert", "review", "review_from_answers", "run", "run_async", "search",
-    "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
+    "dumps", "erase", "explain", "extract_downstream_payload", "flows", "freeze", "generate_questions",
+    "hand_back", "hand_back_all", "hand_off", "history", "instructions", "invert", "loads",
+    "merge_upstream_payload", "narrow", "next_entry", "patch", "payload_at", "process_feedback",
+    "query_agent", "read", "record", "record_approval", "record_edit", "record_read", "record_refusal",
+    "recorded", "render", "rerun", "reverse_payload_scope", "revert", "review", "review_from_answers", "run",
+    "run_async", "search", "settle", "start_ledger", "step", "thaw", "to_json_patch", "tool_schema",
     "transform_change_request_paths", "turn", "verify", "what_if", "widening",
 ]  # fmt: skip

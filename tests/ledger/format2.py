@@ -4,7 +4,6 @@ import json
 
 import payload_fx as fx
 from payload_fx.ledger import format2
-from payload_fx.ledger.erase import erase
 from tests.ledger.support import NOON, lines_of, verify_independently
 
 STAMP = {"at": NOON, "seed": bytes(range(16))}
@@ -56,7 +55,7 @@ def rewritten(ledger, number, /, drop=(), **changes):
 
 
 def erasing(ledger, **options):
-    return erase(ledger, **{"by": "privacy desk", "reason": "On request", **STAMP, **options})
+    return fx.erase(ledger, **{"by": "privacy desk", "reason": "On request", **STAMP, **options})
 
 
 def sound(before, after, key=None):
