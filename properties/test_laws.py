@@ -26,6 +26,9 @@ EXERCISED = {
     "hidden data": {"accepted", "blocked"},
     "put, put": {"accepted"},
     "commuting": {"accepted", "conflict"},
+    "schema": {"accepted"},
+    "rules": {"judged"},
+    "masks": {"masked", "accepted", "blocked"},
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
 from attrs import field, frozen
@@ -10,11 +11,13 @@ from hypothesis import seed as seeded
 from hypothesis import strategies as st
 
 from payload_fx import Form, Outcome
-from payload_fx.testing.plain import put
+from payload_fx.edits.edit import arrange, follow
+from payload_fx.problems import Location
+from payload_fx.testing.plain import get, has_index, places, put
 from payload_fx.testing.responses import changed, replies_in, wishes
 from payload_fx.testing.spelling import FORMS, spell
 from payload_fx.testing.strategies import Setting, any_settings
-from payload_fx.values import ABSENT, Plain
+from payload_fx.values import ABSENT, Plain, thaw
 
 C = TypeVar("C")
 Settings: TypeAlias = st.SearchStrategy[Setting]
@@ -119,6 +122,17 @@ def exchanges(
         return Exchange(setting, spell(form, setting.view, [wish]), form, {} if rival is ABSENT else rival)
     current = draw(changed(setting.payload)) if kind == "moved" else None
     return Exchange(setting, draw(replies_in(setting, form, mistakes)), form, current)
+
+
+stale_exchanges = partial(exchanges, stale=True)
+
+
+def fates(outcome: Outcome) -> Iterator[tuple[Location, Plain, Location | None, Plain]]:
+    """Each old place and its value, then where list shifts took it and what is there now."""
+    tree, after = arrange(outcome.edits), thaw(outcome.payload)
+    for at, value in places(thaw(outcome.before)):
+        now = follow(tree, at) if has_index(at) else at
+        yield at, value, now, ABSENT if now is None else get(after, now)
 
 
 def labels(outcome: Outcome) -> Iterator[str]:

@@ -203,8 +203,8 @@ class Moves:
         for rule, bound in ((r, b) for r in rules for b in r.bounds if b.side == "equals" and b.source):
             after = put(self.setting.payload, scope, edited(self.setting.content, wishes))
             for at, held in matched(rule.at.parts, after):
-                limit = _limit(bound, after)
-                if limit not in (None, amount(held), _limit(bound, self.setting.payload)) and lies_in(
+                limit = limit_of(bound, after)
+                if limit not in (None, amount(held), limit_of(bound, self.setting.payload)) and lies_in(
                     at, scope
                 ):
                     others = [wish for wish in wishes if wish.at != at[len(scope) :]]
@@ -318,11 +318,11 @@ class Moves:
     def _terms(self, rule: Rule, held: Plain) -> Iterator[Plain]:
         steps = rule.steps_from(ABSENT if held is ABSENT else freeze(held)) if rule.steps else ()
         yield from map(thaw, (*(rule.one_of or ()), *steps))
-        limits = (_limit(bound, self.setting.payload) for bound in rule.bounds)
+        limits = (limit_of(bound, self.setting.payload) for bound in rule.bounds)
         yield from (number_like(0, limit) for limit in limits if limit is not None)
 
 
-def _limit(bound: Bound, payload: Plain) -> Decimal | None:
+def limit_of(bound: Bound, payload: Plain) -> Decimal | None:
     if bound.source is None:
         return amount(bound.term)
     amounts = [number for _, v in matched(bound.source.parts, payload) if (number := amount(v)) is not None]

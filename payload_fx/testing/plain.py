@@ -77,6 +77,10 @@ def lies_in(at: Location, prefix: Location) -> bool:
     return at[: len(prefix)] == prefix
 
 
+def overlap(a: Location, b: Location) -> bool:
+    return lies_in(a, b) or lies_in(b, a)
+
+
 def leaves(value: Plain, at: Location = ()) -> dict[Location, Plain]:
     return {place: part for place, part in places(value, at) if not is_container(part)}
 

@@ -2,20 +2,26 @@
 
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
+from typing import Literal
 
+import pydantic
 import pytest
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
-from payload_fx.access import disclosure, gate
+from payload_fx.access import disclosure, gate, view
+from payload_fx.access.rules import Bound
 from payload_fx.edits.align import from_pairs
-from payload_fx.exchange import hand_back
+from payload_fx.exchange import commit, hand_back
 from payload_fx.outcome import receipt
 from payload_fx.paths.patterns import parse_pattern
 from payload_fx.paths.syntax import parse_path
 from payload_fx.replies import resolve
 from payload_fx.testing import LAWS, check_laws, paths, patterns, payloads, policies, replies
+from payload_fx.testing.sampling import drawn
 from payload_fx.testing.spelling import FORMS
 from tests.conftest import ROOT
 
@@ -34,9 +40,79 @@ def seeded_and_unshrunk():
 
 
 def test_every_law_runs_on_a_users_policy():
-    counts = check_laws(PAYLOAD, {**POLICY, "schema": False}, examples=15)
+    counts = check_laws(PAYLOAD, POLICY, examples=15)
     assert list(counts) == list(LAWS)
     assert counts["integrity"]["accepted"]
+
+
+class Item(pydantic.BaseModel, extra="forbid"):
+    sku: str = pydantic.Field(pattern=r"^[A-Z]{3}-\d{4}$")
+    quantity: int = pydantic.Field(ge=1, le=99)
+    price: Decimal = pydantic.Field(ge=0)
+    due: date | None = None
+
+
+class Order(pydantic.BaseModel, extra="forbid"):
+    status: Literal["new", "paid"]
+    card: str = pydantic.Field(min_length=8)
+    items: list[Item]
+    total: float = pydantic.Field(ge=0)
+    notes: list[str] = []
+    parts: list["Order"] = []
+
+
+ORDER = {
+    "status": "new",
+    "card": "4111 1111",
+    "items": [
+        {"sku": "ABC-1234", "quantity": 2, "price": "3.50"},
+        {"sku": "XYZ-0001", "quantity": 9, "price": "1.00"},
+    ],
+    "total": 16.0,
+    "notes": [],
+}
+TYPED = fx.Policy(read=["*"], write=["*"], schema=Order)
+TERMS = TYPED.replace(
+    write=["status", "total", "card", "notes:append", "items[quantity<5]"],
+    rules=[{"at": "total", "max": 100}, {"at": "status", "steps": {"new": ["paid"]}}],
+    mask={"card": {"last": 4}},
+    depends_on=["total"],
+)
+
+
+def test_every_law_runs_under_a_schema_rules_masks_and_selectors():
+    counts = check_laws(ORDER, TERMS, examples=10, seed=0)
+    assert counts["schema"]["accepted"] and counts["rules"]["judged"] and counts["masks"]["masked"]
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "part", "fault"),
+    [
+        ("schema", commit, "require_schema", lambda *_: None),
+        ("rules", Bound, "admits", lambda *_: True),
+        ("masks", view, "masked", lambda value, _: value),
+    ],
+)
+def test_a_law_fails_when_a_term_is_not_enforced(monkeypatch, name, owner, part, fault):
+    monkeypatch.setattr(owner, part, fault)
+    with pytest.raises(AssertionError, match=f'The law "{name}" is broken'):
+        check_laws(ORDER, TERMS, laws=[name], examples=300)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_most_replies_keep_to_a_schema(form):
+    handoff, sent = fx.hand_off(ORDER, TYPED).unwrap(), drawn(replies(ORDER, TYPED, form=form), 100, seed=0)
+    outcomes = [fx.hand_back(handoff, reply, form=form).value_or(None) for reply in sent]
+    landed = [fx.dumps(outcome.payload) for outcome in outcomes if outcome and outcome.edits]
+    assert len(landed) >= 80 and len(set(landed)) >= 30
+
+
+@pytest.mark.parametrize("schema", [None, {"type": "object"}])
+@pytest.mark.parametrize("knows", ["view", "payload"])
+def test_replies_use_a_hidden_value_only_if_they_know_the_payload(knows, schema):
+    policy = {"read": ["note"], "write": ["note"], "schema": schema}
+    sent = drawn(replies({"note": "", "card": "4111"}, policy, form="partial", knows=knows), 150, seed=0)
+    assert ("4111" in repr(sent)) == (knows == "payload")
 
 
 def test_a_check_of_no_laws_does_not_pass():

@@ -166,11 +166,6 @@ def test_the_assertions_know_that_a_selector_can_pick_items_that_the_sample_lack
         testing.assert_never_changes(SAMPLE, policy | {"read": ["*"]}, "ssn", examples=1)
 
 
-def test_the_laws_of_path_grants_do_not_pretend_to_cover_values():
-    with pytest.raises(ValueError, match="path grants"):
-        testing.check_laws(SAMPLE, ANN)
-
-
 def test_the_claims_pipeline_ends_with_an_approved_payout(capsys):
     ledger = runpy.run_path(str(Path(__file__).parents[2] / "docs/examples/claims_pipeline.py"))["ledger"]
     claim = fx.thaw(ledger.payload)
