@@ -22,7 +22,7 @@ from payload_fx.ledger.what_if import Divergence, divergences, read_policies
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, expect, require_choice, total
 from payload_fx.records import unwrap
-from payload_fx.store import Store, open_store
+from payload_fx.store import FileStore, Store, open_store
 from payload_fx.values import Json
 
 T = TypeVar("T")
@@ -169,6 +169,8 @@ def list_ledgers(store: str | os.PathLike[str] | Store) -> tuple[str, ...]:
     """
     opened = unwrap(open_store(store))
     try:
+        if isinstance(opened, FileStore):
+            next(Source(opened, None, None).steps())  # Any file would pass for a ledger named `default`.
         return tuple(opened.ids())
     finally:
         if opened is not store:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from returns.result import Result
 
 from payload_fx.ledger.entry import Head, read_head
-from payload_fx.ledger.format1 import secret_of, time_in, write_time
+from payload_fx.ledger.format1 import secret_of, time_in
 from payload_fx.problems import Problem, Refusal, attempt, total
 from payload_fx.values import JsonMap, Plain, decode, freeze, loads
 
@@ -39,14 +39,14 @@ class SignedHead:
     id: str | None
     """`None` for a ledger of format 1, which has no id."""
     head: Head
-    time: str
-    """In ISO 8601, exactly as it was signed."""
+    time: datetime
+    """In UTC. It is the moment that is signed, since tools that store JSON spell a time their own way."""
     signature: str = field(repr=False)
 
     @property
     def message(self) -> bytes:
         """The bytes that are signed. The id comes last, since only it can hold a line break."""
-        lines = (f"{_FORMAT} {_VERSION}", str(self.head), self.time, self.id or "")
+        lines = (f"{_FORMAT} {_VERSION}", str(self.head), _spelled(self.time), self.id or "")
         return "\n".join(lines).encode()
 
     @total
@@ -72,7 +72,7 @@ class SignedHead:
         return self.head
 
     def to_json(self) -> dict[str, Plain]:
-        signed = {"id": self.id, **self.head.to_json(), "time": self.time}
+        signed = {"id": self.id, **self.head.to_json(), "time": _spelled(self.time)}
         return {"format": _FORMAT, "version": _VERSION, **signed, "signature": self.signature}
 
     @staticmethod
@@ -121,7 +121,9 @@ def sign_head(
     """
     if not (id is None or (isinstance(id, str) and freeze(id))):
         raise Refusal("bad_option", "`id` is the ledger's id, as text")
-    unsigned = SignedHead(id, read_head(head), write_time(datetime.now(UTC) if at is None else at), "")
+    if (time := _in_utc(datetime.now(UTC) if at is None else at)) is None:
+        raise Refusal("bad_option", "`at` is a time with a time zone, such as datetime.now(UTC)")
+    unsigned = SignedHead(id, read_head(head), time.replace(microsecond=0), "")
     secret = _passphrase(passphrase)
     with _cryptography("private key, or its passphrase is wrong"):
         from cryptography.hazmat.primitives import serialization as forms
@@ -150,7 +152,10 @@ def _cryptography(expected: str) -> Iterator[None]:
         raise Refusal("bad_option", "signing needs the extra `sign`, which installs cryptography") from None
     try:
         yield
-    except (ValueError, UnsupportedAlgorithm):
+    except UnsupportedAlgorithm:
+        cause = "the key's algorithm or cipher is not supported; an encrypted OpenSSH key needs `bcrypt`"
+        raise Refusal("bad_key", cause) from None
+    except ValueError:
         raise Refusal("bad_key", f"it is not a whole PEM or OpenSSH Ed25519 {expected}") from None
 
 
@@ -168,16 +173,28 @@ def _passphrase(given: object) -> bytes | None:
     return secret_of(given)
 
 
+def _in_utc(given: object) -> datetime | None:
+    with suppress(OverflowError):
+        return time.astimezone(UTC) if (time := time_in(given)) else None
+    return None
+
+
+def _spelled(time: datetime) -> str:
+    return time.isoformat().replace("+00:00", "Z")
+
+
 def _read_signed(data: object) -> SignedHead:
     fields = loads(data) if isinstance(data, str | bytes) else freeze(data)
     if not isinstance(fields, JsonMap) or fields.get("format") != _FORMAT:
         raise Refusal("bad_head", f"it is not a signed head, whose `format` is {json.dumps(_FORMAT)}")
-    if fields.get("version") != _VERSION:
+    if isinstance(version := fields.get("version"), int) and version > _VERSION:
         raise Refusal("newer_version", f"this release reads signed heads of version {_VERSION} only")
-    id, time, signature = fields.get("id"), fields.get("time"), fields.get("signature")
+    if version != _VERSION:
+        raise Refusal("bad_head", f"the signed head's `version` is the number {_VERSION}")
+    id, time, signature = fields.get("id"), _in_utc(fields.get("time")), fields.get("signature")
     if not (id is None or (isinstance(id, str) and id)):
         raise Refusal("bad_head", "the signed head's `id` is text or null")
-    if not (isinstance(time, str) and time.isprintable() and time_in(time)):
+    if time is None:
         raise Refusal("bad_head", "the signed head's `time` is ISO 8601 text with a time zone")
     if not (isinstance(signature, str) and _SIGNATURE.fullmatch(signature)):
         raise Refusal("bad_head", "the signed head's `signature` is 128 hex digits")

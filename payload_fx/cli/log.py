@@ -11,7 +11,7 @@ from payload_fx.audit.filters import read_filters
 from payload_fx.cli import ledgers, log_approvals, log_changes, log_heads, log_questions, terminal
 from payload_fx.cli import log_options as given
 from payload_fx.cli.files import require_apart, require_one_stdin, save
-from payload_fx.cli.log_words import INDENT, heading, particulars, what
+from payload_fx.cli.log_words import INDENT, heading, particulars, printed_time, what
 from payload_fx.cli.options import option
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, checked, fail, name_file, show
 from payload_fx.ledger.ledger import no_such_entry
@@ -41,7 +41,11 @@ def verify_ledger(
     tally = log_heads.verified(ledger, id, given.checks_of(head, signed, rejudge, allow_erased))
     show([Text.assemble(f"{name_file(ledger)}: ", ("verified", "bold green")), *tally.assurances()])
     if signed is not None:
-        show([f"That head was signed by the holder of the public key, who dated it {signed.time}."])
+        show(
+            [
+                f"That head was signed by the holder of the public key, who dated it {printed_time(signed.time)}."
+            ]
+        )
 
 
 @app.command("show")

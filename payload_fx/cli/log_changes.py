@@ -52,7 +52,7 @@ def upgrade_ledger(
     public_key: given.PublicKey = None,
     rejudge: given.Rejudge = False,
 ) -> None:
-    """Copy a ledger of format 1 into a new one of format 2, which cites its head."""
+    """Copy a ledger from format 1 to format 2. The copy cites the old head."""
     require_one_stdin(ledger, signed_head, public_key)
     ledgers.require_writable(to)
     checks = given.checks_of(head, given.signed_head_in(signed_head, public_key), rejudge, False)

@@ -11,7 +11,7 @@ from payload_fx.audit.source import Checks
 from payload_fx.cli import ledgers, terminal
 from payload_fx.cli import log_options as given
 from payload_fx.cli.files import read_bytes, require_apart, require_one_stdin, save
-from payload_fx.cli.log_words import Tally, erasures_line
+from payload_fx.cli.log_words import Tally, erasures_line, printed_time
 from payload_fx.cli.options import argument, option
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, checked, fail, name_file, show
 from payload_fx.problems import Refusal, quote
@@ -100,7 +100,7 @@ def check_head(
     assert signed is not None, "both files were given"
     whose = "a ledger of format 1" if signed.id is None else f"the ledger {quote(signed.id)}"
     verdict = Text.assemble(f"{name_file(file)}: ", ("signed by the holder of this key", "bold green"))
-    show([verdict, f"At {signed.time}, {whose} had the head {signed.head}"])
+    show([verdict, f"At {printed_time(signed.time)}, {whose} had the head {signed.head}"])
 
 
 def _passphrase() -> bytes | None:

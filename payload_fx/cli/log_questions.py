@@ -85,7 +85,7 @@ def show_history(
     until: given.Until = None,
     context: given.Context = None,
 ) -> None:
-    """Print every value that a place has had, or the places that a pattern matches."""
+    """Print every value of a place, or of a pattern's places."""
     filters, is_empty = given.filters_of(agent, kind, since, until, context), True
     with asking(ledger, id) as source:
         changes = map(unwrap, Audit(source).history(path, **filters))
@@ -113,7 +113,7 @@ def show_sightings(
     until: given.Until = None,
     context: given.Context = None,
 ) -> None:
-    """Tell which agents had a place in view, by their recorded reads and replies."""
+    """Tell which agents had a place in view."""
     filters, is_empty = given.filters_of(agent, kind, since, until, context), True
     with asking(ledger, id) as source:
         sightings = map(unwrap, Audit(source).shown(path, **filters))
@@ -143,7 +143,7 @@ def try_policies(
     until: given.Until = None,
     context: given.Context = None,
 ) -> None:
-    """Tell which entries would have gone otherwise under other policies. Exit 1 if any may have."""
+    """Try other policies on past entries. Exit 1 if any may have gone otherwise."""
     require_one_stdin(ledger, policy)
     passes = read_filters(given.filters_of(agent, None, since, until, context))
     policies = what_if.read_policies(read_policies(policy, agent[0] if agent and len(agent) == 1 else None))

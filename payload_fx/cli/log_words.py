@@ -1,7 +1,7 @@
 """A ledger's entries, and what a verification found, put into words."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 
 from attrs import define, evolve, field
 from rich.text import Text
@@ -26,7 +26,11 @@ def who(entry: Entry) -> str:
 
 
 def when(entry: Entry) -> str:
-    time = entry.time if entry.time.year in (1, 9999) else entry.time.astimezone(UTC)
+    return printed_time(entry.time)
+
+
+def printed_time(time: datetime) -> str:
+    time = time if time.year in (1, 9999) else time.astimezone(UTC)
     return f"{time.replace(tzinfo=None).isoformat(' ', 'seconds')} {time.tzname()}"
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from attrs import field, frozen
+from returns.result import Success
 
 from payload_fx.edits.edit import Edit, Placed
 from payload_fx.ledger.entry import Entry
@@ -15,7 +16,7 @@ from payload_fx.ledger.places import Place
 from payload_fx.paths.matcher import Coverage, Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard, parse_path
-from payload_fx.problems import Location, Refusal, expect, format_path, quote, short_place, total
+from payload_fx.problems import Location, Refusal, attempt, expect, format_path, quote, short_place, total
 from payload_fx.records import ADDED
 from payload_fx.values import ABSENT, STORED_LIMITS, Slot
 
@@ -82,12 +83,10 @@ class Places(NamedTuple):
 
 
 def read_places(text: object) -> Places:
-    if not isinstance(text, str):
-        raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
     try:
         return _one_place(text)
     except Refusal:
-        if not any(mark in text for mark in "*=<>"):
+        if not (isinstance(text, str) and any(mark in text for mark in "*=<>")):
             raise
     pattern = parse_pattern(text, STORED_LIMITS.depth)
     if pattern.excludes or pattern.operations != EVERY_OPERATION:
@@ -99,7 +98,9 @@ def read_places(text: object) -> Places:
     return Places(start, _matching(Pattern(pattern.parts[len(start) :])), str(pattern))
 
 
-def _one_place(text: str) -> Places:
+def _one_place(text: object) -> Places:
+    if not isinstance(text, str):
+        raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
     at = parse_path(text, most=STORED_LIMITS.depth)
     return Places(at, _matching(Pattern(())), format_path(at))
 
@@ -110,9 +111,12 @@ def _matching(pattern: Pattern) -> Coverage:
 
 
 def last_change(replay: Replay, path: object) -> Change:
-    if not isinstance(path, str):
-        raise Refusal("bad_path", 'a path is text, such as "items[0].price"')
-    return deque(changes(replay, _one_place(path)), maxlen=1)[0]
+    try:
+        place = _one_place(path)
+    except Refusal as refusal:
+        hint = "; `history` takes a pattern" if isinstance(attempt(read_places, path), Success) else ""
+        raise Refusal(refusal.problem.code, refusal.problem.message + hint) from None
+    return deque(changes(replay, place), maxlen=1)[0]
 
 
 def changes(replay: Replay, places: Places) -> Iterator[Change]:

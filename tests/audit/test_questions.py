@@ -165,6 +165,8 @@ def test_a_file_is_held_to_its_id_and_key(tmp_path):
     signed = stored(start({}, key="k"), tmp_path / "b")
     assert audit(signed, "default", key="k").verify().unwrap().length == 1
     assert audit(LedgerFile(signed, key="other")).verify().failure().code == "wrong_key"
+    (tmp_path / "c").write_text("no ledger")
+    assert list_ledgers(tmp_path / "c").failure().code == "bad_entry"
     assert Audit.open(7).failure().code == "bad_option"
 
 

@@ -14,7 +14,7 @@ SIGNED = sign_head(CASE.head, KEYS.private, id=CASE.id, at=NOON).unwrap()
 
 
 def test_the_signed_bytes_are_as_documented_and_need_only_the_public_key():
-    message = f"payload_fx signed head 1\n{CASE.head}\n2026-03-01T12:00:00+00:00\ncase-7".encode()
+    message = f"payload_fx signed head 1\n{CASE.head}\n2026-03-01T12:00:00Z\ncase-7".encode()
     forms.load_pem_public_key(KEYS.public.encode()).verify(bytes.fromhex(SIGNED.signature), message)
     assert (
         SignedHead.from_json(json.dumps(SIGNED.to_json())).unwrap().check(KEYS.public).unwrap() == CASE.head
@@ -41,6 +41,11 @@ def test_each_field_is_signed(change):
 )
 def test_a_malformed_head(change):
     assert SignedHead.from_json(SIGNED.to_json() | change).failure().code == "bad_head"
+
+
+@pytest.mark.parametrize("time", ["2026-03-01 12:00:00.000+00:00", "2026-03-01T17:30:00+0530"])
+def test_the_same_moment_may_be_spelled_otherwise(time):
+    assert SignedHead.from_json(SIGNED.to_json() | {"time": time}).unwrap().check(KEYS.public).unwrap()
 
 
 def test_a_ledger_is_verified_against_a_signed_head():
