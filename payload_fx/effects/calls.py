@@ -1,9 +1,11 @@
 """Calling a decider with a way out: an async one is cancelled, and a blocking one is left behind."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextvars import copy_context
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from functools import partial
 from inspect import isawaitable, iscoroutinefunction
 from threading import Event, Thread
 from typing import ParamSpec, Protocol, TypeAlias, TypeVar
@@ -14,11 +16,17 @@ from payload_fx.feedback.questions import Decision
 P = ParamSpec("P")
 T = TypeVar("T")
 _Decider: TypeAlias = Callable[[Decision], object]
+_IsRunning: TypeAlias = Callable[[], bool]
 
 # An injected clock and a cancel flag cannot wake anyone, so they are looked at this often, in seconds.
 _GLANCE = 0.02
 # How long a cancelled call may take to close its connections before it is left behind.
 _GRACE = 0.5
+# A thread cannot be stopped. Once a decider has left this many behind, it is not called until some return.
+_MOST_LEFT_BEHIND = 64
+
+_left_behind: dict[object, set[_IsRunning]] = {}
+_threads_of_call: ContextVar[list[_IsRunning] | None] = ContextVar("threads_of_call", default=None)
 
 
 class Watch(Protocol):
@@ -27,6 +35,37 @@ class Watch(Protocol):
 
 
 def call(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
+    with _counting_threads(decide) as has_room:
+        return _call(decide, decision, watch) if has_room else _not_called(decision)
+
+
+async def call_async(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
+    with _counting_threads(decide) as has_room:
+        return await _call_async(decide, decision, watch) if has_room else _not_called(decision)
+
+
+@contextmanager
+def _counting_threads(decide: _Decider) -> Iterator[bool]:
+    # Counted by its code, since a host may make a new closure for each call, and other deciders should go on.
+    function = decide.func if isinstance(decide, partial) else decide
+    stuck = _left_behind.setdefault(getattr(function, "__code__", type(function)), set())
+    stuck.difference_update([is_running for is_running in stuck.copy() if not is_running()])
+    threads: list[_IsRunning] = []
+    outer = _threads_of_call.get()
+    _threads_of_call.set(threads)
+    try:
+        yield len(stuck) < _MOST_LEFT_BEHIND
+    finally:
+        _threads_of_call.set(outer)
+        stuck.update([is_running for is_running in threads if is_running()])
+
+
+def _not_called(decision: Decision) -> DecisionResult:
+    cause = f"the decider was not called, since {_MOST_LEFT_BEHIND} earlier calls to it have not returned"
+    return failed(decision.questions, "decider_failed", cause)
+
+
+def _call(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
     given_up, is_async = Event(), Event()
 
     async def finish(pending: Awaitable[object]) -> DecisionResult:
@@ -56,7 +95,7 @@ def call(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
             wait([future], timeout=_GRACE)
 
 
-async def call_async(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
+async def _call_async(decide: _Decider, decision: Decision, watch: Watch) -> DecisionResult:
     async def work() -> DecisionResult:
         if iscoroutinefunction(decide) or iscoroutinefunction(type(decide).__call__):
             given = _called(decide, decision)
@@ -115,6 +154,8 @@ def in_daemon_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwa
             future.set_exception(error)
 
     Thread(target=copy_context().run, args=(work,), name="payload-fx decider", daemon=True).start()
+    if (threads := _threads_of_call.get()) is not None:
+        threads.append(future.running)
     return future
 
 

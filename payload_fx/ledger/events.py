@@ -209,7 +209,7 @@ def record_approval(
     held = outcome_at(ledger, number)
     if granted:
         outcome = unwrap(approve(held, id, by=by, current=ledger.payload, check=check))
-        outcome = outcome if reason is None else evolve(outcome, reasoning=reason)
+        outcome = evolve(outcome, reasoning=reason)
         return extend(ledger, outcome, stamp, held_in=number), outcome
     require_person(by, held.agent)
     fields = {

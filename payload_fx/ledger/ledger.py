@@ -146,7 +146,10 @@ def record(
     """
     model = None if review is None else model_of(expect(Review, "review", review))
     stamp = Stamp(at, key, seed, request_id, context, reviewed_by, model)
-    return extend(expect(Ledger, "ledger", ledger), outcome, stamp)
+    if expect(Ledger, "ledger", ledger).format == 2 and expect(Outcome, "outcome", outcome).approval:
+        # The reasoning is the agent's, and must not stand under the approver's name.
+        outcome = evolve(outcome, reasoning=None)
+    return extend(ledger, outcome, stamp)
 
 
 @total

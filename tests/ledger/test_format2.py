@@ -308,3 +308,12 @@ def test_a_line_has_one_spelling():
         json.dumps(json.loads(line), separators=(",", ":")),
     ):
         assert fault(fx.verify([first, other])) == ("bad_hash", 1)
+
+
+def test_an_approval_does_not_carry_the_agents_reasoning():
+    reply = {"updateElements": {"pay": 90}, "reasoning": "Trust me."}
+    ledger, held = turn(start({"pay": 0}), reply, ASKING, form="request").unwrap()
+    id = held.pending[0].id
+    by_outcome = fx.record(ledger, fx.approve(held, id, by="t").unwrap(), **STAMP).unwrap()
+    assert by_outcome == fx.record_approval(ledger, id, by="t", **STAMP).unwrap()[0]
+    assert [entry.reasoning for entry in by_outcome.entries[1:]] == ["Trust me.", None]

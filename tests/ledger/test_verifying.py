@@ -185,3 +185,24 @@ def test_rejudging_holds_a_revert_to_the_entry_that_it_names(tmp_path):
         assert fx.verify(forged).unwrap().length == 4
         assert fault(fx.verify(iter(forged), rejudge=True)) == ("not_allowed", 3)
         assert fault(LedgerFile(file).verify(rejudge=True)) == ("not_allowed", 3)
+
+
+def test_words_that_are_put_in_an_agents_mouth_fail_rejudging():
+    lines = lines_of(write(start({"a": 1, "b": 1}), {**update(a=2), "reasoning": "Asked by the customer."}))
+    blocked = write(start({"a": 1, "b": 1}), update(b=2), write=[]).entries[1].content["blocked"]
+    for forgery in ({"reasoning": "Approved by legal."}, {"blocked": fx.thaw(blocked)}):
+        assert fault(fx.verify(rewritten(lines, 1, **forgery), rejudge=True)) == ("not_allowed", 1)
+
+
+def test_an_entry_without_edits_is_rejudged():
+    lines = lines_of(write(start({"a": 1}), {}))
+    assert fault(fx.verify(rewritten(lines, 1, form="nonsense"), rejudge=True)) == ("bad_entry", 1)
+    assert fault(fx.verify(rewritten(lines, 1, reasoning="Said so."), rejudge=True)) == ("not_allowed", 1)
+
+
+def test_the_key_does_not_extend_a_forged_last_entry():
+    forged = {"limit": 10**6}
+    lines = lines_of(start({"limit": 500}, key="k"))
+    (line,) = rewritten(lines, 0, payload=forged, after=fx.digest(forged).unwrap())
+    outcome = answer(forged, update(paid=True)).unwrap()
+    assert fault(fx.next_entry(line, outcome, at=NOON, key="k")) == ("bad_mac", 0)
