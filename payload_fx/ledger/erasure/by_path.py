@@ -12,10 +12,10 @@ from typing import TypeAlias
 from attrs import evolve
 
 from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, follow
+from payload_fx.edits.following import Following
 from payload_fx.edits.identity import USUAL_KEYS
 from payload_fx.edits.patch import invert
 from payload_fx.edits.text import sentences
-from payload_fx.edits.trail import Following
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.erasure.search import DISTINCT, Search, texts_in
 from payload_fx.ledger.erasure.target import StandIns, rebuilt, with_parts
