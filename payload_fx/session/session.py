@@ -1,11 +1,9 @@
 """The host's side of a session: opening it, its own edits, approvals, reverts and erasure."""
 
-import logging
-import re
 from collections.abc import Callable
+from functools import partial
 from typing import Self, Unpack
 
-from attrs import frozen
 from returns.result import Failure, Result
 
 from payload_fx.access.policy import PolicyLike, guard_of
@@ -14,46 +12,28 @@ from payload_fx.effects.handlers import Handler
 from payload_fx.exchange.commit import Check
 from payload_fx.ledger.append import require_format_2
 from payload_fx.ledger.entry import Entry, Head
+from payload_fx.ledger.erase import Erasure, erase
 from payload_fx.ledger.events import record_approval, record_edit
 from payload_fx.ledger.format1 import Key, secret_of
 from payload_fx.ledger.ledger import Ledger, start_ledger
 from payload_fx.ledger.requests import require_same
 from payload_fx.ledger.revert import revert
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.outcome.records import Pending
 from payload_fx.problems import Problem, Refusal, attempt, expect, quote, total
 from payload_fx.records import unwrap
 from payload_fx.session.agent import Agent
 from payload_fx.session.change import AgentOptions, Settings, version_at
 from payload_fx.session.shell import Shell, in_background, require_function
+from payload_fx.session.waiting import Holders, Waiting, holder_of, split_id
 from payload_fx.store.file import FileStore
 from payload_fx.store.follower import Follower
+from payload_fx.store.journal import log
 from payload_fx.store.opening import Where, open_store
 from payload_fx.store.protocol import DEFAULT_ID, Store, checked_id
 from payload_fx.store.recent import Recent
 from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, Plain, equal, freeze, thaw
 
-_log = logging.getLogger("payload_fx.store")
 _DEFAULT_HANDLER = Handler()
-_WAITING_ID = re.compile(r"([0-9]{1,18})-(.+)")
-
-
-@frozen
-class Waiting:
-    """Edits that a rule holds for a person: the `Pending` record, its entry's number, and whose they are."""
-
-    entry: int
-    agent: str | None
-    pending: Pending
-
-    @property
-    def id(self) -> str:
-        """For `approve` and `deny`. No other edits in the ledger have it."""
-        return f"{self.entry}-{self.pending.id}"
-
-    @property
-    def path(self) -> str:
-        return self.pending.path
 
 
 class Session:
@@ -65,7 +45,7 @@ class Session:
 
     def __init__(self, shell: Shell, id: str, *, owns_store: bool) -> None:
         self._shell, self._id, self._owns_store = shell, id, owns_store
-        self._holders: tuple[int, dict[int, Entry]] = (0, {})
+        self._holders = Holders()
 
     @staticmethod
     @total
@@ -141,7 +121,7 @@ class Session:
     @property
     def pending(self) -> tuple[Waiting, ...]:
         """The held edits that nobody has approved or denied, oldest first."""
-        return self._waiting(self._recent())
+        return self._holders.waiting(self._shell.follower.window_on(self._recent()))
 
     @total
     def refresh(self) -> Head:
@@ -278,6 +258,37 @@ class Session:
             window.add(ledger)
             return outcome
 
+    @total
+    def erase(
+        self,
+        *,
+        path: str | None = None,
+        text: str | None = None,
+        by: str,
+        reason: str,
+        context: object = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """As `fx.erase`, and destroy the store's copies too. Other sessions notice when they catch up.
+
+        It reads the whole ledger under the lock. Even when it fails with `nothing_to_erase` it clears the
+        store's copies, so that an erasure which was cut short is finished by repeating it.
+
+        >>> session = Session.open({"name": "Ada", "ssn": "078-05-1120"}).unwrap()
+        >>> session.erase(path="ssn", by="privacy desk", reason="Request 41").unwrap().removed
+        ('ssn',)
+        """
+        erasing = partial(erase, path=path, text=text, by=by, reason=reason, context=context, dry_run=dry_run)
+        if dry_run:
+            return unwrap(erasing(unwrap(self.ledger()), **self._shell.stamp()))
+        with self._shell.follower.writing() as window:
+            result = erasing(before := window.whole(), **self._shell.stamp())
+            if not isinstance(result, Failure):
+                window.rewrite(before, result.unwrap().ledger)
+            elif result.failure().code == "nothing_to_erase":
+                window.rewrite(before, before)
+        return unwrap(result)
+
     open_async = staticmethod(in_background(open))
     refresh_async = in_background(refresh)
     ledger_async = in_background(ledger)
@@ -286,6 +297,7 @@ class Session:
     approve_async = in_background(approve)
     deny_async = in_background(deny)
     revert_async = in_background(revert)
+    erase_async = in_background(erase)
 
     def _agent(self, policy: PolicyLike, seen: int | None, settings: Settings) -> Agent:
         shell, checked = self._shell, guard_of(policy, self._shell.limits).policy
@@ -300,14 +312,11 @@ class Session:
     def _decide(
         self, id: str, granted: bool, by: str, reason: str | None, request_id: str | None, context: object
     ) -> tuple[Entry, Outcome]:
-        named = _WAITING_ID.fullmatch(expect(str, "id", id))
-        held_in, id = (int(named[1]), named[2]) if named else (None, id)
-        follower = self._shell.follower
-        for number in _holding(follower.reading().recent, id, held_in)[:1]:
-            follower.prepare(number)
+        (held_in, id), follower = split_id(id), self._shell.follower
+        attempt(holder_of, self._caught_up(), id, held_in).map(follower.prepare)
         with follower.writing() as window:
             if (earlier := window.requested(request_id)) is None:
-                held_in = _only(_holding(window.recent, id, held_in), id)
+                held_in = holder_of(window.recent, id, held_in)
             ledger, outcome = unwrap(record_approval(
                 earlier or window.since(held_in), id, by=by, granted=granted, held_in=held_in,
                 reasoning=reason, check=self._shell.check, request_id=request_id, context=context,
@@ -321,29 +330,10 @@ class Session:
 
     def _recent(self) -> Recent:
         if isinstance(found := attempt(self._caught_up), Failure):
-            _log.warning("the session shows the last state that it knew: %s", found.failure())
+            log.warning("the session shows the last state that it knew: %s", found.failure())
         known = self._shell.follower.known
         assert known is not None, "opening read the ledger"
         return known
-
-    def _waiting(self, recent: Recent) -> tuple[Waiting, ...]:
-        erasure, read = self._holders
-        window, holders = self._shell.follower.window_on(recent), {}
-        for number in {key.number for key in recent.held}:
-            if erasure == recent.last_erasure and number in read:
-                holders[number] = read[number]
-            elif isinstance(found := attempt(window.entry, number), Failure):
-                _log.warning("the edits that entry %d holds cannot be shown: %s", number, found.failure())
-            else:
-                holders[number] = found.unwrap()
-        self._holders = recent.last_erasure, holders
-        keys = set(recent.held)
-        return tuple(
-            Waiting(number, entry.agent, held)
-            for number, entry in sorted(holders.items())
-            for held in entry.pending
-            if (number, held.id) in keys
-        )
 
 
 def _resumed_or_started(shell: Shell, payload: object, id: str) -> str:
@@ -381,16 +371,3 @@ def _edited(payload: Json, change: Callable[[Plain], object], limits: Limits) ->
 
 def _requested(earlier: Ledger, request_id: str | None) -> Entry:
     return next(entry for entry in earlier.entries if entry.request_id == request_id)
-
-
-def _holding(recent: Recent, id: str, number: int | None) -> list[int]:
-    return [key.number for key in recent.held if key.id == id and number in (None, key.number)]
-
-
-def _only(numbers: list[int], id: str) -> int:
-    if not numbers:
-        raise Refusal("no_such_pending", "no edits wait under that id; they may have been approved or denied")
-    if len(numbers) > 1:
-        ids = ", ".join(f"{number}-{id}" for number in numbers[:10])
-        raise Refusal("no_such_pending", f"several edits wait under that id, so name one of them: {ids}")
-    return numbers[0]

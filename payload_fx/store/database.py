@@ -89,6 +89,7 @@ class Database:
         advice = "; the entries are erased, but old bytes may remain in the files, so erase again"
         with self.connection() as connection, self._refusing(advice):
             connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql("PRAGMA journal_size_limit = 0")  # A journal can be set to persist.
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise Refusal("ledger_busy", f"a reader holds the write-ahead log of {self.name}{advice}")

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from payload_fx.store.disk import OWNER_ONLY, beside
-from payload_fx.store.protocol import number_in, request_key, request_key_in
+from payload_fx.store.protocol import number_in, request_id_in, request_key
 
 _UNINDEXED_LINES = 32
 _LINE_END = 80
@@ -46,14 +46,14 @@ class FileCache:
         # A line ends in its hash, which tells whether the index is of this ledger.
         if last >= 0 and next(lines, "")[-_LINE_END:] != line_end:
             last, found, lines = -1, None, lines_from(0)
-        rest: dict[str, int] = {}
+        rest: dict[str | None, int] = {}
         number, line = last, ""
         for number, line in enumerate(lines, last + 1):
-            if (other := request_key_in(line)) is not None:
-                rest.setdefault(other, number)
+            rest.setdefault(request_id_in(line), number)
         if number - last >= _UNINDEXED_LINES and number_in(line) == number:
-            self._index(rest, number, line, is_whole=last < 0)
-        return rest.get(key) if found is None else found
+            keys = {request_key(other): at for other, at in rest.items() if other is not None}
+            self._index(keys, number, line, is_whole=last < 0)
+        return rest.get(request_id) if found is None else found
 
     def remove(self) -> None:
         for path in self._path, beside(self._path, "-journal"):

@@ -4,7 +4,7 @@ Threads share what is known, as one value that is replaced whole. It never inclu
 has not acknowledged, so a write that fails, or whose fate is unknown, leaves nothing to take back.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -111,11 +111,12 @@ class Appending(Window):
             self._writer.append([self.recent.last.line])
             self.is_stored = True
 
-    def rewrite(self, whole: Ledger, changed: Sequence[int]) -> None:
-        """Store what an erasure has made of the ledger."""
-        added = whole.entries[self.recent.last.number + 1 :]
-        self._writer.rewrite({n: whole.entries[n].line for n in changed}, [entry.line for entry in added])
-        self.recent = self._snapshotted(from_steps(steps_of(whole)))
+    def rewrite(self, before: Ledger, after: Ledger) -> None:
+        """Store what an erasure has made of the whole ledger."""
+        pairs = zip(before.entries, after.entries, strict=False)
+        changed = {new.number: new.line for old, new in pairs if old.line != new.line}
+        self._writer.rewrite(changed, [entry.line for entry in after.entries[len(before.entries) :]])
+        self.recent = self._snapshotted(from_steps(steps_of(after)))
 
     def _snapshotted(self, recent: Recent) -> Recent:
         self._writer.keep(snapshot := recent.snapshot(self._secret))

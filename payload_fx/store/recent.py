@@ -115,7 +115,7 @@ def _end_at(line: str, payload: str, secret: bytes | None) -> Ledger | None:
 
 def continued(recent: Recent, lines: Iterable[str], secret: bytes | None) -> Recent | None:
     """`None` if the lines do not follow on. After an erasure they may not, and all must be read anew."""
-    kept = max(len(recent.entries), KEPT_ENTRIES)
+    kept = max(len(recent.entries) - 1, KEPT_ENTRIES)
     for line in lines:
         try:
             entry, payload = checked_step(Step(recent.last, recent.payload), line, secret)

@@ -188,3 +188,12 @@ def test_a_file_that_was_saved_again_or_torn_goes_on(long, resave):
     session = opened(long, key="k")
     session.approve(session.pending[0].id, by="boss").unwrap()
     assert LedgerFile(long, key="k").verify(rejudge=True).unwrap().length == 43
+
+
+def test_a_session_holds_a_bounded_number_of_entries():
+    writer = opened(None, {})
+    reader, held = opened(writer.store), []
+    for _ in range(200):
+        pass_time(writer, 1), reader.refresh().unwrap()
+        held.append([len(session._shell.follower.known.entries) for session in (writer, reader)])
+    assert held[100] == held[-1]
