@@ -165,6 +165,25 @@ def test_after_erasing_any_place_the_ledger_replays_and_can_be_continued(history
 
 
 @law
+@given(st.lists(st.lists(st.integers(0, 3), unique=True, min_size=1), min_size=1, max_size=5), st.data())
+def test_erasing_an_items_field_takes_all_its_values_and_no_other_items(orders, data):
+    def document(version, order):
+        return {"l": [{"id": id, "p": f"<{id}:{version // 2}>"} for id in order]}
+
+    ledger = start({"l": []})
+    for version, order in enumerate(orders):
+        ledger = turn(ledger, document(version, order), form="whole").unwrap().ledger
+    index = data.draw(st.integers(0, len(orders[-1]) - 1))
+    after, id = erased(ledger, path=f"l[{index}].p"), orders[-1][index]
+    assert f"<{id}:" not in "".join(lines_of(after))
+    for version, order in enumerate(orders):
+        pairs = zip(
+            fx.payload_at(after, version + 1).unwrap()["l"], document(version, order)["l"], strict=True
+        )
+        assert [kept == item for kept, item in pairs] == [other != id for other in order]
+
+
+@law
 @given(histories(), st.booleans(), st.data())
 def test_any_other_change_to_a_stored_entry_is_caught(history, is_erased, data):
     """† The head is kept."""

@@ -24,7 +24,7 @@ _SHORT_INTEGER = 2**63
 
 
 def commitment(value: object, seed: bytes) -> bytes:
-    if type(value) is str:
+    if isinstance(value, str):
         return sha256(seed + b'"' + value.encode()).digest()
     if type(value) is int and abs(value) < _SHORT_INTEGER:
         return sha256(seed + b"%d" % value).digest()

@@ -2,11 +2,16 @@
 
 import json
 import pickle
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import payload_fx as fx
 from payload_fx.ledger.chain import checked_steps
+from payload_fx.ledger.entry import Kind
 from payload_fx.ledger.ledger import outcome_at, tail
 from payload_fx.ledger.recall import Recall, citations
 from payload_fx.problems import Refusal
@@ -14,6 +19,7 @@ from tests.ledger import support
 from tests.ledger.format2 import ALL, ASKING, STAMP, edit, lend, reopened, rewritten, start, turn, write
 from tests.ledger.support import NOON, fault, lines_of
 
+STORED = Path(__file__).with_name("version_2.jsonl")
 REPORT = "".join(f"Sentence {number} of the report says something. " for number in range(200))
 
 
@@ -317,3 +323,27 @@ def test_an_approval_does_not_carry_the_agents_reasoning():
     by_outcome = fx.record(ledger, fx.approve(held, id, by="t").unwrap(), **STAMP).unwrap()
     assert by_outcome == fx.record_approval(ledger, id, by="t", **STAMP).unwrap()[0]
     assert [entry.reasoning for entry in by_outcome.entries[1:]] == ["Trust me.", None]
+
+
+def test_a_stored_ledger_with_every_kind_and_with_holes_still_verifies():
+    """Never write this file again. If today's reader departs from it, raise `format2.READER`."""
+    lines, kept = (
+        STORED.read_bytes().splitlines(),
+        "8:e44ee3b14bbf2e66abea8de99fa88f22cbf7cba310e585f4293ebdac6b2d7385",
+    )
+    head = fx.verify(lines, head=kept, key=support.FIXTURE_KEY, rejudge=True, allow_erased=True).unwrap()
+    assert str(head) == "13:77314fdee0f88a79da62c918593b5b20e6cee784ede7979981d5917b9173fe80"
+    assert (head.by_grants, head.cannot_tell, head.erasures) == ((2,), (), (9, 11))
+    ledger = fx.Ledger.from_json(lines).unwrap()
+    assert {entry.kind for entry in ledger.entries} == set(get_args(Kind))
+    assert fx.dumps(ledger.payload["price"]) == "12.00"
+
+    def stand_alone(*arguments):
+        command = [sys.executable, "-I", support.VERIFIER, STORED, *arguments]
+        return subprocess.run(
+            command, capture_output=True, text=True, env={"LEDGER_KEY": support.FIXTURE_KEY}
+        )
+
+    assert stand_alone(kept).returncode == 1
+    done = stand_alone(kept, "--allow-erased")
+    assert (done.stdout.strip(), len(done.stderr.splitlines())) == (str(head), len(head.erasures))

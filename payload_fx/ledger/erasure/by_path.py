@@ -13,7 +13,7 @@ from attrs import evolve
 
 from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, follow
 from payload_fx.edits.following import Following
-from payload_fx.edits.identity import USUAL_KEYS
+from payload_fx.edits.identity import USUAL_KEYS, identity_of
 from payload_fx.edits.patch import invert
 from payload_fx.edits.text import sentences
 from payload_fx.ledger.entry import Entry
@@ -100,15 +100,15 @@ class PathTarget:
         for position, (edit, at) in enumerate(zip(entry.edits, _destinations(entry.edits), strict=True)):
             if at is not None and edit.after is not ABSENT and (inside := _inside(places, at)):
                 self._written[entry.number, position] = inside
-                for source in (entry.number, entry.reverts, entry.held_in):
-                    name = _arrival(source, edit.after)
+                sources = (entry.number, entry.reverts, entry.held_in)
+                for name in (_identity(edit, edit.after), *(_arrival(n, edit.after) for n in sources)):
                     self._arrived[name] = self._arrived.get(name, _NOWHERE) | inside
         back, shift_of = arrange(invert(entry.edits)), cache(Shift.of)
         earlier = {was for place in places if (was := _earlier(back, place, shift_of)) is not None}
         for edit in entry.edits:
             if edit.op == "delete" and edit.before is not ABSENT:
-                inside = self._arrived.get(_arrival(entry.number, edit.before), _NOWHERE)
-                earlier.update((*edit.at, *place) for place in inside)
+                names = {_identity(edit, edit.before), _arrival(entry.number, edit.before)} - {None}
+                earlier.update((*edit.at, *place) for name in names for place in self._arrived.get(name, ()))
         return places if earlier == places else frozenset(earlier)
 
     def start(self, payload: Json) -> Json:
@@ -255,6 +255,13 @@ def _earlier(back: EditTree, place: Place, shift_of: Callable[[EditTree], Shift]
 def _arrival(number: int | None, value: Json) -> Hashable:
     """A record is known by its content wherever it was. A scalar is, only in the entry that it came from."""
     return (None if isinstance(value, JsonMap | JsonList) and value else number or 0, token(value))
+
+
+def _identity(edit: Edit, item: Json) -> Hashable:
+    """An item that is deleted, and added to the same list again under its id, is the same item."""
+    ids = ((key, id) for key in USUAL_KEYS if (id := identity_of(item, key)) is not ABSENT)
+    found = next(ids, None) if edit.is_on_item else None
+    return found and (tuple(segment for segment in edit.at if isinstance(segment, str)), *found)
 
 
 def _telling(value: Json) -> Iterator[Json]:
