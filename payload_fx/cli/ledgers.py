@@ -12,10 +12,8 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from payload_fx.audit.source import Checks, Source
+from payload_fx.audit.source import Source
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, complain, name_file, show
-from payload_fx.ledger.entry import Step
-from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal
 from payload_fx.records import unwrap
 from payload_fx.store import LedgerFile
@@ -128,14 +126,6 @@ def warnings_shown(ledger: str) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(warnings)
-
-
-def with_outcomes(source: Source, checks: Checks) -> Iterator[tuple[Step, Outcome | None] | Problem]:
-    """Each sound entry with what came of it, if it has an outcome, and then the fault if there is one."""
-    try:
-        yield from ((scene.step, scene.outcome) for scene in source.scenes(checks))
-    except Refusal as refusal:
-        yield refusal.problem
 
 
 def require_readable(fault: Problem) -> None:

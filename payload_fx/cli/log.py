@@ -1,6 +1,5 @@
 """`log`: the commands that check a ledger and print it. It gathers those of the `log_*` modules too."""
 
-from pathlib import Path
 from typing import Annotated, TypeAlias
 
 import typer
@@ -8,17 +7,16 @@ from rich.text import Text
 
 from payload_fx.audit import Audit, list_ledgers
 from payload_fx.audit.filters import read_filters
-from payload_fx.cli import ledgers, log_approvals, log_changes, log_heads, log_questions, terminal
+from payload_fx.cli import log_approvals, log_changes, log_heads, log_questions, log_report, terminal
 from payload_fx.cli import log_options as given
-from payload_fx.cli.files import require_apart, require_one_stdin, save
+from payload_fx.cli.files import require_one_stdin
 from payload_fx.cli.log_words import INDENT, heading, particulars, printed_time, what
 from payload_fx.cli.options import option
-from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, checked, fail, name_file, show
+from payload_fx.cli.terminal import checked, name_file, show
 from payload_fx.ledger.ledger import no_such_entry
 from payload_fx.outcome.report import sections
 from payload_fx.problems import printable
 from payload_fx.records import unwrap
-from payload_fx.store.urls import is_url
 
 app = typer.Typer(help="Check a ledger, ask it questions, and add to it.", no_args_is_help=True)
 
@@ -88,44 +86,5 @@ def list_ids(ledger: given.Ledger) -> None:
     show(map(printable, checked(list_ledgers(ledger), ledger)))
 
 
-@app.command("report")
-def write_report(
-    ledger: given.Ledger,
-    id: given.Id = None,
-    output: Annotated[
-        str | None, option("--output FILE", "Where to write. The default is the ledger's name + .html.")
-    ] = None,
-    no_values: Annotated[bool, option("--no-values", "Leave values and agents' words out.")] = False,
-    head: given.KeptHead = None,
-    signed_head: given.SignedHeadFile = None,
-    public_key: given.PublicKey = None,
-    rejudge: given.Rejudge = False,
-    allow_erased: given.AllowErased = False,
-) -> None:
-    """Write one self-contained HTML page. Exit 1 if the ledger has a fault."""
-    # Jinja2 is loaded only by the one command that needs it.
-    from payload_fx.cli.page import build_page, render_page
-
-    if output is None and is_url(ledger):
-        raise BadInput("a ledger in a database has no file to name the page after; give --output FILE")
-    if output is None:
-        output = ledger if ledger == STANDARD_STREAM else f"{ledger}.html"
-    require_apart(output, ledgers.file_of(ledger), "the ledger")
-    require_one_stdin(ledger, signed_head, public_key)
-    checks = given.checks_of(head, given.signed_head_in(signed_head, public_key), rejudge, allow_erased)
-    with ledgers.reading(ledger, id) as source:
-        name = printable(source.id or "") if is_url(ledger) else name_file(Path(ledger).name)
-        page = build_page(name, ledgers.with_outcomes(source, checks), checks, with_values=not no_values)
-        if page.fault:
-            ledgers.require_readable(page.fault)
-    if output == STANDARD_STREAM:
-        terminal.show_document(render_page(page))
-    else:
-        save(output, render_page(page), private=True)
-        show([f"Wrote {name_file(output)}"])
-    if page.fault:
-        fail(ledger, page.fault, aside=True)
-
-
-for part in (log_questions, log_approvals, log_changes, log_heads):
+for part in (log_report, log_questions, log_approvals, log_changes, log_heads):
     app.add_typer(part.app)

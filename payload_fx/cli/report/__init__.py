@@ -1,0 +1,1 @@
+"""The HTML report. Python works out every answer; the page's script only picks among them."""
