@@ -83,11 +83,11 @@ def test_a_field_of_an_item_that_shifted(visit, options):
     tab = visit(busy_case(), *options)
     tab.fill("[name=field]", "items[1].amount")
     assert texts(tab, "#blame :is(b, a)") == ["assessor", "entry 3"]
-    assert texts(tab, "#history code") == ["items[1].amount", "items[0].amount"]
+    assert texts(tab, "#history li code") == ["items[1].amount", "items[0].amount"]
     assert texts(tab, "#history :is(del, ins)") == ([] if options else ["7", "7", "8"])
     assert shown(tab) == [0, 3]
     tab.check("[value=assessor]")
-    assert texts(tab, "#history code") == ["items[0].amount"]
+    assert texts(tab, "#history li code") == ["items[0].amount"]
 
 
 def test_a_path_that_cannot_be_answered_gets_a_reason_and_no_history(visit):

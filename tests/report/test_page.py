@@ -111,7 +111,11 @@ def test_erasures_are_counted_and_marked_whether_or_not_they_are_allowed(visit):
     ledger = fx.erase(ledger, path="claimant.iban", **request, **stamp(ledger)).unwrap().ledger
     holed = [entry.number for entry in ledger.entries if entry.erased]
     head = ("--head", CASE.head)
-    for options, faulty in [(("--no-values",), []), (head, [11]), ((*head, "--allow-erased", "--rejudge"), [])]:
+    for options, faulty in [
+        (("--no-values",), []),
+        (head, [11]),
+        ((*head, "--allow-erased", "--rejudge"), []),
+    ]:
         tab = visit(ledger, *options, status=len(faulty))
         assert "2 erasures" in tab.inner_text("#verification")
         assert "privacy desk erasure: 2" in texts(tab, ".answer")
