@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import payload_fx as fx
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.following import Following
-from payload_fx.edits.identity import USUAL_KEYS, holders_of, identity_of
+from payload_fx.edits.identity import USUAL_KEYS, find_identity, holders_of, identity_key, identity_of
 from payload_fx.edits.patch import patch as patched
 from payload_fx.edits.trail import Trail, Versions
 from payload_fx.replies.draft import Draft, _Reader
@@ -37,6 +37,7 @@ def test_the_index_of_each_version_finds_what_a_scan_finds(items, changes, wante
     for items in versions:
         scanned = [n for n, item in enumerate(items) if identity_of(item, "id") == wanted]
         assert holders_of(items, "id", wanted) == scanned[:2]
+        assert identity_key(items, ("v", "id")) == (find_identity(items, ("v", "id")) or [None])[0]
 
 
 def test_the_index_is_not_pickled_and_threads_may_share_it():

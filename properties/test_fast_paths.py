@@ -92,6 +92,8 @@ def assert_shown_as_by_the_twin(value, read):
 @given(bodies(), st.lists(reads, min_size=1, max_size=2), small, st.booleans())
 @example(freeze([{"b": 1, "a": 2, "c": 3}, {"a": 1}, {}, 1]), [["[*].a", "[*].b"], ["[*].a"]], 1, False)
 @example(freeze([{"a": 1}, {"b": 1}]), [["[*].a", "![0]"]], 1, False)
+@example(freeze([{"a": 1, "b": 2}] * 17), [["*", "![0]", "![16].a"], ["[*]", "![1].c"]], 1, False)
+@example(freeze([{"a": 1, "b": 2}] * 33), [["[*].a"]], {"a": 1}, False)
 @example(freeze([{}] * 17), [["*", "![*].a"], ["[0]"]], 1, False)
 @example(freeze(dict.fromkeys(["b", "a", *map(str, range(40))], 1)), [["a", "b", "0"]], 1, True)
 def test_a_view_is_that_of_a_plain_walk_also_when_it_is_remembered(body, policies, new, moves_a_key):

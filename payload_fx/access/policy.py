@@ -234,22 +234,18 @@ class Guard(NamedTuple):
         return f"You may write: {listed}" if grants else "You may write nothing."
 
 
+_SCHEMAS = (JsonMap, bool, type(None))
+
+
 def guard_of(policy: object, limits: Limits) -> Guard:
     """Check a `Policy` or its JSON."""
     policy, limits = Policy._from_fields(policy), expect(Limits, "limits", limits)
-    is_plain = policy.keys is policy.schema is policy.vars is policy.rules is policy.mask is None
-    if not is_plain or policy.depends_on:
-        return _checked(policy, limits)
-    # Hosts often build the same policy anew for each step.
-    key = (
-        policy.agent,
-        policy.read,
-        policy.write,
-        policy.scope,
-        limits.patterns,
-        limits.segments,
-        limits.depth,
-    )
+    is_plain = policy.keys is policy.vars is policy.rules is policy.mask is None
+    texts = () if is_plain else tuple(map(_as_text, (policy.keys, policy.vars, policy.rules, policy.mask)))
+    patterns = policy.read, policy.write, policy.depends_on
+    # Hosts often build the same policy anew for each step. Of a schema, only the kind is checked here.
+    bounds, is_schema = (limits.patterns, limits.segments, limits.depth), isinstance(policy.schema, _SCHEMAS)
+    key = policy.agent, patterns, policy.scope, texts, is_schema, bounds
     try:
         known = _COMPILED.get(key)
     except TypeError:
@@ -257,9 +253,9 @@ def guard_of(policy: object, limits: Limits) -> Guard:
     if isinstance(known, Guard):
         return Guard(policy, *known[1:])
     guard = _checked(policy, limits)
-    _COMPILED.keep(
-        key, guard, guard.read.size + guard.write.size + getsizeof(policy.agent) + getsizeof(policy.scope)
-    )
+    size = sum(rules.size for rules in (guard.read, guard.write, guard.keyed, guard.depends))
+    size += getsizeof(policy.agent) + getsizeof(policy.scope) + _BYTES_PER_CHARACTER * sum(map(len, texts))
+    _COMPILED.keep(key, guard._replace(policy=_NOBODY), size)
     return guard
 
 
@@ -275,7 +271,7 @@ def _checked(policy: Policy, limits: Limits) -> Guard:
             raise Refusal("bad_pattern", f"`{name}` is a list of patterns, each of them text")
     if isinstance(policy.schema, _Unusable):
         raise Refusal("bad_policy", f"`schema` cannot be used: {policy.schema}")
-    if not isinstance(policy.schema, JsonMap | bool | None):
+    if not isinstance(policy.schema, _SCHEMAS):
         raise Refusal("bad_policy", "`schema` is a JSON Schema object")
     keys = EMPTY_MAP if policy.keys is None else policy.keys
     if not isinstance(keys, JsonMap) or (keys and not all(isinstance(key, str) for key in keys.values())):
@@ -304,7 +300,7 @@ class _Terms(NamedTuple):
     masks: tuple[tuple[Pattern, int], ...] = ()
 
 
-_NO_RULES, _NO_TERMS = Rules(()), _Terms(None, EMPTY_MAP)
+_NO_RULES, _NO_TERMS, _NOBODY = Rules(()), _Terms(None, EMPTY_MAP), Policy()
 _COMPILED: Cache[Rules | Guard] = Cache(most_bytes=64 * 2**20)
 _TERMS: Cache[_Terms] = Cache(most_bytes=16 * 2**20)
 _BYTES_PER_CHARACTER = 100
@@ -333,6 +329,8 @@ def _as_text(value: Json) -> str:
     """Equal values can differ in key order, which decides the first of a rule's steps."""
     if isinstance(value, JsonList):
         return remembered(value, dumps, lambda rules, write: write(rules))
+    if isinstance(value, JsonMap):
+        return remembered(value, dumps, lambda members, write: write(members))
     return "" if value is None else dumps(value)
 
 

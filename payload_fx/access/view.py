@@ -11,7 +11,15 @@ from operator import is_
 from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.trie import Mask
 from payload_fx.values import ABSENT, EMPTY_MAP, Json, JsonList, JsonMap, Slot, dumps, make_list, make_map
-from payload_fx.values.containers import list_of, map_of, remembered, repeated, with_items, with_members
+from payload_fx.values.containers import (
+    RUN_BITS,
+    list_of,
+    map_of,
+    remembered,
+    repeated,
+    with_items,
+    with_members,
+)
 from payload_fx.values.wide import Base, Derived, Revision, with_latest
 
 _WORTH_REMEMBERING = 4096
@@ -129,41 +137,55 @@ def _shown_run(run: JsonList, readable: Coverage) -> Slot:
     if not run._shift and readable.selectors:
         return _listed(run, [shown(item, readable.child(0, item)) for item in run._items])
     if not run._shift:
-        return _listed(run, _shown_alike(run._items, each))
-    parts = [remembered(inner, readable, _shown_run) for inner in run._runs]
+        return _shown_alike(run, readable)
+    is_alike = run._shift == RUN_BITS and not readable.selectors
+    parts = [remembered(inner, readable, _shown_alike if is_alike else _shown_run) for inner in run._runs]
     if all(part is ABSENT for part in parts):
         return ABSENT
     if all(map(is_, parts, run._runs)):
         return run
     pairs = zip(parts, run._runs, strict=True)
-    runs = (part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner)) for part, inner in pairs)
+    runs = [part if type(part) is JsonList else repeated(EMPTY_MAP, len(inner)) for part, inner in pairs]
     return list_of((), tuple(runs), run._shift, len(run))
 
 
-def _shown_alike(items: Iterable[Json], each: Coverage) -> list[Slot]:
-    """Whole fields of records, as in `items[*].price`, are picked with no step of the matcher."""
+def _shown_alike(run: JsonList, readable: Coverage) -> Slot:
+    """A run that holds its items itself. Whole fields of records are picked with no step of the matcher."""
+    each = readable.other_index()
     if not (keys := each.only_keys()):
-        return [shown(item, each) for item in items]
-    first, *more = keys
+        return _listed(run, [shown(item, each) for item in run._items])
+    if len(keys) == 1 and (view := _one_field(run, *keys)) is not None:
+        return view
     parts: list[Slot] = []
-    for item in items:
+    for item in run._items:
         if type(item) is not JsonMap or type(members := item._members) is not dict:
             parts.append(shown(item, each))
-        elif more:
+        else:
             picked = {key: members[key] for key in members if key in keys}
             parts.append(ABSENT if not picked else item if len(picked) == len(members) else map_of(picked))
-        elif first in members:
-            parts.append(item if len(members) == 1 else map_of({first: members[first]}))
-        else:
-            parts.append(ABSENT)
-    return parts
+    return _listed(run, parts)
+
+
+def _one_field(run: JsonList, key: str) -> JsonList | None:
+    """The view by a pattern such as `items[*].price`, if every item has that field and others beside it."""
+    parts = []
+    for item in run._items:
+        if type(item) is not JsonMap or key not in (members := item._members) or len(members) == 1:
+            return None
+        parts.append(map_of({key: members[key]}))
+    return list_of(tuple(parts), (), 0, len(parts))
 
 
 def _shown_by_number(items: JsonList, readable: Coverage) -> Slot:
-    if readable.other_index().possible or readable.selectors or len(readable.names) >= len(items):
+    other = readable.other_index()
+    is_all_or_nothing = other.allowed_throughout or not other.possible
+    if not is_all_or_nothing or readable.selectors or len(readable.names) >= len(items):
         return _listed(items, [shown(item, readable.child(index, item)) for index, item in enumerate(items)])
-    named = (index for index in readable.named_indices() if index < len(items))
-    parts = {n: part for n in named if (part := shown(items[n], readable.child(n))) is not ABSENT}
+    named = {n: shown(items[n], readable.child(n)) for n in readable.named_indices() if n < len(items)}
+    if other.possible:
+        altered = {n: part for n, part in named.items() if part is not items[n]}
+        return with_items(items, {n: EMPTY_MAP if part is ABSENT else part for n, part in altered.items()})
+    parts = {n: part for n, part in named.items() if part is not ABSENT}
     return with_items(repeated(EMPTY_MAP, len(items)), parts) if parts else ABSENT
 
 

@@ -82,6 +82,16 @@ def holders_of(items: JsonList, key: str, identity: Hashable) -> list[int]:
     return found[:2]
 
 
+def identity_key(items: JsonList, keys: Iterable[str]) -> str | None:
+    """The key that `find_identity` would give, told from the index and not from the items."""
+    for key in keys:
+        if items and identity_of(items[0], key) is not ABSENT:
+            held = set().union(*(distinct for distinct, _ in remembered(items, _Index(key), _blocks)))
+            if len(held) == len(items) and ABSENT not in held:
+                return key
+    return None
+
+
 class _Index(NamedTuple):
     key: str
 

@@ -12,7 +12,7 @@ from payload_fx.access.policy import Guard
 from payload_fx.access.view import shown
 from payload_fx.edits.align import align
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity, holders_of, identity_of, is_name_key
+from payload_fx.edits.identity import holders_of, identity_key, identity_of, is_name_key
 from payload_fx.edits.origin import Accepted
 from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.paths.syntax import as_index
@@ -87,17 +87,19 @@ def repeated_id_notes(before: Json, accepted: Sequence[Accepted], guard: Guard) 
         if not (isinstance(items, JsonList) and _may_repeat(ids, items)):
             continue
         readable = shown(items, guard.read.at(at, before))
-        key, indices = (isinstance(readable, JsonList) and find_identity(readable, keys)) or (None, {})
-        ids.update((key or "", name) for name, index in indices.items() if (*at, index) not in deleted)
-        if any(count > 1 and name is not ABSENT and held == key for (held, name), count in ids.items()):
+        if not isinstance(readable, JsonList) or (key := identity_key(readable, keys)) is None:
+            continue
+        names = [name for held, name in ids if held == key and name is not ABSENT]
+        kept = (index for name in names for index in holders_of(readable, key, name))
+        if any(ids[key, name] > 1 for name in names) or any((*at, index) not in deleted for index in kept):
             cause = "a new item has an id that another item has; give each item an id of its own"
             yield Note("id_repeated", entries[0].origin.at[:-1], cause)
 
 
 def _may_repeat(ids: Counter[tuple[str, Hashable]], items: JsonList) -> bool:
-    """A quick look, so that only a hit has to read the whole list. For many ids, reading it is quicker."""
-    present = [(key, name, count) for (key, name), count in ids.items() if name is not ABSENT]
-    return len(present) > 16 or any(count > 1 or holders_of(items, key, name) for key, name, count in present)
+    """A quick look, so that only a hit has to ask whether the key tells all the items apart."""
+    present = ((key, name, count) for (key, name), count in ids.items() if name is not ABSENT)
+    return any(count > 1 or holders_of(items, key, name) for key, name, count in present)
 
 
 def inexact_notes(intent: Intent | None, handed: Disclosure) -> Iterator[Note]:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from payload_fx.access.disclosure import Disclosure, shown_at
 from payload_fx.edits.edit import Edit
-from payload_fx.edits.identity import find_identity
+from payload_fx.edits.identity import identity_key
 from payload_fx.edits.origin import Accepted, HandedAt, Origin
 from payload_fx.outcome.container_rules import Sent, container_suspects
 from payload_fx.outcome.findings import Finding, Kind, Severity, Sign, Signal, Suspect, Thresholds
@@ -108,8 +108,7 @@ def _in_values(changes: Changes, limits: Thresholds) -> Iterator[Suspect]:
             return False
         if (kind := (at[:-2], is_hidden(at))) not in identities:
             items = value_at(payload, at[:-2]) if is_hidden(at) else shown_at(payload, at[:-2], guard)
-            found = find_identity(items, keys) if isinstance(items, JsonList) else None
-            identities[kind] = found[0] if found else None
+            identities[kind] = identity_key(items, keys) if isinstance(items, JsonList) else None
         return identities[kind] == at[-1]
 
     renamed = {e.at[:-1]: n for n, e in enumerate(edits) if e.op == "update" and is_identity(e.at)}

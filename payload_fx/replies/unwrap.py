@@ -160,5 +160,5 @@ def read_json(reply: Json, seen: Seen, limits: Limits, *, called: str = "reply")
 
 
 def unknown_fields(sent: JsonMap, known: tuple[str, ...]) -> list[str]:
-    fields = ", ".join(map(quote, known))
-    return [f"{quote(name[:_SHOWN_CHARACTERS])} is not one of {fields}" for name in sent if name not in known]
+    unknown = (quote(name[:_SHOWN_CHARACTERS]) for name in sent if name not in known)
+    return [f"{name} is not one of {', '.join(map(quote, known))}" for name in unknown]

@@ -41,6 +41,7 @@ RUN = 1 << RUN_BITS
 
 _new = object.__new__
 _MOST_ANSWERS = 16
+_NO_MEMO: Mapping[object, tuple[object] | None] = {}
 _CACHES = "_digest", "_height", "_memo", "_texts", "_traits", "_unlike"
 _CACHES_OF_PMAP = "__weakref__", "_cached_hash", "_size"
 
@@ -55,7 +56,7 @@ class Container:
     _traits: int
     _digest: str | None
     _texts: object
-    _memo: dict[object, tuple[object] | None]
+    _memo: Mapping[object, tuple[object] | None]
     _unlike: ref[Container] | None
     _cached_hash: int
 
@@ -394,6 +395,7 @@ def list_of(items: tuple[Json, ...], runs: tuple[JsonList, ...], shift: int, len
     node._shift = shift
     node._length = length
     node._height = 0
+    node._memo = _NO_MEMO  # Every run is asked for it, and reading a slot that was never set is slow.
     node._digest = node._unlike = None
     return node
 
@@ -628,7 +630,7 @@ def remembered(node: C, question: Question, answer: Callable[[C, Question], T]) 
     `answer` must be pure. The memo is replaced whole, so threads need no lock. In it, `None` stands for the
     container itself, which would otherwise be a cycle.
     """
-    memo = getattr(node, "_memo", {})
+    memo = getattr(node, "_memo", _NO_MEMO)
     if question in memo:
         # One memo holds answers of several types, and each kind of question always has the same.
         return cast(T, node if (known := memo[question]) is None else known[0])

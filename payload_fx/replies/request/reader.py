@@ -14,7 +14,14 @@ from attrs import evolve
 from payload_fx.access.disclosure import Seen
 from payload_fx.edits import doubts
 from payload_fx.edits.align import align
-from payload_fx.edits.identity import find_identity, identity_of, index_by, is_name_key, keeps_identity
+from payload_fx.edits.identity import (
+    holders_of,
+    identity_key,
+    identity_of,
+    index_by,
+    is_name_key,
+    keeps_identity,
+)
 from payload_fx.edits.lcs import Run
 from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
@@ -238,12 +245,13 @@ def _may_be_reordered(seen: Seen, entries: Iterable[tuple[int, JsonMap]]) -> boo
 
 def _owners(seen: Seen, entries: Sequence[tuple[int, Slot]]) -> dict[int, int]:
     items, keys = seen.value, seen.identity_keys(seen.at)
-    # Finding a list's identity reads all its items, which most requests need not pay for.
+    # Finding a list's identity takes an index of all its items, which most requests need not pay for.
     if all(keeps_identity(sent, child(items, index), keys) for index, sent in entries):
         return {}
     assert isinstance(items, JsonList), "only a list has entries"
-    key, indices = find_identity(items, keys) or ("", {})
-    owners = [indices.get(identity_of(sent, key), index) for index, sent in entries]
+    if (key := identity_key(items, keys)) is None:
+        return {}
+    owners = [min(holders_of(items, key, identity_of(sent, key)), default=index) for index, sent in entries]
     return {number: owner for number, owner in enumerate(owners) if owner != entries[number][0]}
 
 
