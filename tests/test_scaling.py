@@ -25,7 +25,7 @@ from tests.benchmarks.steps import Run, late_turn, stale_step
 from tests.values.test_sharing import steps
 
 every_shape = pytest.mark.parametrize("shape", SHAPES)
-document = cache(generated)
+document = generated
 
 
 def growth_with_size(shape, work):
@@ -69,7 +69,7 @@ def test_nor_does_a_stale_step(shape, appended):
     assert growth_with_size(shape, work) < MOST_GROWTH
 
 
-@pytest.mark.parametrize("read", [["*"], ["items[*].id", "items[*].state"]])
+@pytest.mark.parametrize("read", [["*"], ["*", "!items[0]"], ["items[*].id", "items[*].state"]])
 @pytest.mark.parametrize("form", ["operations", "json-patch"])
 def test_nor_does_a_step_on_one_item_by_its_id_or_pointer(form, read):
     def work(document):

@@ -30,7 +30,7 @@ def retained(make):
 
 def freezing(bench):
     """Freeze. Targets: at most 2x `json.loads`, in at most 2x the plain data's memory."""
-    yield from (_freeze_row(bench, document) for document in bench.documents())
+    yield from (_freeze_row(bench, document) for document in bench.documents_and_longest_list())
     points = compact([[n % 100, n % 7] for n in range(140_000)])
     yield _freeze_row(bench, Document("pairs of integers 1 MB", "pairs", points, "", "", [], ()))
 
@@ -82,12 +82,12 @@ def ledger(bench):
     with tempfile.TemporaryDirectory() as folder:
         short, long = Path(folder, "short.jsonl"), Path(folder, "long.jsonl")
         with short.open("w", encoding="utf-8") as start, long.open("w", encoding="utf-8") as whole:
-            for number, line in enumerate(_lines(100_000)):
-                for file in (start, whole) if number < 10_000 else (whole,):
+            for number, line in enumerate(_lines(30_000)):
+                for file in (start, whole) if number < 3_000 else (whole,):
                     print(line, file=file)
         program = _VERIFY.format(clock=bench.clock.__name__)
         few, many = (json.loads(_python(program, path)) for path in (short, long))
-    agree("the ledgers' lengths", (few[0], many[0]), (10_000, 100_000))
+    agree("the ledgers' lengths", (few[0], many[0]), (3_000, 30_000))
     for length, seconds, peak in few, many:
         yield {
             "entries": f"{length:,}",

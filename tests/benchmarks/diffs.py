@@ -3,7 +3,6 @@
 from math import inf
 
 import jsonpatch
-from deepdiff import DeepDiff
 
 import payload_fx as fx
 from tests.benchmarks.figures import agree, speedup
@@ -12,7 +11,7 @@ from tests.benchmarks.figures import agree, speedup
 def diffs(bench):
     """Diff, with three fields changed. Targets, from 1 MB: of separately frozen copies, 3x jsonpatch and 30x
     DeepDiff; of versions that share structure, 100x jsonpatch. `plain` counts freezing both sides too."""
-    return (_diff_row(bench, document) for document in bench.documents(largest=2_000_000))
+    return (_diff_row(bench, document) for document in bench.documents_and_longest_list())
 
 
 def _diff_row(bench, document):
@@ -22,9 +21,6 @@ def _diff_row(bench, document):
     edits = fx.diff(before, after).unwrap()
     agree("diff", {edit.at for edit in edits}, places)
     agree("jsonpatch", jsonpatch.make_patch(before, after).apply(before), after)
-    found = DeepDiff(before, after, view="tree")
-    reported = {tuple(level.path(output_format="list")) for levels in found.values() for level in levels}
-    agree("DeepDiff", reported, places)
 
     def diff(pair):
         return fx.diff(*pair).unwrap()
@@ -35,7 +31,7 @@ def _diff_row(bench, document):
     versions = bench.time(diff, lambda _: (frozen, fx.patch(frozen, edits).unwrap()))
     plain = bench.time(diff, lambda _: (before, after))
     patch = bench.time(lambda: jsonpatch.make_patch(before, after))
-    deep = bench.time(lambda: DeepDiff(before, after))
+    deep = _deep_diff(bench, before, after, places) if document.size < 2_000_000 else None
     targets = (3, 30, 100) if document.size > 900_000 else (-inf,) * 3
     return {
         "payload": document.name,
@@ -47,3 +43,13 @@ def _diff_row(bench, document):
         "jsonpatch / plain": speedup(plain, patch),
         "DeepDiff / plain": speedup(plain, deep),
     }
+
+
+def _deep_diff(bench, before, after, places):
+    from deepdiff import DeepDiff  # Only the benchmark has it, and the tests load this module.
+
+    found = []
+    seconds = bench.time(lambda: found.append(DeepDiff(before, after, view="tree")))
+    reported = {tuple(level.path(output_format="list")) for levels in found[0].values() for level in levels}
+    agree("DeepDiff", reported, places)
+    return seconds

@@ -4,7 +4,7 @@ import gzip
 import json
 import random
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -120,6 +120,7 @@ def _body(shape, count):
     return tree, _leaves(tree, ("items",))
 
 
+@cache
 def generated(shape, size):
     """The same records as one list, as one object keyed by their ids, or as a binary tree."""
     body, places = _body(shape, SIZES[size] * 200 // len(compact(_body(shape, 200)[0])))
@@ -127,6 +128,7 @@ def generated(shape, size):
     return Document(f"{shape} {size}", shape, text, "meta", "items", places, ("status", "name", "state"))
 
 
+@cache
 def service_model(service):
     folder = Path(find_spec("botocore").origin).parent / "data" / service / SERVICES[service]
     data = json.loads(gzip.decompress((folder / "service-2.json.gz").read_bytes()))
@@ -139,7 +141,6 @@ def service_model(service):
 
 
 def documents(shapes, sizes):
-    """One at a time, so that only one is in memory."""
     for shape in shapes:
         if shape == "real":
             yield from map(service_model, SERVICES)

@@ -38,8 +38,7 @@ class Ratio:
         return not self.at_least <= self.value <= self.at_most
 
     def __str__(self):
-        text = rounded(self.value) + self.unit
-        return f"**{text}**" if self.is_missed else text
+        return rounded(self.value) + self.unit
 
 
 def speedup(ours, theirs, at_least=-inf):
@@ -76,9 +75,14 @@ def agree(what, ours, theirs):
         raise SystemExit(f"{what}: the answers differ, so their times cannot be compared")
 
 
-def markdown(rows):
+def markdown(rows, *, marks_misses=True):
     """Each row maps a column's name to a cell. An empty cell was not measured."""
+
+    def text(cell):
+        is_bold = marks_misses and isinstance(cell, Ratio) and cell.is_missed
+        return "" if cell is None else f"**{cell}**" if is_bold else str(cell)
+
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    cells = [["" if row.get(column) is None else str(row[column]) for column in columns] for row in rows]
+    cells = [[text(row.get(column)) for column in columns] for row in rows]
     lines = [columns, ["---"] + ["---:"] * (len(columns) - 1), *cells]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -2,6 +2,7 @@
 
 import payload_fx as fx
 from tests.benchmarks.documents import request_for
+from tests.benchmarks.headline import UNDER_SCHEMA, by_id
 from tests.benchmarks.steps import NOON, Run
 
 # Each takes a document, and gives a call and what prepares its argument.
@@ -36,10 +37,19 @@ def _stale_after_a_delete(document):
     return step, lambda turn: request_for(document.changes(turn))
 
 
+def _first_by_id(document):
+    plain, reply = document.plain(), by_id("r000000", 1.5)
+    return (
+        lambda handoff: fx.hand_back(handoff, reply, form="operations").unwrap(),
+        lambda _: fx.hand_off(plain, UNDER_SCHEMA).unwrap(),
+    )
+
+
 _CASES = [
     ("starting a ledger from plain data: freeze, digest and write it all", _starting),
+    ("the first step by id, which builds the index", _first_by_id),
     ("a step that deletes the list's first item", _deleting),
-    ("a stale step after that delete", _stale_after_a_delete),
+    ("a late reply after that delete, given only `current`", _stale_after_a_delete),
 ]
 
 

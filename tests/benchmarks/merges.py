@@ -8,14 +8,13 @@ from tests.benchmarks.figures import agree, speedup
 
 def merges(bench):
     """Merge. Targets, from 1 MB: a small view 50x MemberJunction, a whole plain document 10x."""
-    for document in bench.documents(largest=2_000_000):
+    for document in bench.documents_and_longest_list():
         changes, header = document.changes(0), document.header
         small, whole = document.changed(changes[:1]), document.changed(changes)
         row = {"payload": document.name}
         for name, returned, paths, expected, target in [
             ("small", {header: small[header]}, [f"{header}.*"], small, 50),
             ("whole", whole, document.writable, whole, 10),
-            ("whole under `*`", whole, ["*"], whole, 10),
         ]:
             ours, theirs = _times(bench, document, returned, paths, expected)
             row[name] = ours

@@ -14,11 +14,15 @@ _INSTALLER = Path(__file__).resolve().parents[3] / "shared" / "peer" / "install"
 
 
 class Peer:
-    def __init__(self, process, budget, cpu):
+    def __init__(self, process, budget, cpu, *, version=None, lack=None):
+        """`lack` is the message to stop with, if there is no peer and a table must not go without it."""
         self._process, self._settings = process, {"budget": budget, "cpu": cpu}
+        self.version, self._lack = version, lack
 
     def time(self, method, *args, field=None, expected, comparable=lambda answer: answer):
         """The time of a call, once its answer is seen to be ours. `None` when there is no peer."""
+        if self._lack:
+            raise SystemExit(self._lack)
         if self._process is None:
             return None
         call = {"method": method, "args": args, "field": field, **self._settings}
@@ -31,18 +35,26 @@ class Peer:
 
 
 @contextmanager
-def running_peer(budget, cpu):
+def running_peer(budget, cpu, *, is_required=False):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(os.environ.get("PAYLOAD_FX_MJ_DIR") or scratch).resolve()
         if obstacle := _obstacle(folder):
             print(f"MemberJunction is skipped: {obstacle}.\n")
-            yield Peer(None, budget, cpu)
+            yield Peer(
+                None, budget, cpu, lack=is_required and f"This table needs MemberJunction: {obstacle}."
+            )
             return
         command = ["node", Path(__file__).with_suffix(".mjs"), folder]
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
         ) as node:
-            yield Peer(node, budget, cpu)
+            yield Peer(node, budget, cpu, version=_version(folder))
+
+
+def _version(folder):
+    package = json.loads((folder / "ai-agents" / "package.json").read_text(encoding="utf-8"))
+    node = subprocess.check_output(["node", "--version"], text=True).strip().removeprefix("v")
+    return f"MemberJunction {package['version']} on Node {node}"
 
 
 def _obstacle(folder):
@@ -52,5 +64,5 @@ def _obstacle(folder):
     if (folder / "ai-agents" / "dist" / "PayloadManager.js").exists():
         return None
     if not _INSTALLER.exists():
-        return "PAYLOAD_FX_MJ_DIR does not name a folder that holds it (see docs/performance.md)"
+        return "PAYLOAD_FX_MJ_DIR does not name a folder that holds it (see docs/memberjunction.md)"
     return "its installation failed" if subprocess.run([_INSTALLER, folder]).returncode else None

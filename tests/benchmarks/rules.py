@@ -49,7 +49,7 @@ def price_request(document, turn):
 def ruled_steps(bench):
     """A one-field step under ten rules and two selectors. Target: at 1 MB, within 3x its time at 10 KB."""
     smallest = {}
-    for document in bench.documents(shapes=("list", "wide")):
+    for document in bench.documents(shapes=("list", "wide"), largest=2_000_000):
         times = {}
         for name, policy in ("plain", PLAIN), ("ruled", RULED):
             run = RuledRun(document, policy)

@@ -58,8 +58,8 @@ def late_turn(document, deleted):
 
 
 def steps(bench):
-    """Step. Targets: warm 5x MemberJunction at 10 KB and 300x at 1 MB, and at 10 MB within 3x its own time
-    at 10 KB; stale within 3x warm; cold level with MemberJunction up to 1 MB."""
+    """Step. Targets: warm 5x MemberJunction at 10 KB and 300x from 1 MB, and at 10 MB within 3x its own time
+    at 10 KB; cold level with MemberJunction up to 1 MB."""
     smallest = {}
     for document in bench.documents():
         row = _step_row(bench, document)
@@ -67,7 +67,6 @@ def steps(bench):
             smallest[document.shape] = row["warm"]
         elif document.shape in smallest:
             row["warm / warm at 10 KB"] = Ratio(row["warm"] / smallest[document.shape], at_most=3)
-        bench.curves.append((document.shape, document.size, row))
         yield row
 
 
@@ -94,8 +93,7 @@ def _step_row(bench, document):
         expected=expected,
     )
     warm, cold = bench.time(run.step, request), bench.time(cold_call, request)
-    stale = bench.time(stale_step(document), request)
-    row = {
+    return {
         "payload": document.name,
         "MJ": theirs,
         "warm": warm,
@@ -103,9 +101,23 @@ def _step_row(bench, document):
         "MJ / warm": speedup(warm, theirs, 5 if document.size < 900_000 else 300),
         "MJ / cold": speedup(cold, theirs, 1 if document.size < 1_500_000 else -inf),
         "warm / warm at 10 KB": None,
-        "stale / warm": Ratio(stale / warm, at_most=3),
     }
-    if document.shape == "list":
-        grown = bench.time(stale_step(document, appended=True), request)
-        row["stale after an append / warm"] = Ratio(grown / warm, at_most=3)
-    return row
+
+
+def late_steps(bench):
+    """A reply after another agent's change. Targets: within 3x a warm step, or 5x after a delete."""
+    for document in bench.documents(largest=2_000_000):
+        cases = {"a change": (stale_step(document), 3)}
+        if document.shape == "list":
+            cases["an append"] = stale_step(document, appended=True), 3
+            cases["a known delete"] = late_turn(document, len(document.records) // 3), 5
+
+        def request(turn, document=document):
+            return request_for(document.changes(turn))
+
+        warm = bench.time(Run(document).step, request)
+        ratios = {
+            f"after {name} / warm": Ratio(bench.time(step, request) / warm, at_most=most)
+            for name, (step, most) in cases.items()
+        }
+        yield {"payload": document.name, "warm": warm, **ratios}

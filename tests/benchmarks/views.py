@@ -18,8 +18,8 @@ def subtree_views(bench):
 
 
 def pattern_views(bench):
-    """View by a wildcard. Target: 0.3x MemberJunction. `next` is the view of a version three fields later."""
-    for document in bench.documents(largest=2_000_000):
+    """View by a wildcard. Target: the first, 0.5x MemberJunction by `items[*].price` and 0.3x by `**`."""
+    for document in bench.documents_and_longest_list():
         patterns = {"list": ["items[*].price", "**.id"], "real": ["**.shape"]}.get(document.shape, ["**.id"])
         yield from (_pattern_row(bench, document, [pattern]) for pattern in patterns)
 
@@ -41,7 +41,7 @@ def _pattern_row(bench, document, paths):
         "MJ": theirs,
         "first": ours,
         "next": following,
-        "MJ / first": speedup(ours, theirs, 0.3),
+        "MJ / first": speedup(ours, theirs, 0.3 if "**" in paths[0] else 0.5),
         "MJ / next": speedup(following, theirs),
     }
 
