@@ -47,15 +47,13 @@ class Chat:
                 response = await model_request(model, self._history, model_request_parameters=parameters)
         else:
             response = await model_request(self._model, self._history, model_request_parameters=parameters)
-        if response.finish_reason in ("length", "content_filter", "error") and not response.tool_calls:
-            raise RuntimeError(f"the reply was cut off ({response.finish_reason})")
         self._history.append(response)
         self._tool_names = {call.tool_call_id: call.tool_name for call in response.tool_calls}
         calls = [
             {"id": call.tool_call_id, "function": {"name": call.tool_name, "arguments": call.args}}
             for call in response.tool_calls
         ]
-        return {"content": response.text, "tool_calls": calls}
+        return {"content": response.text, "tool_calls": calls, "finish_reason": response.finish_reason}
 
     def _part(self, message: dict[str, Plain]) -> ModelRequestPart:
         if message["role"] == "tool":

@@ -14,6 +14,7 @@ from returns.result import Failure, Result, Success
 
 from payload_fx.agents.tools import CHANGE, READ, ToolResult, Tools, Worker, is_of_the_host, require_workable
 from payload_fx.outcome.outcome import Outcome
+from payload_fx.outcome.receipt import ALL_CLEAR
 from payload_fx.problems import Problem, Refusal, clip, expect, printable, total
 from payload_fx.reading.pages import DEFAULT_BUDGET
 from payload_fx.values import Plain, dumps
@@ -29,6 +30,8 @@ DEFAULT_ROUNDS = 10
 
 _CALL_AS_TEXT = re.compile(r'"operations"\s*+:|"value_json"\s*+:|<tool_call>')
 _NOT_A_CALL = f"That was text and not a tool call, so nothing was applied. Call {CHANGE}."
+_CUT_OFF = "Your reply was cut off before its end. Send a shorter one."
+_GO_ON = "That change is finished. If the task is done, say so."
 _SHAPES = "a model function gives a text, an assistant message, or a list of (tool name, arguments) pairs"
 
 
@@ -189,7 +192,8 @@ def _conversation(instructions: str, task: str, rounds: int) -> _Steps:
             raise Refusal("model_failed", f"in round {number} the model failed with {cause}{kept}")
         text, calls = _text_and_calls(reply, number)
         messages.append(_assistant_message(text, calls))
-        if not calls and not (_CALL_AS_TEXT.search(text) and not outcomes):
+        objection = None if calls else _why_not_done(reply, text, has_changed=bool(outcomes))
+        if not (calls or objection):
             return Run(text, number, tuple(outcomes), tuple(refusals), tuple(messages))
         results: dict[int, ToolResult] = {}
         # Changes go first: the model wrote them before it could see what a read beside them gives.
@@ -198,10 +202,23 @@ def _conversation(instructions: str, task: str, rounds: int) -> _Steps:
             outcomes += [result.outcome] if result.outcome else []
             refusals += [result.problem] if result.problem and call.name == CHANGE else []
         answers = [
-            {"role": "tool", "tool_call_id": c.id, "content": results[n].text} for n, c in enumerate(calls)
+            {"role": "tool", "tool_call_id": c.id, "content": _told(results[n])} for n, c in enumerate(calls)
         ]
-        messages += answers or [{"role": "user", "content": _NOT_A_CALL}]
+        messages += answers or [{"role": "user", "content": objection}]
     return Run(None, rounds, tuple(outcomes), tuple(refusals), tuple(messages))
+
+
+def _told(result: ToolResult) -> str:
+    """A small model does not take a receipt with no complaint for success, and sends its change again."""
+    is_clear = result.outcome is not None and result.text.startswith(ALL_CLEAR)
+    return f"{result.text}\n{_GO_ON}" if is_clear else result.text
+
+
+def _why_not_done(reply: object, text: str, *, has_changed: bool) -> str | None:
+    """Text ends a run, unless it was cut off or was meant as a call. After a change it may be quoting one."""
+    if isinstance(reply, Mapping) and reply.get("finish_reason") == "length":
+        return _CUT_OFF
+    return _NOT_A_CALL if _CALL_AS_TEXT.search(text) and not has_changed else None
 
 
 def _performed(call: _Call) -> Generator[_Call, object, ToolResult]:

@@ -16,6 +16,7 @@ from payload_fx.problems import bullets, format_path, raising, short_place
 from payload_fx.replies.intents import Note
 from payload_fx.values import STORED_LIMITS
 
+ALL_CLEAR = "Nothing was blocked or skipped."
 _WHY_BLOCKED: dict[Reason, str] = {
     "not_granted": "you may not {op} this",
     "excluded": "you may not {op} this",
@@ -114,7 +115,7 @@ def write_receipt(
         "Applied, with a note": [entry for entry in remarks if not (entry[0] in stops or entry[0] in unseen)],
     }
     lines = [line for heading, entries in sections.items() for line in _section(heading, entries)]
-    return "\n".join([*(lines or ["Nothing was blocked or skipped."]), guard.what_may_be_written()])
+    return "\n".join([*(lines or [ALL_CLEAR]), guard.what_may_be_written()])
 
 
 class _Stops:

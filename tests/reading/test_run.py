@@ -38,7 +38,8 @@ def test_each_call_is_answered_until_the_model_is_done(run):
     done = run(agent, model, "Close it.").unwrap()
     assert (done.answer, done.finished, done.rounds) == ("Closed.", True, 3)
     assert [problem.code for problem in done.refusals] == ["bad_reply"]
-    assert done.messages[-2] == {"role": "tool", "tool_call_id": "x", "content": done.outcomes[0].receipt}
+    assert done.messages[-2]["tool_call_id"] == "x"
+    assert done.messages[-2]["content"].startswith(done.outcomes[0].receipt)
     assert plain(session, "status") == "closed" and "secret" not in json.dumps(done.messages)
 
 
@@ -50,9 +51,10 @@ def test_it_stops_at_the_stated_number_of_rounds(run):
     assert (done.answer, done.finished, done.rounds) == (None, False, 3)
 
 
-def test_a_change_sent_as_text_does_not_pass_for_done():
+@pytest.mark.parametrize("first", [json.dumps(CLOSE[1]), {"content": "I will", "finish_reason": "length"}])
+def test_a_change_sent_as_text_or_a_reply_cut_off_does_not_pass_for_done(first):
     session, agent, _ = team(PAYLOAD)
-    assert agent.run(scripted(json.dumps(CLOSE[1]), [CLOSE], "Done."), "Close it.").unwrap().rounds == 3
+    assert agent.run(scripted(first, [CLOSE], "Done."), "Close it.").unwrap().rounds == 3
     assert plain(session, "status") == "closed"
 
 

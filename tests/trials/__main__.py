@@ -36,9 +36,7 @@ def with_tools(task, options):
     session = Session.open(task.payload).unwrap()
     agent = session.agent(task.policy).unwrap()
     result = agent.run(options.model, task.words, base_url=options.url, rounds=options.rounds, budget=500)
-    if (run := result.value_or(None)) is None:
-        print(f"  {task.name}: {result.failure()}")
-        return {"Agent.run": counted(task, [], 0, session.payload)}, str(result.failure())
+    run = result.unwrap()
     return {"Agent.run": counted(task, run.outcomes, len(run.refusals), session.payload)}, run.messages
 
 
@@ -69,7 +67,7 @@ def main():
     parser.add_argument("url", help="an OpenAI-compatible server, such as http://127.0.0.1:8080/v1")
     parser.add_argument("folder", type=Path, help="where the transcripts go")
     parser.add_argument("--model", default="smol", help="the name that the server knows")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--only", nargs="+", choices=[task.name for task in TASKS], metavar="TASK")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
