@@ -20,6 +20,8 @@ from payload_fx.problems import Location
 from payload_fx.reading.pages import Page
 from payload_fx.values import ABSENT, JsonList, equal
 
+_MOST_CHANGES = 32
+
 
 class Version(NamedTuple):
     entry: int
@@ -108,7 +110,24 @@ class Memory:
                     appended[place] += 1
                     place = (*place[:-1], index + appended[place] - 1)
                 written.add(place)
-        return self._with(Look(landed, written, is_own=True, shifted=shifted))
+        return self._with(Look(landed, written, is_own=True, shifted=shifted))._without_old_changes()
+
+    def _without_old_changes(self) -> "Memory":
+        """Of an old change it keeps only which lists it grew or renumbered, so that a step's cost is bounded.
+
+        That is safe: writing to such a place again, unread, is then a conflict or is refused.
+        """
+        old = {*[look for look in self.looks if look.is_own][_MOST_CHANGES:]}
+        kept, known = [], set[Location]()
+        for look in self.looks:
+            if look not in old:
+                kept.append(look)
+                continue
+            lists = {*look.shifted, *(at[:-1] for at in look.whole if at and isinstance(at[-1], int))}
+            if lists - known:
+                kept.append(Look(look.version, frozenset(), is_own=True, shifted=lists))
+                known |= lists
+        return Memory(tuple(kept))
 
     def _knows(self, edit: Edit, at: Location, outcome: Outcome) -> bool:
         """A text can land with more in it than the agent has seen: unread, merged in or put back."""

@@ -90,7 +90,7 @@ def test_two_servers_with_different_policies_share_one_ledger(ledger):
             assert await said(billing, "read_payload", {"path": "refund"}) == "0"
             with Session.open(store=ledger).unwrap() as session:
                 (waiting,) = session.pending
-                session.approve(waiting.id, by="ada").unwrap()
+            assert main(["log", "approve", ledger, waiting.id, "--by", "ada"]) == 0
             assert await said(billing, "read_payload", {"path": "refund"}) == "500"
             both = [
                 change(server, op("append", "notes", n)) for n in range(4) for server in (support, billing)
@@ -102,6 +102,7 @@ def test_two_servers_with_different_policies_share_one_ledger(ledger):
         first, *appended = plain(session, "notes")
     assert first == {"text": "edited"} and sorted(appended) == [0, 0, 1, 1, 2, 2, 3, 3]
     assert json.loads(Path("payload.json").read_text()) == PAYLOAD
+    assert main(["log", "verify", ledger]) == 0
 
 
 def test_with_no_ledger_the_file_is_the_truth():

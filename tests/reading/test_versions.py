@@ -166,3 +166,15 @@ def test_an_old_outline_says_nothing_of_what_it_left_out():
     agent.read("items[4].name")
     assert agent.change(reply(op("set", "items[4].qty", 99))).unwrap().complete
     assert quantities(session)["n3"] == 99
+
+
+def test_old_changes_are_forgotten_without_any_landing_amiss():
+    session, agent, _ = team(order())
+    agent.read()
+    for number in range(60):
+        agent.change(reply(op("append", "items", {"name": f"n{number}", "qty": 1}))).unwrap()
+    assert len(agent._memory.looks) < 40
+    assert agent.change(reply(op("set", "items[3].qty", 5))).failure().code == "stale_read"
+    for index in 0, 62:
+        assert agent.change(reply(op("set", f"items[{index}].qty", 5))).unwrap().complete
+    assert [name for name, qty in quantities(session).items() if qty == 5] == ["a", "n59"]
