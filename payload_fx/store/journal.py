@@ -21,6 +21,7 @@ from payload_fx.store.disk import refusing
 from payload_fx.store.protocol import number_in
 
 _BLOCK = 4096
+_SQLITE = b"SQLite format 3\0"
 
 
 class Snapshot:
@@ -29,9 +30,11 @@ class Snapshot:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         with disk.steady(file):
-            opening = file.read(4)
+            opening = file.read(len(_SQLITE))
             self._whole_lines, tail = _split_at_last_line_feed(file)
-        if any(opening) and json.detect_encoding(opening).startswith(("utf-16", "utf-32")):
+        if opening == _SQLITE:
+            raise Refusal("bad_option", "the file is an SQLite database; name it as sqlite:///FILE")
+        if any(opening[:4]) and json.detect_encoding(opening).startswith(("utf-16", "utf-32")):
             raise Refusal("bad_encoding", "the ledger was saved as UTF-16 or UTF-32; save it as UTF-8")
         # The first line is written in one piece, so a file without a line feed was never torn by a writer.
         self.torn = tail if self._whole_lines and _is_torn(tail) else b""

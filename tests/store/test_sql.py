@@ -95,3 +95,10 @@ def test_a_write_ahead_log_is_emptied_or_the_user_is_told(tmp_path):
         rewrite()
         assert "db-wal" in os.listdir(tmp_path)
         assert not [path for path in tmp_path.iterdir() if b"Lovelace" in path.read_bytes()]
+
+
+def test_a_database_that_is_named_as_a_file_is_left_alone(tmp_path):
+    Session.open({}, f"sqlite:///{tmp_path / 'db'}").unwrap().close()
+    data = (tmp_path / "db").read_bytes()
+    assert Session.open({}, tmp_path / "db").failure().code == "bad_option"
+    assert (tmp_path / "db").read_bytes() == data
