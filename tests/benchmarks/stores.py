@@ -17,8 +17,6 @@ from tempfile import TemporaryDirectory
 from pyrsistent import pvector
 
 import payload_fx as fx
-from payload_fx.ledger.append import Stamp
-from payload_fx.ledger.events import host_edit
 from payload_fx.ledger.ledger import Ledger
 from payload_fx.session import Session
 from payload_fx.store import open_store
@@ -46,9 +44,8 @@ def history(entries):
     lines = [ledger.entries[0].line]
     for n in range(1, entries):
         end = Ledger(pvector([ledger.entries[-1]]), ledger.payload)
-        ledger, _ = host_edit(
-            end, end.payload.set("count", -n), "ops", None, Stamp(at, None, seed, f"old {n}")
-        )
+        payload = end.payload.set("count", -n)
+        ledger, _ = fx.record_edit(end, payload, by="ops", at=at, seed=seed, request_id=f"old {n}").unwrap()
         lines.append(ledger.entries[-1].line)
     return lines, Recent((ledger.entries[-1],), ledger.payload).snapshot(None)
 
