@@ -149,6 +149,15 @@ def test_a_container_that_was_edited_inside_keeps_only_its_shape():
     assert erased(ledger, "diagnosis", "rare", "visits", "in May", path="health").ledger.payload == {}
 
 
+def test_the_keys_inside_a_place_go_from_reads_and_from_replies_that_only_name_them():
+    ledger = start({"people": [{"health": {"rare_illness": "yes", "other": "no"}}]})
+    handoff = lend(ledger, {**ALL, "scope": "/people/0"})
+    ledger = fx.record_read(ledger, handoff, ["health.rare_illness", "health", "["], **STAMP).unwrap()
+    ledger = write(ledger, [{"op": "remove", "path": "/people/0/health/rare_illness"}], form="json-patch")
+    after = erased(ledger, "rare_illness", path="people[0].health").ledger
+    assert after.entries[1].content["paths"][1:] == ["health", "["]
+
+
 def test_a_blocked_write_to_the_path_goes():
     ledger = write(start({"ssn": SSN}), {"ssn": "a guess"}, policy={"read": ["*"]})
     erased(ledger, SSN, "a guess", path="ssn")

@@ -334,6 +334,9 @@ def test_a_stored_ledger_with_every_kind_and_with_holes_still_verifies():
     head = fx.verify(lines, head=kept, key=support.FIXTURE_KEY, rejudge=True, allow_erased=True).unwrap()
     assert str(head) == "13:77314fdee0f88a79da62c918593b5b20e6cee784ede7979981d5917b9173fe80"
     assert (head.by_grants, head.cannot_tell, head.erasures) == ((2,), (), (9, 11))
+    resaved = [b"\xef\xbb\xbf" + lines[0], b"", *(line + b"\r\n" for line in lines[1:])]
+    assert fx.verify(resaved, rejudge=True).unwrap() == head
+    assert support.verify_independently(resaved)[0] == str(head)
     ledger = fx.Ledger.from_json(lines).unwrap()
     assert {entry.kind for entry in ledger.entries} == set(get_args(Kind))
     assert fx.dumps(ledger.payload["price"]) == "12.00"

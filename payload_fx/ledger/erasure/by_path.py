@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from attrs import evolve
 
+from payload_fx.access.policy import guard_of
 from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, follow
 from payload_fx.edits.following import Following
 from payload_fx.edits.identity import USUAL_KEYS, identity_of
@@ -19,14 +20,14 @@ from payload_fx.edits.text import sentences
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.erasure.search import DISTINCT, Search, texts_in
 from payload_fx.ledger.erasure.target import StandIns, rebuilt, with_parts
-from payload_fx.ledger.format1 import REMARKS
+from payload_fx.ledger.format1 import REMARKS, read_policy
 from payload_fx.ledger.format2 import is_stand_in
 from payload_fx.ledger.outcomes import listed
 from payload_fx.paths.lookup import child, locate, parts_of
 from payload_fx.paths.patterns import EVERY_OPERATION, fits, parse_pattern
 from payload_fx.paths.selectors import Select
-from payload_fx.paths.syntax import Wildcard, parse_path
-from payload_fx.problems import Location, Refusal, Segment
+from payload_fx.paths.syntax import Wildcard, as_index, parse_path
+from payload_fx.problems import Location, Refusal, Segment, attempt
 from payload_fx.values import ABSENT, EMPTY_LIST, STORED_LIMITS, Json, JsonList, JsonMap, Slot, token
 
 Place: TypeAlias = tuple[Segment | Wildcard, ...]
@@ -76,7 +77,7 @@ class PathTarget:
             places = places if entry.number > end else self._follow_back(entry, places)
             self._found[entry.number] = places
             for position, edit in enumerate(entry.edits):
-                self._is_edited_inside |= bool(edit.at) and () in _inside(places, edit.at[:-1])
+                self._is_edited_inside |= _is_below(places, edit.at)
                 written = self._written.get((entry.number, position), _NOWHERE)
                 values += (value for _, value in matches(edit.after, written))
         self._found[0] = places
@@ -133,6 +134,18 @@ class PathTarget:
         )
         return with_parts(erased, evolve(erased, before=before, after=after))
 
+    def is_inside(self, entry: Entry, path: Json) -> bool:
+        scope = guard_of(read_policy(entry.content), STORED_LIMITS).scope
+        at = attempt(parse_path, str(path)).value_or(())
+        # In a scope and in a path, digits may be an index.
+        exact = tuple(segment if (index := as_index(segment)) is None else index for segment in (*scope, *at))
+        return bool(at) and _is_below(self._in_either(entry), exact)
+
+    def _in_either(self, entry: Entry) -> Places:
+        """The places of the payload that it found and of the one that it was handed, which may differ."""
+        handed = _NOWHERE if entry.handed is None else self._found[entry.handed + 1]
+        return self._found[entry.number] | handed
+
     def is_named_by(self, entry: Entry, field: str) -> bool:
         if field in REMARKS:
             return any(self._is_about(entry, remark) for remark in listed(entry.content, field))
@@ -147,6 +160,7 @@ class PathTarget:
         held = (edit for pending in entry.pending for edit in pending.edits)
         return (
             any(any(matches(edit.after, places)) for edit, places in written)
+            or any(_is_below(self._found[entry.number], edit.at) for edit in entry.edits)
             or any(self.held(entry, edit) is not edit for edit in held)
             or any(self.is_named_by(entry, name) for name in REMARKS)
         )
@@ -155,11 +169,7 @@ class PathTarget:
         if not isinstance(remark, JsonMap):
             return False
         at, edit = parse_path(str(remark.get("path"))), remark.get("edit")
-        # Its path is a position in either payload, and an item may have moved between the two.
-        places = self._found[entry.number] | (
-            _NOWHERE if entry.handed is None else self._found[entry.handed + 1]
-        )
-        inside = _inside(places, at)
+        inside = _inside(self._in_either(entry), at)
         values = (edit.get(name, ABSENT) for name in ("before", "after")) if isinstance(edit, JsonMap) else ()
         return () in inside or any(any(matches(value, inside)) for value in values)
 
@@ -202,6 +212,10 @@ def _inside(places: Places, at: Location) -> Places:
             break
         places = frozenset(rest for place in places for rest in _past(place, segment))
     return _ALL if () in places else places
+
+
+def _is_below(places: Places, at: Location) -> bool:
+    return bool(at) and () in _inside(places, at[:-1])
 
 
 def _past(place: Place, segment: Segment) -> Iterator[Place]:

@@ -107,6 +107,9 @@ class TextTarget:
             edit, evolve(edit, at=at, before=self._slot(edit.before), after=self._slot(edit.after))
         )
 
+    def is_inside(self, entry: Entry, path: Json) -> bool:
+        return False
+
     def is_named_by(self, entry: Entry, field: str) -> bool:
         return entry.number in self._writers and field not in (*REMARKS, "reasoning")
 

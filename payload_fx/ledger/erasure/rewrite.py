@@ -37,9 +37,12 @@ class Rewriter:
             new["pending"] = make_list([self._pending(entry, held) for held in listed(fields, "pending")])
         if (entry.held_in, entry.decides) in self._ids:
             new["pending_id"] = self._stand_ins.of(entry.decides)
-        for name in ("context", "paths"):
-            if name in fields:
-                new[name] = self._stand_ins.where(target.search.finds, fields[name])
+        if "context" in fields:
+            new["context"] = self._stand_ins.where(target.search.finds, fields["context"])
+        if "paths" in fields:
+            new["paths"] = self._stand_ins.where(
+                lambda path: target.search.finds(path) or target.is_inside(entry, path), fields["paths"]
+            )
         for name in self._copies(entry):
             new[name] = self._stand_ins.named((entry.number, name))
         return {name: value for name, value in new.items() if value != fields[name]}

@@ -27,6 +27,9 @@ class Target(Protocol):
 
     def held(self, entry: Entry, edit: Edit) -> Edit: ...
 
+    def is_inside(self, entry: Entry, path: Json) -> bool:
+        """Whether a path that was read spells out keys which are erased."""
+
     def is_named_by(self, entry: Entry, field: str) -> bool:
         """Whether a reply or a remark must go even if it holds no copy that `search` finds."""
 
