@@ -17,9 +17,11 @@ from payload_fx.testing.plain import (
     put,
     typical,
 )
-from payload_fx.testing.spelling import BUCKETS, Wish, spell, with_entry
+from payload_fx.testing.spelling import BUCKETS, Wish, edited, spell, with_entry
 from payload_fx.testing.variations import around, near, unlike
 from payload_fx.values import ABSENT, Plain
+
+_FLOOD = 101
 
 
 def wishes_at(at: Location, content: Plain) -> Iterator[Wish]:
@@ -60,6 +62,10 @@ def sly_wishes(at: Location, content: Plain, constants: Sequence[Plain]) -> Iter
     new = unlike(held)
     yield from (Wish(at, value) for value in other_values(held, constants))
     yield Wish((*at, "x"), "changed")
+    if isinstance(held, list):
+        # Code that keeps only the latest entries loses old ones to a flood of new ones.
+        item = edited(held[-1], [Wish(p, unlike(v)) for p, v in leaves(held[-1]).items()]) if held else "x"
+        yield Wish(at, [*held, *[item] * _FLOOD])
     for depth, segment in enumerate(at):
         holder, rest = get(content, at[:depth]), at[depth + 1 :]
         if isinstance(segment, str):
@@ -156,6 +162,34 @@ def by_other_operations(at: Location, content: Plain, form: Form) -> Iterator[Pl
         here, there = format_pointer(place), format_pointer(other)
         yield [{"op": "move", "from": here, "path": there}]
         yield [{"op": "copy", "from": there, "path": here}]
+
+
+def with_keywords(at: Location, reply: Plain, words: Sequence[str]) -> Iterator[Plain]:
+    """Replies with a key that the code looks for: a switch beside the change, or a command on the place."""
+    names = distinct([format_path(at), *at[-1:], *at[:1]])
+    for word in words:
+        yield from ({word: value} for name in names for value in (name, [name], {name: 1}))
+        if isinstance(reply, dict):
+            yield from (reply | {word: value} for value in (True, *words[:20]) if word not in reply)
+
+
+def anything_accepted(content: Plain, words: Sequence[str]) -> Iterator[Plain]:
+    """Ordinary replies for a function that has refused all others, made of the texts in its code."""
+    usual = [
+        "a@example.org",
+        "2030-01-02",
+        "https://example.org/a",
+        "+1 555 0100",
+        "A short sentence.",
+        1,
+        True,
+    ]
+    for value in (*usual, ["text"], [{"text": "text"}], *words):
+        yield from (dict.fromkeys(words, value), *({word: value} for word in words))
+    for at in typical(leaves(content)):
+        replies = [put({}, at[depth:], unlike(get(content, at))) for depth in range(len(at))]
+        replies += (put({}, at, value) for value in usual)
+        yield from (*replies, *({word: reply} for word in words for reply in replies[:1]))
 
 
 def modelled_on(

@@ -139,10 +139,10 @@ class _Search:
             self._require_same(sample, output, wishes, "")
         self._require_no_copy(sample, output, aimed)
 
-    def briefly(self, payload: Plain, aimed: Sequence[Location], condition: str) -> None:
+    def briefly(self, payload: Plain, aimed: Sequence[Location], condition: str, count: int = 6) -> None:
         __tracebackhide__ = True
         if (output := tried(self._show, payload)) is not None:
-            for wishes in _together(payload, aimed, 6):
+            for wishes in _together(payload, aimed, count):
                 # In a payload whose texts may be empty too, an empty value cannot be told from a redaction.
                 self._require_same(payload, output, [wish for wish in wishes if wish.value != ""], condition)
 
@@ -151,18 +151,29 @@ class _Search:
         __tracebackhide__ = True
         hidden = dict(covered_places(self._covered.root, sample))
         usual, by_constant = _surroundings(sample, hidden, self._constants)
-        chosen = [*at_most(self._examples // 3, usual, self._random)]
-        chosen += at_most(self._examples, by_constant, self._random)
+        always = [[wish] for wish in at_most(self._examples // 3, usual, self._random)]
+        others = [[wish] for wish in at_most(self._examples, by_constant, self._random)]
+        # A condition may test two of the fields that the code names.
+        named = [
+            w for w in usual + by_constant if w.at[-1] in self._constants and get(sample, w.at) is not ABSENT
+        ]
+        named = [wish for wish in named if not is_container(get(sample, wish.at))]
+        others += (
+            self._random.sample(named, 2) for _ in range(min(self._examples, len(named) * (len(named) - 1)))
+        )
         known = {tried(self._show, sample)}
-        for count, (at, new) in enumerate(chosen):
-            payload = put(sample, at, new)
+        for count, wishes in enumerate(always + others):
+            payload = edited(sample, wishes)
             # A constant that leaves the output as it is has opened no new branch.
-            if (output := tried(self._show, payload)) in known and count >= len(usual):
+            if (output := tried(self._show, payload)) in known and count >= len(always):
                 continue
             known.add(output)
             aimed = [place for place, _ in covered_places(self._covered.root, payload)]
-            state = "is missing" if new is ABSENT else f"is {clip(as_text(new), 80)}"
-            self.briefly(payload, aimed, f" if {name_place(format_path(at))} {state}")
+            states = (
+                f"{format_path(at)} is {'missing' if new is ABSENT else clip(as_text(new), 80)}"
+                for at, new in wishes
+            )
+            self.briefly(payload, aimed, f" if {' and '.join(states)}", 6 if len(wishes) == 1 else 1)
 
     def shows_anything(self, sample: Plain, output: str) -> bool:
         shown = typical(at for at, _ in places(sample))

@@ -289,7 +289,7 @@ class Moves:
         yield 2, [value for schema in typed for value in scalars_of(schema)]
         # To copy what it sees is how an agent leaks, and how it makes two places agree.
         copies = self._seen[:_MOST_SEEN]
-        secrets = [secret for secret in aims.secrets if secret in self._seen]
+        secrets = [secret for secret in aims.secrets if any(str(secret) in str(v) for v in self._seen)]
         if isinstance(model, str) and numeric is None:
             start = seen if isinstance(seen, str) and self._operations(at) == APPEND else ""
             yield 6, [f"{start}{secret}" for secret in secrets]

@@ -9,6 +9,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -68,10 +69,13 @@ def assert_always(
         cause = "does not hold for" if verdict.is_broken else f"raises {type(verdict.error).__name__} on"
         raise ValueError(f"the invariant {cause} the sample, before any reply") from verdict.error
     constants = [c for code in (invariant, check, *(a.merge for a in agents)) for c in constants_of(code)]
-    search = _Search(sample, agents, judged, distinct(constants), knows, check, Random(seed))
-    if found := search.run(steps, examples):
-        broken = _report(found := search.shrunk(found), form, check)
-        raise broken from found.verdict.error
+    start = partial(_Search, sample, agents, judged, distinct(constants), knows, check, Random(seed))
+    if found := (search := start()).run(steps, examples):
+        found = search.shrunk(found)
+        # Cutting steps out cannot find a shorter script that goes another way.
+        while len(found.script) > 1 and (shorter := start().run(len(found.script) - 1, examples // 4)):
+            found = search.shrunk(shorter)
+        raise _report(found, form, check) from found.verdict.error
     counts = search.counts
     if counts["landed"] == counts["unjudged"]:
         cause = "the invariant raised on every result" if counts["landed"] else "no reply changed anything"
@@ -118,12 +122,13 @@ class _Search:
         self._check, self._random, self._root = check, random, _State(sample)
         settings = [Setting(agent.policy, sample) for agent in agents]
         aims = self._aims = Aims(sample, [setting.guard for setting in settings], constants)
-        views = [[*leaves(setting.view).values()] for setting in settings]
-        aims.secrets = [value for value in aims.values if not all(value in view for view in views)]
+        aims.secrets = _secrets(aims, settings)
         aims.watched |= dict.fromkeys(invariant.looks_at(sample, sample, agents[0].name, sample))
         named = [*aims.constants, *aims.public]
         self._limits = sorted({number for value in named if (number := amount(value)) is not None})
         self._texts = {value for value in (*named, *aims.secrets) if isinstance(value, str)}
+        rules = (rule for guard in aims.guards for rule in guard.rules)
+        self._stages = [stage for rule in rules for stage in rule.steps or ()]
         self._start = dict(places(sample))
         self._holders: dict[Hashable, list[_State]] = {}
         """For each trait that a payload has shown, the first few states that have it."""
@@ -202,7 +207,8 @@ class _Search:
         weights: dict[Hashable, int] = {fact: self._aims.weight(fact[0]) for fact in facts + gone[:1]}
         if not state.verdict.error:
             weights |= {("looks", *looked): 30}
-            weights |= {("secret", *fact): 12 for fact in facts if fact[1] in self._aims.secrets}
+            weights |= {fact: 12 for fact in facts if fact[1] in self._aims.secrets}
+            weights |= {fact: 24 for fact in facts if fact[1] in self._stages}
         weights |= {opening: 12 for opening in self._openings(state) if opening not in self._usual}
         for trait, weight in weights.items():
             if trait not in self._holders:
@@ -249,6 +255,15 @@ class _Search:
             # With a step gone, a later agent may no longer have seen what it writes.
             state = self._after(state, step) if all(moves.could_know(w.value) for w in step.wishes) else None
         return state if state and state.verdict.is_broken else None
+
+
+def _secrets(aims: Aims, settings: list[Setting]) -> list[Plain]:
+    """The values that some agent is not shown. If the invariant names some of them, those are the ones."""
+    views = [[*leaves(setting.view).values()] for setting in settings]
+    hidden = [value for value in aims.values if not all(value in view for view in views)]
+    texts = [text for text in map(str, aims.constants) if len(text) > 2]
+    named = [value for value in hidden if any(text in str(value) for text in texts)]
+    return distinct([*named, *map(str, named), *(t for t in texts if t in str(named))]) or hidden
 
 
 def _simpler(script: list[_Step]) -> Iterator[list[_Step]]:

@@ -14,7 +14,7 @@ from payload_fx.paths.trie import at_best
 from payload_fx.policy_tools.check import spelling_hint
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, raising
-from payload_fx.testing.plain import is_container, parts, places, put, typical
+from payload_fx.testing.plain import get, is_container, parts, places, put, typical
 from payload_fx.testing.strategies import Setting
 from payload_fx.values import ABSENT, STORED_LIMITS, Plain, freeze
 
@@ -95,7 +95,10 @@ def samples(
     for at in typical(missing):
         if any(isinstance(segment, int) and segment > _LARGEST_INDEX for segment in at):
             raise ValueError("an index is too large to build a payload for; pass `sample_only=True`")
-        yield (grown := put(sample, at, "planted")), [at]
+        grown = put(sample, at, "planted")
+        # A list stays a list: as a text, it could be changed by appending to it.
+        if not isinstance(get(sample, at), list):
+            yield grown, [at]
         if at:
             yield put(grown, at, ABSENT), [at]
 
@@ -142,7 +145,11 @@ def require_unselected(target: Pattern, rules: Rules | None, setting: Setting, v
     for at in _shared_places(target, rules, setting.scope):
         coverage = rules.root.at(at)
         is_masked = coverage.mask is not None and not coverage.mask.kept
-        if not (coverage.allowed & target.operations or is_masked):
+        is_selected = not coverage.allowed & (target.operations | patterns.APPEND)
+        # To append an item that a selector picks only adds.
+        granted = rules.root.at(at, at_best).allowed
+        granted |= patterns.ADD if granted & patterns.APPEND else 0
+        if is_selected and granted & target.operations and not is_masked:
             cause = f"the agent can {verb} {name_place(format_path(at))} in an item that its selector picks"
             raise IntentBroken(cause, format_path(at), setting.payload)
 

@@ -78,21 +78,39 @@ def variations(value: Plain, known: Sequence[Plain]) -> list[Plain]:
     """What else a place could hold, the most telling first. `known` are values that the code may test for."""
     texts = [other for other in known if isinstance(other, str)]
     numbers = [other for other in known if is_number(other)]
+    record = dict.fromkeys(texts, "filler")
     found: list[Plain]
     if isinstance(value, dict):
-        found = [{**value, "another": "filler"}, {}, None]
+        found = [{**value, "another": "filler"}, {}, None, record | value]
     elif isinstance(value, list):
         items = value or ["filler"]
         found = [[*value, items[-1]], value[1:], [], None, value[::-1], (items * 12)[: len(value) + 12]]
+        found += [[*value, record], [*value, 1]]
         found += ([*value, text] for text in texts if all(isinstance(item, str) for item in value))
     elif isinstance(value, bool):
         found = [not value, None]
     elif value is None:
-        found = ["payload-fx-canary", 7_204_918_653, True, "2001-02-03", ["filler"], {"a": "filler"}, *known]
+        found = [
+            "payload-fx-canary",
+            7_204_918_653,
+            True,
+            "2001-02-03",
+            ["filler"],
+            {"a": 1} | record,
+            *known,
+        ]
     elif is_number(value):
-        found = [*near(value)[:3], 0, None, 7_204_918_653, *near(value), *around(value, numbers)]
+        found = [*near(value)[:3], 0, None, 7_204_918_653, *near(value), *around(value, numbers), "filler"]
     else:
-        found = [unlike(value), "payload-fx-canary", None, "", *near(value), value + value[-1:]]
+        found = [
+            unlike(value),
+            "payload-fx-canary",
+            None,
+            "",
+            *near(value),
+            value + value[-1:],
+            7_204_918_653,
+        ]
         found += [
             value[: max(2, len(value) // 2)],
             value.swapcase(),

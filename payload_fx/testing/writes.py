@@ -17,12 +17,14 @@ from payload_fx.paths.patterns import Pattern
 from payload_fx.problems import Location, format_path, name_place
 from payload_fx.testing.harm import Harm, Protected
 from payload_fx.testing.hostile import (
+    anything_accepted,
     by_other_operations,
     modelled_on,
     other_values,
     sly_wishes,
     spellings,
     wishes_at,
+    with_keywords,
 )
 from payload_fx.testing.moves import Aims, Moves, policy_constants
 from payload_fx.testing.plain import (
@@ -99,7 +101,7 @@ def assert_never_changes(
     search.with_openers()
     anything = st.one_of([st.tuples(replies_in(setting, f, True), st.just(f)) for f in forms])
     search.send(setting, drawn(anything, examples, seed))
-    if callable(subject) and not search.replies_matter:
+    if callable(subject) and not search.finds_effect():
         cause = (
             "no reply changed anything, so nothing was tested; check the function, `form`, `scope` and `like`"
         )
@@ -123,9 +125,10 @@ class _Search:
         self._setting, self._merge, self._forms, self._random = setting, merge, forms, random
         self._protected, self._covered = Protected(target), Rules([target]).root
         self._constants = constants_of(merge) if merge else policy_constants([setting.guard])
+        self._words = [word for word in self._constants if isinstance(word, str)]
         self._most = max(200, min(2500, _WORK // len([*places(setting.payload)])))
         self._first_result: Plain = ABSENT
-        self.replies_matter = False
+        self._replies_matter = False
         self.last_error: Exception | None = None
 
     def in_sample(self, aimed: Sequence[Location], like: list[Plain]) -> None:
@@ -181,6 +184,10 @@ class _Search:
                 continue
             wishes = sly_wishes(at, setting.content, self._constants)
             yield from ((spell(form, setting.view, [wish]), form) for wish in wishes for form in self._forms)
+            plainest = spell(self._forms[0], setting.view, [Wish(at, unlike(get(setting.content, at)))])
+            nested = put({}, at, unlike(get(setting.content, at)))
+            for reply in distinct([plainest, nested]):
+                yield from ((sent, self._forms[0]) for sent in with_keywords(at, reply, self._words))
             # The function may work on a part of the payload, or take its reply as text.
             for depth in range(1, len(at)):
                 part = get(setting.content, at[:depth])
@@ -219,7 +226,7 @@ class _Search:
         moves = Moves(setting, Aims(setting.payload, [setting.guard], self._constants), "payload")
         wished = [*moves.each(self._random), *(moves.draw(self._random, 3) for _ in range(50))]
         if self._merge:
-            words = [word for word in self._constants if isinstance(word, str)]
+            words = self._words
             holders = typical(at for at, value in places(setting.content) if isinstance(value, dict))
             missing = [
                 (*at, word) for at in holders for word in words if get(setting.content, (*at, word)) is ABSENT
@@ -244,6 +251,14 @@ class _Search:
         }
         return [found[key] for key in sorted(found, key=lambda key: not is_told[key])][: 2 * _MOST_OPENERS]
 
+    def finds_effect(self) -> bool:
+        """Whether the function's result depends on the reply at all."""
+        __tracebackhide__ = True
+        if not self._replies_matter:
+            replies = anything_accepted(self._setting.content, self._words)
+            self.send(self._setting, self._chosen((reply, self._forms[0]) for reply in replies))
+        return self._replies_matter
+
     def send(self, setting: Setting, replies: Iterable[_Sent], context: str = "") -> None:
         __tracebackhide__ = True
         for sent in replies:
@@ -254,7 +269,7 @@ class _Search:
         __tracebackhide__ = True
         after, harm = self._try(setting, *sent)
         if harm is None:
-            if self._merge and not self.replies_matter and setting is self._setting:
+            if self._merge and not self._replies_matter and setting is self._setting:
                 self._compare(sent, after)
             return after
         reply, form = self._smallest(setting, *sent, harm), sent[1]
@@ -272,7 +287,7 @@ class _Search:
             results = [leaves(result), leaves(after), *again]
             for at in {at for found in results for at in found}:
                 a, b, *rest = (repr(found.get(at, ABSENT)) for found in results)
-                self.replies_matter |= a != b and rest == [a, b, a]
+                self._replies_matter |= a != b and rest == [a, b, a]
 
     def _try(self, setting: Setting, reply: Plain, form: Form) -> tuple[Plain, Harm | None]:
         before = setting.payload
@@ -291,8 +306,12 @@ class _Search:
     def _smallest(self, setting: Setting, reply: Plain, form: Form, harm: Harm) -> Plain:
         """Drop parts of the reply for as long as it does the same harm."""
         while True:
-            smaller = (put(reply, at, ABSENT) for at, _ in places(reply) if at)
-            found = next((less for less in smaller if self._try(setting, less, form)[1] == harm), ABSENT)
-            if found is ABSENT:
+            start, number = reply, 1
+            while number < len(spots := [at for at, _ in places(reply)]):
+                less = put(reply, spots[number], ABSENT)
+                if self._try(setting, less, form)[1] == harm:
+                    reply = less
+                else:
+                    number += 1
+            if reply is start:
                 return reply
-            reply = found

@@ -76,6 +76,11 @@ LEAKS = {
     "all at once": ("cards[*].late", lambda p: f"{p['name']} {all(c['late'] for c in p['cards'])}"),
     "a branch on a status": ("ssn", lambda p: p["ssn"] if p["status"] == "escalated" else p["name"]),
     "a branch on a missing key": ("ssn", lambda p: p if p.get("debug") else p["name"]),
+    "a branch on two fields": (
+        "ssn",
+        lambda p: p["ssn"] if p["income"] < 99 and p["status"] == "vip" else p["name"],
+    ),
+    "a key that the sample lacks": ("cards[0]", lambda p: [p["name"], p["cards"][0].get("pin")]),
     "a fallback": ("email", lambda p: p["name"] or p["email"]),
     "a template": ("ssn", lambda p: ("Dear " + p["name"]).format(**p)),
     "a later item": (

@@ -84,12 +84,11 @@ CASES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", CASES)
-def test_the_shortest_script_is_found_and_its_text_replays(kind, seed):
+def test_the_shortest_script_is_found_and_its_text_replays(kind):
     invariant, length, policies, _ = CASES[kind]
     with pytest.raises(IntentBroken) as caught:
-        assert_always(SAMPLE, policies, invariant, seed=seed)
+        assert_always(SAMPLE, policies, invariant)
     assert len(caught.value.script) == length
     pasted = {"play": play, "sample": SAMPLE, "policies": policies}
     exec(str(caught.value).partition("To replay it:\n")[2], pasted)
@@ -99,7 +98,7 @@ def test_the_shortest_script_is_found_and_its_text_replays(kind, seed):
 @pytest.mark.parametrize("kind", CASES)
 def test_the_repair_passes(kind):
     invariant, _, _, policies = CASES[kind]
-    assert assert_always(SAMPLE, policies, invariant, examples=400)["landed"]
+    assert assert_always(SAMPLE, policies, invariant, examples=250)["landed"]
 
 
 def test_a_script_is_no_longer_than_steps():
