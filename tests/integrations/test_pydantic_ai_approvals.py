@@ -4,7 +4,7 @@ import pytest
 
 pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
 
-from pydantic_ai import RunContext
+from pydantic_ai import DeferredToolResults, RunContext
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.ui.vercel_ai import VercelAIAdapter
 
@@ -83,7 +83,9 @@ def test_one_pause_covers_a_finding_and_a_hold(restart):
     [(call, asked)] = paused.output.metadata.items()
     assert len(asked["questions"]) == len(asked["pending"]) == 1
     history = VercelAIAdapter.load_messages(VercelAIAdapter.dump_messages(paused.all_messages()))
-    resume(shared, paused, True, PAYING, history, answered_by={call: "Ann"})
+    is_recent = hasattr(DeferredToolResults(), "answered_by")
+    named = {"answered_by": {call: "Ann"}} if is_recent else {"metadata": by(paused, "Ann")}
+    resume(shared, paused, True, PAYING, history, **named)
     assert shared.payload == {**UNPAID, "pay": 90, "summary": "."}
 
 

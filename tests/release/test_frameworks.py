@@ -23,6 +23,7 @@ def test_a_langgraph_checkpoint_resumes_under_the_ids_that_the_release_gave(appr
         paused = graph(connection)
         stored = paused.get_state(THREAD).values["ledger"]
         state = paused.invoke(Command(resume=answers), THREAD)
+        assert paused.get_state(THREAD).values["ledger"] == state["ledger"]
 
     assert "__interrupt__" not in state and not state["inbox"]
     summary = "The" if approved else PAYLOAD["summary"]

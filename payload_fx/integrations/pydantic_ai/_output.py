@@ -26,6 +26,7 @@ from payload_fx.integrations.pydantic_ai._messages import is_cut_off, objects_in
 from payload_fx.integrations.pydantic_ai._shared import SharedPayload
 
 _DROPPED = "pydantic-ai did not use this output, and asked the model for another"
+_UNDONE = "Your last reply was not kept. Send all that should change in your next one."
 _STANDS = (
     "Your last reply was applied, whatever else you were told, and the document shows it. "
     "Nothing more can be changed in this run: send that reply again to end it."
@@ -71,11 +72,12 @@ class PayloadOutput:
             finalize(ctx.usage, self._runs.pop, key)
         landed = last.landed if last and last.step < ctx.run_step else None
         # The run goes on, so an output that landed was dropped, as when another tool asked for a retry.
+        notice = [_STANDS] if landed else []
         if landed is not None and await keeper.take_back(landed, _DROPPED):
-            landed = None
+            landed, notice = None, [_UNDONE]
         shown = must(await keeper.lend(self._policy))
         self._runs[key] = _Run(shown, ctx.run_step, landed, last.sent if last else {})
-        return "\n\n".join([self._rules, *([_STANDS] if landed else []), show(shown.handoff.view)])
+        return "\n\n".join([self._rules, *notice, show(shown.handoff.view)])
 
     async def validate(self, ctx: RunContext[object], output: Plain) -> Plain:
         """Apply the reply, and give `{"receipt", "complete"}`. Outputs that are not a dict pass through.
