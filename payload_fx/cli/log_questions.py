@@ -192,7 +192,7 @@ def _divergence_lines(found: what_if.Divergence) -> Iterator[Text]:
         yield Text(f"{INDENT}It would be refused whole: {printable(str(found.problem))}")
     yield from terminal.aligned(lines, INDENT)
     if not found.in_full:
-        yield Text(f"{INDENT}Its reply could not be judged again in full.")
+        yield Text(f"{INDENT}It could not be judged again in full.")
 
 
 @app.command("export")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 
 from attrs import define, evolve, field
 from rich.text import Text
@@ -65,7 +66,8 @@ def heading(entry: Entry, deed: str) -> Iterator[Text]:
 def particulars(entry: Entry) -> Iterator[Text]:
     """What format 2 adds to an entry."""
     context = "" if entry.context is None else clip(dumps(entry.context), _LONGEST_CONTEXT)
-    told = {"Request": entry.request_id, "Context": context, "Erased from": ", ".join(sorted(entry.erased))}
+    erased = ", ".join(sorted({*map(field_name, entry.erased)}))
+    told = {"Request": entry.request_id, "Context": context, "Erased from": erased}
     return (Text(f"{INDENT}{name}: {printable(text)}", style="dim") for name, text in told.items() if text)
 
 
@@ -74,7 +76,19 @@ def listed(items: Iterable[object]) -> str:
 
 
 def numbered(numbers: Sequence[int]) -> str:
-    return f"{'entry' if len(numbers) == 1 else 'entries'} {listed(numbers)}"
+    return f"{'entry' if len(numbers) == 1 else 'entries'} {listed(runs(numbers))}"
+
+
+def runs(numbers: Iterable[int]) -> Iterator[str]:
+    """Rising numbers, with three or more in a row as `4 to 9`."""
+    for _, together in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in together]
+        yield from run if len(run) < 3 else [f"{run[0]} to {run[-1]}"]
+
+
+def field_name(field: str) -> str:
+    """An entry's `before` and `after` would be taken for values."""
+    return "digests" if field in ("before", "after") else field
 
 
 def counted(count: int, one: str, many: str) -> str:

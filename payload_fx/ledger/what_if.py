@@ -48,14 +48,14 @@ class Divergence:
     view: tuple[Edit, ...] = ()
     """For a `read` entry: the edits from what the agent was shown to what it would have been."""
     in_full: bool = True
-    """False if the reply could not be judged again, as after an erasure. Then only what landed was."""
+    """False if the reply could not be judged again, or the answer may turn on an erased value."""
     outcome: Outcome | None = field(default=None, repr=False, eq=False)
     """All that would have come of the reply, before any review."""
 
     @property
     def differs(self) -> bool:
         """False if nothing is known to differ, and it is listed only because that cannot be told in full."""
-        return self.in_full or bool(self.blocked or self.pending or self.allowed or self.problem)
+        return self.in_full or bool(self.blocked or self.pending or self.allowed or self.problem or self.view)
 
 
 @total
@@ -105,7 +105,15 @@ def divergences(scenes: Iterable[Scene], policies: Mapping[str | None, Policy]) 
                 guard = _confined(guard, scene.handed)
             found = _of_read(scene, guard) if entry.kind == "read" else _of_reply(scene, guard)
         if found is not None:
-            yield found
+            yield evolve(found, in_full=False) if _may_turn_on_stand_ins(entry, guard) else found
+
+
+def _may_turn_on_stand_ins(entry: Entry, guard: Guard) -> bool:
+    """An entry's digest is erased wherever the payload held an erased value."""
+    looks_at_values = (
+        guard.rules or guard.policy.schema or guard.write.has_selectors or guard.read.has_selectors
+    )
+    return "before" in entry.erased and bool(looks_at_values)
 
 
 def _confined(guard: Guard, payload: Json) -> Guard:

@@ -1,7 +1,7 @@
 import pytest
 
 import payload_fx as fx
-from tests.audit.support import ASSESSOR, CLAIM, PAYER, begin, case, read, reply
+from tests.audit.support import ASSESSOR, CLAIM, PAYER, begin, case, read, reply, stamp
 from tests.ledger.support import lines_of, rewritten
 
 ANYTHING = fx.Policy(agent="assessor", read=["*"], write=["*"])
@@ -91,6 +91,14 @@ def test_where_the_reply_does_not_explain_the_entry_only_what_landed_is_judged()
     (wider,), (narrower,) = (fx.what_if(altered, p).unwrap() for p in (ANYTHING, ANYTHING.replace(write=[])))
     assert (wider.in_full, wider.differs) == (False, False)
     assert (narrower.in_full, narrower.differs, paths(narrower)[0]) == (False, True, ["items[0].amount"])
+
+
+def test_a_difference_that_may_turn_on_an_erased_value_says_so():
+    ledger = reply(begin(CLAIM | {"limit": 100}), ANYTHING, {"updateElements": {"payout": 90}})
+    bounded = ANYTHING.replace(rules=[{"at": "payout", "max": {"path": "limit"}}])
+    assert fx.what_if(ledger, bounded).unwrap() == ()
+    erased = fx.erase(ledger, path="limit", by="desk", reason="Asked", **stamp(ledger)).unwrap().ledger
+    assert [found.in_full for found in fx.what_if(erased, bounded).unwrap()] == [False]
 
 
 @pytest.mark.parametrize("policies", [[], "x", [PAYER, PAYER.replace(read=[])], [{"reed": []}]])
