@@ -130,7 +130,8 @@ def _line(entry: Entry, events: Iterable[Event]) -> str:
 
 def _rows(entry: Entry, events: Iterable[Event]) -> Iterator[list[object]]:
     opening = [entry.number, entry.time.isoformat(), entry.kind, _text(entry.agent), _text(person_of(entry))]
-    told = [_text(entry.reasoning), _text(entry.request_id), _value(entry.context or ABSENT)]
+    context = ABSENT if entry.context is None else entry.context
+    told = [_text(entry.reasoning), _text(entry.request_id), _value(context)]
     for result, op, path, before, after, detail in events:
         happened = [result, op, _text(path), _value(before), _value(after), _text(detail)]
         yield [*opening, *happened, *told, " ".join(sorted(entry.erased)), str(entry.head)]

@@ -39,11 +39,7 @@ def verify_ledger(
     tally = log_heads.verified(ledger, id, given.checks_of(head, signed, rejudge, allow_erased))
     show([Text.assemble(f"{name_file(ledger)}: ", ("verified", "bold green")), *tally.assurances()])
     if signed is not None:
-        show(
-            [
-                f"That head was signed by the holder of the public key, who dated it {printed_time(signed.time)}."
-            ]
-        )
+        show([f"That head was signed by the key's holder, who dated it {printed_time(signed.time)}."])
 
 
 @app.command("show")

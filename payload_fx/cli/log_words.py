@@ -12,7 +12,7 @@ from payload_fx.cli.ledgers import KEY_VARIABLE, ledger_key
 from payload_fx.ledger.entry import Entry, Step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import summary
-from payload_fx.paths.lookup import parts_of
+from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.problems import clip, printable, quote
 from payload_fx.values import dumps
 
@@ -67,8 +67,15 @@ def particulars(entry: Entry) -> Iterator[Text]:
     """What format 2 adds to an entry."""
     context = "" if entry.context is None else clip(dumps(entry.context), _LONGEST_CONTEXT)
     erased = ", ".join(sorted({*map(field_name, entry.erased)}))
-    told = {"Request": entry.request_id, "Context": context, "Erased from": erased}
-    return (Text(f"{INDENT}{name}: {printable(text)}", style="dim") for name, text in told.items() if text)
+    fields = entry.content
+    told = {
+        "Problem": value_at(fields, ("problem", "message")),
+        "Request": entry.request_id,
+        "Context": context,
+    }
+    told |= {"Reviewer": fields.get("reviewer"), "Decider": fields.get("model"), "Erased from": erased}
+    present = {name: text for name, text in told.items() if isinstance(text, str) and text}
+    return (Text(f"{INDENT}{name}: {printable(text)}", style="dim") for name, text in present.items())
 
 
 def listed(items: Iterable[object]) -> str:

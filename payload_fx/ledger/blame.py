@@ -13,10 +13,11 @@ from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.ledger import Ledger, steps_of
 from payload_fx.ledger.lineage import Replay, follow
 from payload_fx.ledger.places import Place
+from payload_fx.ledger.scenes import whole_ledger
 from payload_fx.paths.matcher import Coverage, Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard, parse_path
-from payload_fx.problems import Location, Refusal, attempt, expect, format_path, quote, short_place, total
+from payload_fx.problems import Location, Refusal, attempt, format_path, quote, short_place, total
 from payload_fx.records import ADDED
 from payload_fx.values import ABSENT, STORED_LIMITS, Slot
 
@@ -65,7 +66,7 @@ def history(ledger: Ledger, path: str) -> tuple[Change, ...]:
 
 
 def replay_of(ledger: object) -> Replay:
-    checked = expect(Ledger, "ledger", ledger)
+    checked = whole_ledger(ledger)
     return lambda: steps_of(checked)
 
 

@@ -116,10 +116,15 @@ def scenes(steps: Iterable[Step], cited: Mapping[int, int]) -> Iterator[Scene]:
 
 
 def scenes_of(ledger: object) -> Iterator[Scene]:
+    whole = whole_ledger(ledger)
+    return scenes(steps_of(whole), citations(whole.entries))
+
+
+def whole_ledger(ledger: object) -> Ledger:
     checked = expect(Ledger, "ledger", ledger)
     if checked.entries[0].kind != "start":
         raise Refusal("bad_option", "this is only the end of a ledger; the question needs all of it")
-    return scenes(steps_of(checked), citations(checked.entries))
+    return checked
 
 
 def person_of(entry: Entry) -> str | None:

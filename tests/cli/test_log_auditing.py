@@ -23,7 +23,7 @@ def numbers(ran):
 
 def test_each_kind_of_entry_is_shown_verified_and_reported(cli, kept):
     shown = cli("log", "show", kept, "--id", "case-7")
-    assert numbers(shown) == [*range(7)] and '"t1"' in shown.out
+    assert numbers(shown) == [*range(7)] and '"t1"' in shown.out and "line 1" in shown.out
     verified = cli("log", "verify", kept, "--rejudge", "--head", CASE.head)
     assert verified.status == 0 and '"case-7"' in verified.out
     assert cli("log", "report", kept, "--output", "page.html").status == 0
@@ -59,7 +59,7 @@ def test_what_if(cli, kept, put):
     put("other.yaml", 'assessor: {read: ["*"], write: [claimant]}')
     other = cli("log", "what-if", kept, "--policy", "other.yaml")
     assert other.status == 1 and all(
-        path in other.out for path in ("payout", "claimant.name", "items[0].amount")
+        path in other.out for path in ("payout", "claimant.name", "items[1].amount")
     )
 
 

@@ -50,6 +50,12 @@ def test_digits_name_a_key_of_an_object():
     assert story(ledger, "o.0.0") == story(ledger, "o[0][0]") == [(3, 'o["0"][0]')]
 
 
+def test_the_end_of_a_ledger_is_not_taken_for_all_of_it():
+    ledger = versions({"a": 0}, {"a": 1}, {"a": 1, "b": 1})
+    end = fx.Ledger(ledger.entries[2:], ledger.payload)
+    assert fx.blame(end, "a").failure().code == fx.what_if(end, {"read": []}).failure().code == "bad_option"
+
+
 def values(ledger, pattern):
     return [(c.entry.number, c.path, c.before, c.after) for c in fx.history(ledger, pattern).unwrap()]
 
