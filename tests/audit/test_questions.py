@@ -1,6 +1,5 @@
-import os
 import tracemalloc
-import uuid
+from contextlib import ExitStack
 from datetime import date
 
 import pytest
@@ -10,6 +9,7 @@ from payload_fx.audit import Audit, list_ledgers
 from payload_fx.store import LedgerFile, MemoryStore
 from tests.audit.support import ASSESSOR, CLAIM, PAYER, answers, begin, case, read, reply, stored
 from tests.ledger.support import NOON, lines_of, start, update, write
+from tests.store.places import KINDS, place
 
 CASE = case()
 
@@ -18,29 +18,23 @@ def audit(ledger=CASE, *id, **options):
     return Audit.open(ledger, *id, **options).unwrap()
 
 
-@pytest.fixture(params=["value", "json", "memory", "file", "sqlite", "postgres"])
+@pytest.fixture(params=["value", "json", *KINDS])
 def opened(request, tmp_path):
     """Keeps a ledger in each kind of place, and opens it from there."""
-    places = {"memory": MemoryStore(), "file": tmp_path / "l.jsonl", "sqlite": f"sqlite:///{tmp_path}/l.db"}
-    if request.param == "postgres":
-        places["postgres"] = os.environ.get("PAYLOAD_FX_POSTGRES_URL") or pytest.skip("no PostgreSQL")
-    audits = []
+    with ExitStack() as stack:
 
-    def keep(ledger):
-        if request.param in ("value", "json"):
-            return audit(ledger if request.param == "value" else ledger.to_json())
-        id = None if request.param == "file" else ledger.id or uuid.uuid4().hex
-        audits.append(audit(stored(ledger, places[request.param], id), id))
-        return audits[-1]
+        def keep(ledger):
+            if request.param not in KINDS:
+                return audit(ledger if request.param == "value" else ledger.to_json())
+            where = stored(ledger, stack.enter_context(place(request.param, tmp_path)), "case-7")
+            return stack.enter_context(audit(where))
 
-    yield keep
-    for each in audits:
-        each.close()
+        yield keep
 
 
 @pytest.mark.parametrize("format", [1, 2])
 def test_the_answers_are_the_same_in_either_format_and_any_store(opened, format):
-    ledger = begin(CLAIM, format, uuid.uuid4().hex)
+    ledger = begin(CLAIM, format)
     ledger = reply(ledger, ASSESSOR, {"removeElements": {"items": ["__DELETE__"]}})
     ledger = reply(ledger, ASSESSOR, {"updateElements": {"items[1].amount": 8}}, handed=CLAIM)
     found = opened(ledger)
