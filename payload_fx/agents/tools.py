@@ -22,7 +22,7 @@ READ, SEARCH, CHANGE = "read_payload", "search_payload", "change_payload"
 _EXAMPLES = {
     READ: '{"path": "items[0]"}, or {} for the whole document',
     SEARCH: '{"text": "words to find"}',
-    CHANGE: '{"reasoning": "why", "operations": [{"op": "set", "path": "a.b", "value_json": "3"}]}',
+    CHANGE: r'{"reasoning": "why", "operations": [{"op": "set", "path": "a.b", "value_json": "\"text\""}]}',
 }
 _MALFORMED = ("bad_reply", "bad_json", "not_json", "ambiguous_reply")
 # Only these are written for a model. Any other failure may name a file, a database or an entry.
@@ -172,8 +172,11 @@ def is_of_the_host(problem: Problem) -> bool:
 def _error(name: str, problem: Problem) -> ToolResult:
     if is_of_the_host(problem):
         return ToolResult(_OUT_OF_REACH, True, problem=problem)
-    text = f"{'Nothing was applied' if name == CHANGE else 'Error'}: {problem}"
-    example = f"\nSend arguments such as {_EXAMPLES[name]}" if problem.code in _MALFORMED else ""
+    text = f"Error: {problem}"
+    text += "\nNothing was applied." if name == CHANGE and "applied" not in text else ""
+    example = (
+        f"\nCall {name} again, with arguments such as {_EXAMPLES[name]}" if problem.code in _MALFORMED else ""
+    )
     return ToolResult(text + example, True, problem=problem)
 
 

@@ -1,5 +1,6 @@
 """The `operations` form: a flat list of writes, deletes and text edits, fit for strict tool calling."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
@@ -8,7 +9,7 @@ from attrs import frozen
 from payload_fx.access.disclosure import Seen
 from payload_fx.edits.text_follow import occurrences
 from payload_fx.paths.syntax import Selector, as_index, parse_selecting_path
-from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment
+from payload_fx.problems import Location, NoteCode, Problem, ProblemCode, Refusal, Segment, quote
 from payload_fx.replies import dialects
 from payload_fx.replies.draft import Draft, asked_by
 from payload_fx.replies.finder import Finder
@@ -24,6 +25,7 @@ _Path: TypeAlias = Sequence[Segment | Selector]
 _OPS = ("set", "append", "append_text", "replace_text", "delete")
 # Each search for a near passage reads the whole text, so a reply gets only so many.
 _MOST_HINTS = 5
+_BARE_WORDS = re.compile(r"(?!(?:True|False|None|NaN|Infinity)\Z)[^\W\d][\w .,-]{0,60}")
 
 
 @frozen
@@ -94,6 +96,8 @@ def _operation(
         value = _value_if_any(sent, limits)
     elif isinstance(sent, str):
         field = '"value_json" is JSON text, in which a string has its own quotes'
+        if _BARE_WORDS.fullmatch(sent):
+            field += f", so this text is sent as {quote(quote(sent))}"
         value = attempt(lambda: loads(sent, reply_limits(limits)), field, None)
     elif sent is None:
         fault('"value_json" is the value as JSON text; for null, send "null"')
