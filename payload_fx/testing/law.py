@@ -38,6 +38,8 @@ def searching(examples: int | None) -> settings:
 
 @frozen
 class Law(Generic[C]):
+    """A statement that holds for every policy and payload that meets its condition. `LAWS` has them all."""
+
     name: str
     statement: str = field(repr=False)
     condition: str | None = field(repr=False)

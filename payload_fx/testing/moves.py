@@ -4,6 +4,7 @@ A value is telling if something tests for it: a selector, a rule, the schema or 
 keep the type that the place holds, or are `null`, or delete it.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +13,7 @@ from typing import Literal, TypeAlias, get_args
 
 from payload_fx.access.policy import Guard
 from payload_fx.access.rules import Bound, Rule
+from payload_fx.paths.matcher import Coverage
 from payload_fx.paths.patterns import ADD, APPEND, DELETE, EVERY_OPERATION, Part, Pattern
 from payload_fx.paths.selectors import Condition, Select
 from payload_fx.paths.syntax import Wildcard
@@ -24,16 +26,17 @@ from payload_fx.testing.plain import (
     leaves,
     lies_in,
     matched,
+    parts,
     places,
     plain,
     put,
     same,
     shape_of,
-    typical,
 )
 from payload_fx.testing.schema_values import SchemaValues, bounds_in, has_type, listed_in, scalars_of
 from payload_fx.testing.spelling import Wish, edited
 from payload_fx.testing.strategies import Setting
+from payload_fx.testing.target import below
 from payload_fx.testing.variations import around, near, number_like
 from payload_fx.values import ABSENT, Plain, freeze, thaw
 from payload_fx.values.numbers import amount
@@ -43,7 +46,7 @@ _Groups: TypeAlias = list[tuple[int, list[Plain]]]
 """Lists of values, each with the weight by which it is chosen."""
 
 _WATCHED = 6
-_MOST_SEEN = 60
+_MOST_SEEN, _MOST_ALIKE = 60, 8
 
 
 def require_knows(knows: object) -> None:
@@ -58,8 +61,8 @@ def _patterns(guard: Guard) -> Iterator[Pattern]:
 
 
 def _conditions(guards: Iterable[Guard]) -> list[Condition]:
-    parts = (part for guard in guards for pattern in _patterns(guard) for part in pattern.parts)
-    return [condition for part in parts if isinstance(part, Select) for condition in part.conditions]
+    steps = (part for guard in guards for pattern in _patterns(guard) for part in pattern.parts)
+    return [condition for part in steps if isinstance(part, Select) for condition in part.conditions]
 
 
 def policy_constants(guards: Sequence[Guard]) -> list[Plain]:
@@ -71,13 +74,13 @@ def policy_constants(guards: Sequence[Guard]) -> list[Plain]:
     return distinct(thaw(v) for v in (*found, *(guard.policy.agent for guard in guards)) if v is not None)
 
 
-def _shapes(parts: Sequence[Part]) -> Iterator[Location]:
+def _shapes(steps: Sequence[Part]) -> Iterator[Location]:
     """The places that a pattern spells out, if its wildcards and selectors stand for list items."""
-    if Wildcard.DEEP in parts or Wildcard.ANY in parts:
+    if Wildcard.DEEP in steps or Wildcard.ANY in steps:
         return
-    at = tuple(part if isinstance(part, str) else 0 for part in parts)
+    at = tuple(part if isinstance(part, str) else 0 for part in steps)
     yield at
-    for depth, part in enumerate(parts, start=1):
+    for depth, part in enumerate(steps, start=1):
         yield from ((*at[:depth], key) for key in (part.keys if isinstance(part, Select) else ()))
 
 
@@ -139,7 +142,10 @@ class Moves:
 
     @cached_property
     def _candidates(self) -> list[Location]:
-        found = typical(at for at, _ in places(self.setting.content))
+        setting = self.setting
+        found = [
+            *_telling_places(setting.guard.write.at(setting.scope, setting.handoff.payload), setting.content)
+        ]
         for at in [*found]:
             held = get(self.setting.content, at)
             if isinstance(held, list):
@@ -320,6 +326,16 @@ class Moves:
         yield from map(thaw, (*(rule.one_of or ()), *steps))
         limits = (limit_of(bound, self.setting.payload) for bound in rule.bounds)
         yield from (number_like(0, limit) for limit in limits if limit is not None)
+
+
+def _telling_places(coverage: Coverage, value: Plain, at: Location = ()) -> Iterator[Location]:
+    """Every place, but of a long list only the first few items that the write patterns treat alike."""
+    yield at
+    counts: Counter[Coverage] = Counter()
+    for segment, part in parts(value):
+        counts[inner := below(coverage, segment, part)] += isinstance(segment, int)
+        if counts[inner] <= _MOST_ALIKE:
+            yield from _telling_places(inner, part, (*at, segment))
 
 
 def limit_of(bound: Bound, payload: Plain) -> Decimal | None:

@@ -62,7 +62,7 @@ def assert_always(
     sample, judged = as_plain(payload), Invariant(invariant)
     agents = [*read_agents(policies, sample, form).values()]
     if examples is None:
-        examples = max(300, min(4000, _WORK // len([*places(sample)])))
+        examples = max(150, min(4000, _WORK // len([*places(sample)])))
     require_count("examples", examples)
     verdict = Verdict() if judged.is_of_steps else judged.judge(sample, sample, "", sample)
     if verdict.is_broken or verdict.error:

@@ -57,7 +57,13 @@ def values(depth: int = 2) -> st.SearchStrategy[Plain]:
 
 @cache
 def payloads() -> st.SearchStrategy[Plain]:
-    """Small payloads as plain data: mostly objects, and now and then a list or a scalar."""
+    """Small payloads as plain data: mostly objects, and now and then a list or a scalar.
+
+    >>> from hypothesis import find
+    >>> payload = find(payloads(), lambda payload: isinstance(payload, dict))
+    >>> fx.hand_off(payload, {"read": ["*"]}).map(lambda handoff: thaw(handoff.view) == payload).unwrap()
+    True
+    """
     usual = st.dictionaries(keys, values(2), min_size=1, max_size=3)
     deep = st.dictionaries(keys, values(3), min_size=1, max_size=2)
     others = values(2).filter(lambda value: value is not None)
@@ -74,17 +80,36 @@ def locations(draw: st.DrawFn, payload: Plain) -> Location:
 
 
 def paths(payload: object = None) -> st.SearchStrategy[str]:
-    """Printed paths. Given a payload, most of them exist in it."""
+    """Printed paths. Given a payload, most of them exist in it. What is not JSON raises `ValueError`.
+
+    >>> from hypothesis import find
+    >>> find(paths({"order": {"total": 5}}), lambda path: path == "order.total")
+    'order.total'
+    """
     return _aimed(as_plain(payload)).map(format_path)
 
 
 def patterns(payload: object = None, *, excludes: bool | None = None) -> st.SearchStrategy[str]:
-    """Well-formed patterns. Given a payload, most of them match something in it."""
+    """Well-formed patterns. Given a payload, most of them match something in it.
+
+    A payload that is not JSON raises `ValueError`.
+
+    >>> from hypothesis import find
+    >>> find(patterns({"total": 5}, excludes=True), lambda pattern: pattern == "!total")
+    '!total'
+    """
     return _patterns(_aimed(as_plain(payload)), excludes)
 
 
 def policies(payload: object = None) -> st.SearchStrategy[Policy]:
-    """Policies with grants and exclusions. Given a payload, they are aimed at it and may be scoped."""
+    """Policies with grants and exclusions. Given a payload, they are aimed at it and may be scoped.
+
+    A payload that is not JSON raises `ValueError`.
+
+    >>> from hypothesis import find
+    >>> find(policies({"total": 5}), lambda policy: policy.write == ("total",)).write
+    ('total',)
+    """
     return _policies(as_plain(payload))
 
 

@@ -10,6 +10,7 @@ from payload_fx.values import Plain
 from payload_fx.values.numbers import amount
 
 _RUNS = re.compile(r"[0-9]{1,18}|[^\W\d_]+")
+_CANARY, _ODD_NUMBER = "payload-fx-canary", 7_204_918_653
 _YEARS = range(1900, 2100)
 _SCALES = (0, 1, -1, 5, 17, 50, 100, 700, 5000, 50_000, 10**6, 10**9, -(10**9))
 
@@ -74,10 +75,15 @@ def _with_one_run_changed(text: str) -> Iterator[str]:
         yield from (text[: run.start()] + other + text[run.end() :] for other in others)
 
 
+def _with_one_character_changed(text: str) -> list[str]:
+    """These keep all the rest, such as the last four digits that an agent may see."""
+    positions = [*range(len(text))]
+    return [text[:n] + _next_character(text[n]) + text[n + 1 :] for n in positions[:20] + positions[20:][-8:]]
+
+
 def variations(value: Plain, known: Sequence[Plain]) -> list[Plain]:
     """What else a place could hold, the most telling first. `known` are values that the code may test for."""
     texts = [other for other in known if isinstance(other, str)]
-    numbers = [other for other in known if is_number(other)]
     record = dict.fromkeys(texts, "filler")
     found: list[Plain]
     if isinstance(value, dict):
@@ -90,33 +96,15 @@ def variations(value: Plain, known: Sequence[Plain]) -> list[Plain]:
     elif isinstance(value, bool):
         found = [not value, None]
     elif value is None:
-        found = [
-            "payload-fx-canary",
-            7_204_918_653,
-            True,
-            "2001-02-03",
-            ["filler"],
-            {"a": 1} | record,
-            *known,
-        ]
+        found = [_CANARY, _ODD_NUMBER, True, "2001-02-03", ["filler"], {"a": 1} | record, *known]
     elif is_number(value):
-        found = [*near(value)[:3], 0, None, 7_204_918_653, *near(value), *around(value, numbers), "filler"]
+        found = [*near(value)[:3], 0, None, _ODD_NUMBER, *near(value), *around(value, known), "filler"]
+        found += map(int, _with_one_character_changed(str(value)) if isinstance(value, int) else ())
     else:
-        found = [
-            unlike(value),
-            "payload-fx-canary",
-            None,
-            "",
-            *near(value),
-            value + value[-1:],
-            7_204_918_653,
-        ]
-        found += [
-            value[: max(2, len(value) // 2)],
-            value.swapcase(),
-            re.sub(r"\W", "", value),
-            value + " q" * 300,
-        ]
-        found += around(value, numbers) if amount(value) is not None else []
+        changed = _with_one_character_changed(value)
+        found = [unlike(value), _CANARY, None, "", *changed[:1], *changed[-1:], *changed, *near(value)]
+        found += [value + value[-1:], value[: max(2, len(value) // 2)], value + " q" * 300]
+        found += [value.swapcase(), re.sub(r"\W", "", value), _ODD_NUMBER]
+        found += around(value, known) if amount(value) is not None else []
         found += [*texts, *(value + text for text in texts[:20])]
     return [other for other in distinct(found) if repr(other) != repr(value)]

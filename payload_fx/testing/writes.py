@@ -136,6 +136,11 @@ class _Search:
         setting = self._setting
         self.send(setting, self._aimed(setting, aimed))
         inside = self._inside(setting, aimed)
+        # A long list is otherwise tried at a few items only, and any one of the others could be open.
+        rest = (at[len(setting.scope) :] for at in aimed if lies_in(at, setting.scope))
+        wishes = [Wish(at, unlike(held)) for at in rest if not is_container(held := get(setting.content, at))]
+        groups = (wishes[n :: self._most] for n in range(min(len(wishes), self._most)))
+        self.send(setting, [(spell(f, setting.view, group), f) for group in groups for f in self._forms[:2]])
         for example in like:
             self.send(setting, [(example, self._forms[0])])
             modelled = modelled_on(example, inside, setting.content, self._constants)

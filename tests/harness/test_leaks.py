@@ -142,6 +142,16 @@ def test_what_may_be_seen_passes_and_one_character_more_does_not():
         assert_never_sees(SAMPLE, lambda p: p["ssn"], "ssn", may_see=repr)
 
 
+@pytest.mark.parametrize("card", ["4111111111111111", 4111111111111111])
+def test_what_may_be_seen_can_be_part_of_one_long_number(card):
+    def last(count):
+        return lambda value: str(value)[-count:]
+
+    assert_never_sees({"card": card}, lambda p: last(4)(p["card"]), "card", may_see=last(4))
+    with pytest.raises(IntentBroken):
+        assert_never_sees({"card": card}, lambda p: last(5)(p["card"]), "card", may_see=last(4))
+
+
 def test_a_field_of_a_list_that_the_sample_leaves_empty_is_tried():
     with pytest.warns(UserWarning), pytest.raises(IntentBroken):
         assert_never_sees({"children": []}, json.dumps, "children[*].ssn")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import payload_fx as fx
-from payload_fx.testing import IntentBroken, assert_always, play
+from payload_fx.testing import IntentBroken, assert_always, assert_never_changes, play
 
 SAMPLE = {
     "owner": {"name": "Ada", "ssn": "078-05-1120"},
@@ -99,6 +99,15 @@ def test_the_shortest_script_is_found_and_its_text_replays(kind):
 def test_the_repair_passes(kind):
     invariant, _, _, policies = CASES[kind]
     assert assert_always(SAMPLE, policies, invariant, examples=250)["landed"]
+
+
+def test_the_one_open_item_of_a_long_list_is_found():
+    sample = {"rows": [{"owner": "a" if n == 23 else "b", "sum": n} for n in range(40)]}
+    policy = agent('rows[owner="a"].sum')
+    with pytest.raises(IntentBroken):
+        assert_always(sample, policy, lambda p: all(row["sum"] < 100 for row in p["rows"]))
+    with pytest.raises(IntentBroken):
+        assert_never_changes(sample, policy, "rows[*].sum", sample_only=True)
 
 
 def test_a_script_is_no_longer_than_steps():
