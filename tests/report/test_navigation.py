@@ -78,16 +78,16 @@ def test_print_has_the_timeline_and_says_that_it_is_filtered(visit):
 
 def test_a_long_ledger_is_shown_a_page_at_a_time_and_printed_whole(visit):
     ledger = begin({"n": 0})
-    for number in range(1, 130):
+    for number in range(1, 70):
         ledger = read(ledger, {"agent": "ab"[number % 2], "read": ["n"]})
     tab = visit(ledger)
-    assert shown(tab) == [*range(100)]
-    assert shown(follow(tab, "#later")) == [*range(100, 130)]
+    assert shown(tab) == [*range(50)]
+    assert shown(follow(tab, "#later")) == [*range(50, 70)]
     tab.check("[value=a]")
-    assert shown(tab) == [*range(2, 130, 2)]
-    assert texts(follow(tab, "#timeline [data-entries='126 128']"), "article:focus .number") == ["126"]
+    assert shown(tab) == [*range(2, 70, 2)]
+    assert texts(follow(tab, "#timeline [data-entries='66']"), "article:focus .number") == ["66"]
     assert controls(tab) == ["a"]
-    tab = visit(ledger, at="#entry-120")
-    assert texts(tab, "article:focus .number") == ["120"]
+    tab = visit(ledger, at="#entry-60")
+    assert texts(tab, "article:focus .number") == ["60"]
     tab.emulate_media(media="print")
-    assert shown(tab) == [*range(130)]
+    assert shown(tab) == [*range(70)]

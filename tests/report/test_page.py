@@ -109,7 +109,8 @@ def test_erasures_are_counted_and_marked_whether_or_not_they_are_allowed(visit):
     request = {"by": "privacy desk", "reason": "Request 41"}
     ledger = fx.erase(CASE, text="Mallory", **request, **stamp(CASE)).unwrap().ledger
     ledger = fx.erase(ledger, path="claimant.iban", **request, **stamp(ledger)).unwrap().ledger
-    holed = [entry.number for entry in ledger.entries if entry.erased]
+    ledger = fx.erase(ledger, text="7002", **request, **stamp(ledger)).unwrap().ledger
+    holed = [entry.number for entry in ledger.entries if entry.erased - {"before", "after"}]
     head = ("--head", CASE.head)
     for options, faulty in [
         (("--no-values",), []),
@@ -117,9 +118,11 @@ def test_erasures_are_counted_and_marked_whether_or_not_they_are_allowed(visit):
         ((*head, "--allow-erased", "--rejudge"), []),
     ]:
         tab = visit(ledger, *options, status=len(faulty))
-        assert "2 erasures" in tab.inner_text("#verification")
-        assert "privacy desk erasure: 2" in texts(tab, ".answer")
+        assert "3 erasures" in tab.inner_text("#verification")
+        assert "privacy desk erasure: 3" in texts(tab, ".answer")
         assert (flagged(tab, "erased"), flagged(tab, "fault")) == (holed, faulty)
+        assert "payer blocked: 1" in texts(tab, ".answer")
+        assert flagged(tab, "waiting") == [] and texts(tab, "#entry-10 .pending code") == ["(erased)"]
         assert "Mallory" not in tab.content() and "DE0212" not in tab.content()
     tab.fill("[name=field]", "claimant.iban")
     assert shown(tab) == [change.entry.number for change in fx.history(ledger, "claimant.iban").unwrap()]

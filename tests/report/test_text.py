@@ -54,6 +54,12 @@ def test_a_change_deep_in_a_long_text_is_marked_in_context(visit):
         assert len(texts(tab, f"{place} ins .gap")) == 2
 
 
+def test_a_cut_does_not_turn_a_text_round(visit):
+    old = f"{PERSIAN} " * 40
+    tab = visit(versions({"a": old + "1"}, {"a": old + "2"}), at="#field=a")
+    assert texts(tab, "ins > :dir(rtl) > .gap ~ mark") == ["2", "2"]
+
+
 def test_text_that_landed_is_never_cut(visit):
     added = "x " * 4000 + "needle " + "y " * 4000
     assert shown(visit(versions({"a": ""}, {"a": added}), at="#text=needle")) == [1]

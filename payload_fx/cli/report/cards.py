@@ -10,6 +10,8 @@ from payload_fx.cli.log_words import what, when
 from payload_fx.cli.report.text import Room
 from payload_fx.cli.report.values import Difference, differences
 from payload_fx.edits.edit import Edit
+from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.outcomes import listed
 from payload_fx.ledger.requests import problem_of
 from payload_fx.ledger.scenes import Scene, person_of
 from payload_fx.outcome.outcome import Outcome
@@ -23,6 +25,9 @@ _IN_FULL = Room(context=120, change=None)
 _IN_BRIEF = Room(context=120, change=1000)
 _MOST_BRIEF_FIELDS = 30
 _LONGEST_PARTICULAR = 2000
+_REMARKS = {"blocked": "Blocked", "conflicts": "Conflicts", "withheld": "Withheld", "findings": "Suspicious"}
+DIGESTS = frozenset({"before", "after"})
+"""An erasure takes these fields from every entry whose payload held the value."""
 
 
 class Row(NamedTuple):
@@ -65,14 +70,26 @@ def card_of(scene: Scene, *, with_values: bool) -> Card:
         summary="was shown these places" if entry.kind == "read" else what(entry, outcome),
         topics=_event_rows(scene, with_values) if outcome is None else _outcome_rows(outcome, with_values),
     )
+    for topic, row in _erased_rows(entry):
+        card.topics.setdefault(topic, []).append(row)
     card.kinds = {topic.lower() for topic in card.topics} | {entry.kind}
     if outcome is not None and (outcome.approval or entry.kind == "approval"):
         card.kinds.add("approved" if outcome.approval else "denied")
     if with_values:
         card.reasoning, card.particulars = entry.reasoning, dict(_particulars(scene))
     if entry.erased:
-        card.particulars["Erased from"] = ", ".join(sorted(entry.erased))
+        parts = {"payload digests" if name in DIGESTS else name for name in entry.erased}
+        card.particulars["Erased from"] = ", ".join(sorted(parts))
     return card
+
+
+def _erased_rows(entry: Entry) -> Iterator[tuple[str, Row]]:
+    """An erased record reads as none at all, but a refused write must not drop out of the counts."""
+    for name, topic in _REMARKS.items():
+        if name in entry.erased:
+            yield topic, Row(Line("", "(erased)", "There was a record here, and it was erased."))
+    if "pending" in entry.erased and len(entry.pending) < len(listed(entry.content, "pending")):
+        yield "Pending", Row(Line("", "(erased)", "Held edits were erased, and can no longer be approved."))
 
 
 def _particulars(scene: Scene) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import re
 
 from payload_fx.audit.source import Checks, Source
 from payload_fx.cli.log_words import Tally
-from payload_fx.cli.report.cards import Card, Flag, card_of
+from payload_fx.cli.report.cards import DIGESTS, Card, Flag, card_of
 from payload_fx.cli.report.fields import Fields
 from payload_fx.ledger.scenes import Scene
 from payload_fx.problems import Problem, Refusal
@@ -27,6 +27,7 @@ class Reading:
         """Whether it got to the ledger's end."""
         self.with_values = with_values
         self._waiting: dict[str, list[int]] = {}
+        self._holed: set[int] = set()
         try:
             for scene in source.scenes(checks):
                 self._add(scene)
@@ -39,13 +40,15 @@ class Reading:
         self.cards.append(card)
         self.fields.add(scene.step)
         self.tally.add(scene.step)
+        if entry.erased - DIGESTS:
+            self._holed.add(entry.number)
         if entry.handed is not None:
             card.flags.append(Flag("note", "Based on the payload of", entry.handed))
         if entry.reverts is not None:
             card.flags.append(Flag("revert", "Reverts", entry.reverts))
             self._flag(entry.reverts, Flag("reverted", "Reverted by", entry.number))
         for number in entry.rewrites:
-            if number < entry.number:
+            if number in self._holed:
                 self._flag(number, Flag("erased", "Parts were erased by", entry.number))
         if scene.step.status != "in_full":
             card.flags.append(Flag("note", _JUDGED[scene.step.status]))

@@ -43,7 +43,8 @@ function valueIn(tag, value) {
   const [className, pieces] = value;
   const shown = element("span", { className, dir: "auto" });
   for (const [text, style, isChanged] of pieces) {
-    shown.append(element(isChanged ? "mark" : "span", { className: style }, text));
+    const piece = style ? element("span", { className: style, dir: "ltr" }, text) : text;
+    shown.append(isChanged ? element("mark", {}, piece) : piece);
   }
   return element(tag, {}, shown);
 }

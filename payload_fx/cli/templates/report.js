@@ -1,5 +1,5 @@
 // The address holds the page's whole state. Controls write to it, and `render` reads it.
-const PAGE_LENGTH = 100;
+const PAGE_LENGTH = 50;
 const FILTERS = ["field", "text", "agent", "kind"];
 // This runs before the entries are parsed, so that a long ledger is never laid out whole.
 document.documentElement.classList.add("paged");
@@ -33,7 +33,7 @@ addEventListener("DOMContentLoaded", () => {
   function lookUp(path) {
     try {
       const changes = changesOf(path);
-      const missing = ["the payload has nothing here, and no entry wrote it"];
+      const missing = ["the payload has nothing here. To find a list item that was deleted, use [*]."];
       const answer = changes.length ? blameLine(changes.at(-1), path.includes("*")) : missing;
       $("#blame").replaceChildren(element("code", {}, element("bdi", {}, path)), ": ", ...answer);
       return changes;
@@ -44,14 +44,14 @@ addEventListener("DOMContentLoaded", () => {
     }
   }
 
-  function showHistory(changes, most = PAGE_LENGTH) {
+  function showHistory(changes, most = 10) {
     const rows = new DocumentFragment();
     for (const change of changes.slice(-most)) rows.append(historyRow(change));
     $("#history ol").replaceChildren(rows);
     Object.assign($("#history button"), {
       hidden: changes.length <= most,
-      textContent: `These are the last ${most} changes. Show all ${count(changes.length)}`,
-      onclick: () => showHistory(changes, Infinity),
+      textContent: `Show all ${count(changes.length)} changes, not just the last ${most}`,
+      onclick: () => (showHistory(changes, Infinity), $("#history a").focus()),
     });
   }
 
