@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeAlias
 
 from payload_fx.ledger.entry import Step
 from payload_fx.ledger.places import Place
-from payload_fx.paths.lookup import child, fit
 from payload_fx.paths.syntax import as_index
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot
@@ -34,7 +33,8 @@ def follow(replay: Replay, path: Location) -> Iterator[Followed]:
         (depth for depth, segment in enumerate(path, 1) if as_index(segment) is not None), default=0
     )
     born, item, length = _birth(replay(), path[:last_index]) if last_index else (0, (), None)
-    at = (*item, *path[len(item) :])
+    # Below the innermost item, digits are an object's key.
+    at = (*item, *map(str, path[len(item) :]))
     # Entries that were appended since the first reading could move the item away from `path`.
     for step, root in islice(_roots(replay()), length):
         if born is None or step.entry.number < born:
@@ -74,15 +74,10 @@ class _Node:
             return
         if isinstance(place.new, JsonList) and as_index(rest[0]) is not None:
             self._update_items(place, rest[1:], number)
-        elif isinstance(place.new, JsonMap):
+        elif isinstance(place.new, JsonMap) and (key := str(rest[0])) in place.new:
             if not isinstance(self.inside, _Node):
                 self.inside = _Node()
-            key = str(rest[0])
-            if isinstance(place.old, JsonList):
-                member = Place(None, (*place.at, key), ABSENT, child(place.new, key), writes=place.edits)
-            else:
-                member = place.below((key,))
-            self.inside.update(member, rest[1:], number)
+            self.inside.update(place.below((key,)), rest[1:], number)
 
     def _update_items(self, place: Place, rest: Location, number: int) -> None:
         if not (isinstance(place.old, JsonList) and isinstance(self.inside, list)):
@@ -105,10 +100,9 @@ class _Node:
 def _birth(steps: Iterable[Step], path: Location) -> tuple[int | None, Location, int]:
     """The entry that added the innermost list item on a path, where it put it, and the ledger's length."""
     root, length = _Node(), 0
-    value: Slot = ABSENT
     for step, place in _roots(steps):
         root.update(place, path, step.entry.number)
-        value, length = step.payload, length + 1
+        length += 1
     item = node = root
     for segment in path:
         index = as_index(segment)
@@ -116,9 +110,8 @@ def _birth(steps: Iterable[Step], path: Location) -> tuple[int | None, Location,
             node = node.inside
         elif node.inside and index is not None and index < len(node.inside):
             item = node = node.inside[index]
-        elif isinstance(value, JsonList):
-            return None, (), length
-        else:
+        elif node.inside is None:
             break
-        value = child(value, fit(value, segment))
+        else:
+            return None, (), length
     return item.number, item.at, length

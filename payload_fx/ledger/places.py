@@ -5,7 +5,7 @@ from functools import cached_property
 
 from payload_fx.edits.edit import Edit, EditTree, Shift, arrange, moved_from
 from payload_fx.edits.patch import diff
-from payload_fx.paths.lookup import child, fit, parts_of
+from payload_fx.paths.lookup import child, parts_of
 from payload_fx.problems import Location, Segment
 from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, equal
 
@@ -57,8 +57,7 @@ class Place:
         """What became of the place that was at this position, counted from here."""
         place = self
         for segment in at:
-            holder = place.old if isinstance(place.old, JsonMap | JsonList) else place.new
-            place = place._part(fit(holder, segment))
+            place = place._part(segment)
         return place
 
     def changed_parts(self) -> Iterator["Place"]:
@@ -100,7 +99,7 @@ class Place:
         old_at, old = self._old_at(segment), child(self.old, segment)
         tree = self._guide.children.get(segment, _UNTOUCHED)
         if not (isinstance(segment, int) and type(self.old) is type(self.new) is JsonList):
-            new = child(self.new, fit(self.new, segment))
+            new = child(self.new, segment)
             return Place(old_at, (*self.at, segment), old, new, tree, self._writes)
         if (index := self._shift.new_index(segment)) is None:
             return Place(old_at, old_at or (*self.at, segment), old, ABSENT, tree, self._writes)

@@ -11,7 +11,7 @@ from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.lineage import Replay, follow
 from payload_fx.ledger.places import Place
 from payload_fx.ledger.scenes import Scene, Stage
-from payload_fx.paths.lookup import locate, parts_of, value_at
+from payload_fx.paths.lookup import parts_of, value_at
 from payload_fx.paths.matcher import Coverage
 from payload_fx.problems import Location
 from payload_fx.values import ABSENT, Json, Slot
@@ -55,8 +55,7 @@ def sightings(replay: Replay, cited: Mapping[int, int], places: Places) -> Itera
 
 
 def _in_view(scene: Scene, start: Location, inside: Coverage) -> Iterator[Sighting]:
-    start, held = locate(scene.handed, start)
-    read = scene.read_places
+    held, read = value_at(scene.handed, start), scene.read_places
     for place, _ in _found(held, start, inside):
         is_covered = any(place[: len(at)] == at for at in read)
         for at in [place] if is_covered else [at for at in read if at[: len(place)] == place]:

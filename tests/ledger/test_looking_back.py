@@ -56,6 +56,19 @@ def test_the_end_of_a_ledger_is_not_taken_for_all_of_it():
     assert fx.blame(end, "a").failure().code == fx.what_if(end, {"read": []}).failure().code == "bad_option"
 
 
+@pytest.mark.parametrize("listed", [[[]], [[2, 0], {}], [2]])
+def test_a_key_of_digits_does_not_inherit_a_list_items_past(listed):
+    assert story(versions({"a": []}, {"a": listed}, {"a": {"0": 2}}), 'a["0"]') == [(2, 'a["0"]')]
+
+
+@pytest.mark.parametrize("last", [0, {}])
+def test_an_index_past_the_end_of_a_list_that_is_gone_names_no_item(last):
+    assert (
+        fx.history(versions({"a": [{}, 0]}, {"a": []}, {"a": last}), "a[0]").failure().code == "missing_path"
+    )
+    assert story(versions({"a": [1]}, {"a": last}), "a[0]") == [(0, "a[0]"), (1, "a[0]")]
+
+
 def values(ledger, pattern):
     return [(c.entry.number, c.path, c.before, c.after) for c in fx.history(ledger, pattern).unwrap()]
 
