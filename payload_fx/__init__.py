@@ -35,7 +35,10 @@ _NAMES_BY_MODULE = {
     "ledger.entry": "Entry Head",
     "ledger.erase": "Erasure erase",
     "ledger.events": "record_approval record_edit record_read record_refusal",
-    "ledger.ledger": "Ledger next_entry payload_at record start_ledger verify",
+    "ledger.ledger": "next_entry record start_ledger",
+    "ledger.replay": "payload_at",
+    "ledger.value": "Ledger",
+    "ledger.verifying": "verify",
     "ledger.revert": "revert",
     "ledger.what_if": "Divergence what_if",
     "memberjunction": """
@@ -88,7 +91,10 @@ if TYPE_CHECKING:
     from payload_fx.ledger.entry import Entry, Head
     from payload_fx.ledger.erase import Erasure, erase
     from payload_fx.ledger.events import record_approval, record_edit, record_read, record_refusal
-    from payload_fx.ledger.ledger import Ledger, next_entry, payload_at, record, start_ledger, verify
+    from payload_fx.ledger.value import Ledger
+    from payload_fx.ledger.ledger import next_entry, record, start_ledger
+    from payload_fx.ledger.replay import payload_at
+    from payload_fx.ledger.verifying import verify
     from payload_fx.ledger.revert import revert
     from payload_fx.ledger.what_if import Divergence, what_if
     from payload_fx.memberjunction import (

@@ -17,8 +17,11 @@ from payload_fx.feedback.review import OnUnanswered, Review, check_request, revi
 from payload_fx.feedback.settle import settle
 from payload_fx.ledger.append import Stamp, check_stamp
 from payload_fx.ledger.format1 import Key
-from payload_fx.ledger.ledger import Ledger, extend, hand_back_at_head, model_of, outcome_at
+from payload_fx.ledger.late import hand_back_at_head
+from payload_fx.ledger.ledger import extend, model_of
+from payload_fx.ledger.replay import outcome_at
 from payload_fx.ledger.requests import problem_of, reply_in, require_same_reply
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, expect

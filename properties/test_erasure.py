@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import payload_fx as fx
-from payload_fx.ledger.ledger import outcome_at
+from payload_fx.ledger.replay import outcome_at
 from tests.ledger.format2 import STAMP, edit, erasing, lend, reopened, sound, start, turn
 from tests.ledger.support import lines_of, verify_independently
 

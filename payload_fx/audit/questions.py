@@ -16,8 +16,9 @@ from payload_fx.audit.source import Checks, Kept, Source
 from payload_fx.ledger.blame import Change, changes, last_change, read_places
 from payload_fx.ledger.entry import Entry, Head, read_head
 from payload_fx.ledger.format1 import Key
-from payload_fx.ledger.ledger import step_numbered, verified
+from payload_fx.ledger.replay import step_numbered
 from payload_fx.ledger.sightings import Sighting, sightings
+from payload_fx.ledger.verifying import verified
 from payload_fx.ledger.what_if import Divergence, divergences, read_policies
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, expect, require_choice, total

@@ -12,9 +12,9 @@ from payload_fx.ledger.chain import checked_steps
 from payload_fx.ledger.entry import Head, Step, line_of
 from payload_fx.ledger.format1 import Key, secret_of
 from payload_fx.ledger.format2 import label_of
-from payload_fx.ledger.ledger import Ledger, lines_in
 from payload_fx.ledger.recall import citations
 from payload_fx.ledger.scenes import Scene, scenes
+from payload_fx.ledger.value import Ledger, lines_in
 from payload_fx.problems import Refusal, clip, quote
 from payload_fx.records import unwrap
 from payload_fx.store import FileStore, LedgerFile, Store, open_store

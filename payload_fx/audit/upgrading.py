@@ -11,9 +11,11 @@ from payload_fx.ledger.append import Stamp, first_step
 from payload_fx.ledger.chain import require_key
 from payload_fx.ledger.entry import Head, read_head
 from payload_fx.ledger.format1 import Key, secret_of
-from payload_fx.ledger.ledger import Ledger, extend, gather, verified
+from payload_fx.ledger.ledger import extend
 from payload_fx.ledger.salted import SEED_BYTES
 from payload_fx.ledger.scenes import Scene
+from payload_fx.ledger.value import Ledger, gather
+from payload_fx.ledger.verifying import verified
 from payload_fx.problems import Refusal, prefixed, quote, total
 from payload_fx.records import unwrap
 from payload_fx.store import Store, open_store

@@ -13,7 +13,7 @@ from payload_fx.cli.files import require_one_stdin
 from payload_fx.cli.log_words import INDENT, heading, particulars, printed_time, what
 from payload_fx.cli.options import option
 from payload_fx.cli.terminal import checked, name_file, show
-from payload_fx.ledger.ledger import no_such_entry
+from payload_fx.ledger.value import no_such_entry
 from payload_fx.outcome.report import sections
 from payload_fx.problems import printable
 from payload_fx.records import unwrap

@@ -23,7 +23,8 @@ from payload_fx.deciders import by_keywords, by_llm, by_person
 from payload_fx.effects.handlers import Decider, Handler, run
 from payload_fx.feedback.review import OnUnanswered, Review, review
 from payload_fx.ledger.events import record_refusal
-from payload_fx.ledger.ledger import Ledger, start_ledger
+from payload_fx.ledger.ledger import start_ledger
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.report import edit_line
 from payload_fx.problems import Problem, quote

@@ -19,7 +19,9 @@ from payload_fx.cli import files, ledgers, terminal
 from payload_fx.cli.terminal import BadInput, about, checked, name_file
 from payload_fx.ledger.chain import require_key
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.ledger import Ledger, outcome_at, start_ledger
+from payload_fx.ledger.ledger import start_ledger
+from payload_fx.ledger.replay import outcome_at
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, quote
 from payload_fx.records import unwrap

@@ -10,10 +10,11 @@ from returns.result import Success
 
 from payload_fx.edits.edit import Edit, Placed
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.ledger import Ledger, steps_of
 from payload_fx.ledger.lineage import Replay, follow
 from payload_fx.ledger.places import Place
+from payload_fx.ledger.replay import steps_of
 from payload_fx.ledger.scenes import whole_ledger
+from payload_fx.ledger.value import Ledger
 from payload_fx.paths.matcher import Coverage, Rules
 from payload_fx.paths.patterns import EVERY_OPERATION, Pattern, parse_pattern
 from payload_fx.paths.syntax import Wildcard, parse_path

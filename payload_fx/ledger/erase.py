@@ -21,7 +21,8 @@ from payload_fx.ledger.events import host_edit
 from payload_fx.ledger.format1 import Key, fields_of, secret_of
 from payload_fx.ledger.held import waiting
 from payload_fx.ledger.holes import listing
-from payload_fx.ledger.ledger import Ledger, Seeded, gather, last_step, steps_of
+from payload_fx.ledger.replay import steps_of
+from payload_fx.ledger.value import Ledger, Seeded, gather, last_step
 from payload_fx.problems import Refusal, expect, total
 from payload_fx.values import ABSENT, freeze
 

@@ -29,8 +29,11 @@ from payload_fx.ledger.append import (
 from payload_fx.ledger.entry import Entry
 from payload_fx.ledger.format1 import Key
 from payload_fx.ledger.held import find_held
-from payload_fx.ledger.ledger import Ledger, Seeded, appended, extend, handed_field, last_step, outcome_at
+from payload_fx.ledger.late import handed_field
+from payload_fx.ledger.ledger import extend
+from payload_fx.ledger.replay import outcome_at
 from payload_fx.ledger.requests import reply_in, require_same, require_same_reply
+from payload_fx.ledger.value import Ledger, Seeded, appended, last_step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, expect, total
 from payload_fx.records import unwrap

@@ -15,8 +15,10 @@ from payload_fx.ledger.append import Stamp, check_stamp
 from payload_fx.ledger.entry import Step
 from payload_fx.ledger.format1 import Key, read_policy, write_edits
 from payload_fx.ledger.format2 import holds_stand_in
-from payload_fx.ledger.ledger import Ledger, Seeded, extend, no_such_entry, outcome_at, steps_of
+from payload_fx.ledger.ledger import extend
+from payload_fx.ledger.replay import outcome_at, steps_of
 from payload_fx.ledger.requests import require_same
+from payload_fx.ledger.value import Ledger, Seeded, no_such_entry
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, expect, total
 from payload_fx.values import STORED_LIMITS, Json, freeze

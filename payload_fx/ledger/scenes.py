@@ -20,9 +20,10 @@ from payload_fx.exchange.commit import Options
 from payload_fx.ledger.entry import Entry, Step, restore_outcome
 from payload_fx.ledger.format1 import read_edits, read_policy
 from payload_fx.ledger.format2 import STAND_IN
-from payload_fx.ledger.ledger import Ledger, steps_of
 from payload_fx.ledger.recall import Recall, citations
 from payload_fx.ledger.rejudge import choice, options_of
+from payload_fx.ledger.replay import steps_of
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.paths.lookup import locate, parts_of, value_at
 from payload_fx.paths.syntax import Selector, parse_selecting_path

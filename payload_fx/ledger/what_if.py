@@ -21,9 +21,9 @@ from payload_fx.exchange.commit import Options, Submission, commit
 from payload_fx.exchange.hand_back import Asked, carry, land, read
 from payload_fx.exchange.handoff import Handoff, lend
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.ledger import Ledger
 from payload_fx.ledger.rejudge import extra_edits
 from payload_fx.ledger.scenes import Scene, scenes_of
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Blocked, Pending
 from payload_fx.paths.lookup import locate, value_at

@@ -20,7 +20,7 @@ from payload_fx.feedback.questions import generate_questions
 from payload_fx.feedback.review import OnUnanswered, Review, outcome_digest, review
 from payload_fx.ledger.entry import trail_of
 from payload_fx.ledger.events import record_refusal
-from payload_fx.ledger.ledger import Ledger
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.findings import DEFAULT_THRESHOLDS, Thresholds
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, expect, require_choice

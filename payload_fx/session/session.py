@@ -15,9 +15,10 @@ from payload_fx.ledger.entry import Entry, Head
 from payload_fx.ledger.erase import Erasure, erase
 from payload_fx.ledger.events import record_approval, record_edit
 from payload_fx.ledger.format1 import Key, secret_of
-from payload_fx.ledger.ledger import Ledger, start_ledger
+from payload_fx.ledger.ledger import start_ledger
 from payload_fx.ledger.requests import require_same
 from payload_fx.ledger.revert import revert
+from payload_fx.ledger.value import Ledger
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, expect, quote, total
 from payload_fx.records import unwrap

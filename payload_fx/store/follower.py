@@ -16,7 +16,8 @@ from payload_fx.edits.patch import invert, patch
 from payload_fx.ledger.chain import checked_steps, require_signed
 from payload_fx.ledger.entry import Entry, read_entry
 from payload_fx.ledger.format1 import after_in, hash_field
-from payload_fx.ledger.ledger import Ledger, gather, no_such_entry, steps_of, tail
+from payload_fx.ledger.replay import steps_of, tail
+from payload_fx.ledger.value import Ledger, gather, no_such_entry
 from payload_fx.problems import Refusal, prefixed
 from payload_fx.store.protocol import Store, Writer
 from payload_fx.store.recent import KEPT_ENTRIES, Recent, continued, from_steps, loaded

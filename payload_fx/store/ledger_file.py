@@ -14,9 +14,11 @@ from payload_fx.edits.rebase import OnConflict
 from payload_fx.ledger.chain import checked_steps, first_step, next_step, require_key
 from payload_fx.ledger.entry import Entry, Head, Step, read_head
 from payload_fx.ledger.format1 import Key, secret_of
-from payload_fx.ledger.ledger import Ledger, gather, step_numbered, verified
 from payload_fx.ledger.recall import citations
+from payload_fx.ledger.replay import step_numbered
 from payload_fx.ledger.revert import undoing
+from payload_fx.ledger.value import Ledger, gather
+from payload_fx.ledger.verifying import verified
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, printable, total
 from payload_fx.records import unwrap

@@ -14,7 +14,8 @@ from pyrsistent import pvector
 
 from payload_fx.ledger.chain import checked_step, checked_steps
 from payload_fx.ledger.entry import Entry, Step
-from payload_fx.ledger.ledger import Ledger, tail
+from payload_fx.ledger.replay import tail
+from payload_fx.ledger.value import Ledger
 from payload_fx.problems import Refusal
 from payload_fx.values import STORED_LIMITS, Json, dumps, loads
 

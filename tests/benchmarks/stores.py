@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from pyrsistent import pvector
 
 import payload_fx as fx
-from payload_fx.ledger.ledger import Ledger
+from payload_fx.ledger.value import Ledger
 from payload_fx.session import Session
 from payload_fx.store import open_store
 from payload_fx.store.recent import Recent

@@ -12,8 +12,8 @@ import pytest
 import payload_fx as fx
 from payload_fx.ledger.chain import checked_steps
 from payload_fx.ledger.entry import Kind
-from payload_fx.ledger.ledger import outcome_at, tail
 from payload_fx.ledger.recall import Recall, citations
+from payload_fx.ledger.replay import outcome_at, tail
 from payload_fx.problems import Refusal
 from tests.ledger import support
 from tests.ledger.format2 import ALL, ASKING, STAMP, edit, lend, reopened, rewritten, start, turn, write

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from payload_fx.ledger.ledger import Ledger
+from payload_fx.ledger.value import Ledger
 from tests.cli.conftest import apply, cli, ledger, put
 
 __all__ = ["apply", "cli", "ledger", "put"]

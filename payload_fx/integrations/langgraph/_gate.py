@@ -16,7 +16,7 @@ from payload_fx.integrations.langgraph._inbox import Inbox
 from payload_fx.integrations.langgraph._run import Run, run_of
 from payload_fx.integrations.langgraph._state import as_state, pack, payload_in, unpack
 from payload_fx.integrations.langgraph._stored_gate import SessionLike, merge_into, session_for
-from payload_fx.ledger.ledger import recent
+from payload_fx.ledger.late import recent
 from payload_fx.problems import attempt
 from payload_fx.program import Steps, now
 

@@ -9,7 +9,7 @@ from returns.result import Failure, Result, Success
 
 import payload_fx as fx
 from payload_fx.integrations._judge import Judge, must
-from payload_fx.ledger.ledger import steps_of
+from payload_fx.ledger.replay import steps_of
 from payload_fx.turns import Reviewer
 
 LOOK_BACK = 100
