@@ -162,7 +162,7 @@ def _operation() -> Plain:
         ),
         "path": _text('The place, such as a.b, items[0].price, items[id="a7"].price or files["a.txt"].'),
         "value_json": _text(
-            'The value as JSON text, such as 3, "text" or {"a": 1}. For delete, null. '
+            'Only the new value, as JSON text, such as 3, "text" or true. For delete, null. '
             'For replace_text, {"old": "...", "new": "..."}, where old matches the text exactly once.'
         ),
     }

@@ -19,10 +19,11 @@ from payload_fx.values import STORED_LIMITS, Plain, loads
 
 READ, SEARCH, CHANGE = "read_payload", "search_payload", "change_payload"
 
-_EXAMPLES = {
-    READ: '{"path": "items[0]"}, or {} for the whole document',
-    SEARCH: '{"text": "words to find"}',
-    CHANGE: r'{"reasoning": "why", "operations": [{"op": "set", "path": "a.b", "value_json": "\"text\""}]}',
+# Outlines and not examples: a small model sends an example as it stands, and that would land.
+_SHAPES = {
+    READ: '{"path": ...}, or {} for the whole document',
+    SEARCH: '{"text": ...}',
+    CHANGE: '{"reasoning": ..., "operations": [{"op": ..., "path": ..., "value_json": ...}]}',
 }
 _MALFORMED = ("bad_reply", "bad_json", "not_json", "ambiguous_reply")
 # Only these are written for a model. Any other failure may name a file, a database or an entry.
@@ -136,7 +137,7 @@ class Tools:
             path = _texts(arguments, "path").get("path", "")
             return unwrap(self._agent.read(path, budget=self._budget))
         if name != SEARCH:
-            advice = did_you_mean(str(name), _EXAMPLES, f"the tools are {', '.join(_EXAMPLES)}")
+            advice = did_you_mean(str(name), _SHAPES, f"the tools are {', '.join(_SHAPES)}")
             raise Refusal("bad_option", f"there is no tool {quote(clip(str(name), 60))}{advice}")
         given = _texts(arguments, "text", "path")
         if "text" not in given:
@@ -172,12 +173,10 @@ def is_of_the_host(problem: Problem) -> bool:
 def _error(name: str, problem: Problem) -> ToolResult:
     if is_of_the_host(problem):
         return ToolResult(_OUT_OF_REACH, True, problem=problem)
-    text = f"Error: {problem}"
-    text += "\nNothing was applied." if name == CHANGE and "applied" not in text else ""
-    example = (
-        f"\nCall {name} again, with arguments such as {_EXAMPLES[name]}" if problem.code in _MALFORMED else ""
-    )
-    return ToolResult(text + example, True, problem=problem)
+    cause = str(problem).removeprefix("the reply was not applied").lstrip(":;")
+    text = f"{'Nothing was applied' if name == CHANGE else 'Error'}: {cause.lstrip(' ')}"
+    shape = f"\nCall {name} again, in the shape {_SHAPES[name]}" if problem.code in _MALFORMED else ""
+    return ToolResult(text + shape, True, problem=problem)
 
 
 def _arguments(fields: dict[str, Plain], *required: str) -> dict[str, Plain]:

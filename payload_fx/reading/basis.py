@@ -27,7 +27,7 @@ from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, differing_indices
 
 _SHIFTED = "this list has changed between your reads, so it is unclear which item you mean"
 _CHANGED = "this has changed since you read it"
-_HEADING = "nothing was applied; read these again, and then send the change again"
+_HEADING = "the reply was not applied; read these again, and then send the change again"
 
 
 class _Belief(NamedTuple):

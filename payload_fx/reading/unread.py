@@ -27,7 +27,7 @@ def require_read(aim: Aim, seen: Sequence[tuple[Look, Location]], view: Json) ->
     old = value_at(view, at)
     if type(old) in _ADVICE and (way := _Reads(seen).lost((), old, aim.value)) is not None:
         cause = (
-            "nothing was applied: you have read only a part of this, and the rest would be lost; "
+            "you have read only a part of this, and the rest would be lost; "
             f"{_ADVICE[type(value_at(old, way))]}. To discard all of it, delete it before you set it"
         )
         raise Refusal("partly_read", cause, format_path((*at, *way)))
