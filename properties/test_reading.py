@@ -170,6 +170,7 @@ def test_a_change_lands_on_the_item_last_shown_at_its_index_or_nowhere(history):
     for step, (action, where) in enumerate(history, start=10):
         if action == "read":
             text = agent.read(where).value_or(None)
+            last_shown = {} if where in ("", "rows") else last_shown
             last_shown |= shown_tags(where, text) if text else {}
         elif action in ("insert", "remove"):
             edit = {"op": "add", "value": {"tag": step}} if action == "insert" else {"op": "remove"}
