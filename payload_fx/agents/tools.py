@@ -174,7 +174,8 @@ def _error(name: str, problem: Problem) -> ToolResult:
     if is_of_the_host(problem):
         return ToolResult(_OUT_OF_REACH, True, problem=problem)
     cause = str(problem).removeprefix("the reply was not applied").lstrip(":;")
-    text = f"{'Nothing was applied' if name == CHANGE else 'Error'}:{cause if cause[:1].isspace() else ' ' + cause}"
+    heading = "Nothing was applied:" if name == CHANGE else "Error:"
+    text = heading + (cause if cause[:1].isspace() else " " + cause)
     shape = f"\nCall {name} again, in the shape {_SHAPES[name]}" if problem.code in _MALFORMED else ""
     return ToolResult(text + shape, True, problem=problem)
 

@@ -35,7 +35,8 @@ def part_of(place: str, what: str) -> str:
 
 
 def writes_stand_in(edit: Edit) -> bool:
-    return any(any(_in_value(part, ABSENT, ())) for part in (edit.after, *edit.at))
+    keys = "\n".join(map(str, edit.at))
+    return any(_in_value(edit.after, ABSENT, ())) or any(_in_value(keys, ABSENT, ()))
 
 
 def require_no_stand_in(intent: Intent | None, seen: Seen) -> None:
