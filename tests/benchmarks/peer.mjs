@@ -32,8 +32,13 @@ for await (const line of createInterface({ input: process.stdin })) {
   const { method, args, field, budget, cpu } = JSON.parse(line);
   const run = (seconds) => sample(() => manager[method](...args), cpu ? cpuClock : wallClock, seconds);
   // The first round lets the compiler settle. A long call has settled within itself.
-  const first = run(warmed.has(method) ? 2 * budget : 2);
-  warmed.add(method);
-  const { answer, seconds } = first.seconds > 0.25 ? first : run(budget);
-  process.stdout.write(JSON.stringify({ answer: field ? answer[field] : answer, seconds }) + '\n');
+  try {
+    const first = run(warmed.has(method) ? 2 * budget : 2);
+    warmed.add(method);
+    const { answer, seconds } = first.seconds > 0.25 ? first : run(budget);
+    process.stdout.write(JSON.stringify({ answer: field ? answer[field] : answer, seconds }) + '\n');
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    process.stdout.write(JSON.stringify({ overflowed: true }) + '\n');
+  }
 }

@@ -20,7 +20,7 @@ class Peer:
         self.version, self._lack = version, lack
 
     def time(self, method, *args, field=None, expected, comparable=lambda answer: answer):
-        """The time of a call, once its answer is seen to be ours. `None` when there is no peer."""
+        """The time of a call, once its answer is seen to be ours. `None` if the peer is absent or overflows."""
         if self._lack:
             raise SystemExit(self._lack)
         if self._process is None:
@@ -29,7 +29,9 @@ class Peer:
         print(json.dumps(call), file=self._process.stdin, flush=True)
         if not (line := self._process.stdout.readline()):
             raise SystemExit(f"MemberJunction stopped during {method}")
-        reply = json.loads(line)
+        if (reply := json.loads(line)).get("overflowed"):
+            print(f"MemberJunction's stack overflowed in {method}, so that cell is empty.\n")
+            return None
         agree(f"MemberJunction's {method}", comparable(expected), comparable(reply["answer"]))
         return Seconds(reply["seconds"])
 
