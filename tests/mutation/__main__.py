@@ -20,9 +20,17 @@ LEAST_DEAD = 0.9
 DEAD = ("killed", "timeout")
 
 _CORE = ("tests/test_cases.py", "tests/forms/test_operations.py", "tests/forms/test_patches.py")
-_REPLYING = ("tests/forms", "tests/exchange", "tests/test_cases.py", "tests/test_operations.py")
+_OPERATIONS = (
+    "tests/api",
+    "tests/outcome",
+    "tests/access/test_exclusions.py",
+    "tests/access/test_malformed_policies.py",
+    "tests/edits/test_edits_as_json.py",
+    "tests/feedback/test_withheld_moves.py",
+)
+_REPLYING = ("tests/forms", "tests/exchange", "tests/test_cases.py", *_OPERATIONS)
 KILLERS = {
-    "access": ("tests/access", "tests/exchange", "tests/test_operations.py", *_CORE),
+    "access": ("tests/access", "tests/exchange", *_OPERATIONS, *_CORE),
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
     "edits": ("tests/edits", "tests/exchange", *_CORE),
@@ -30,7 +38,6 @@ KILLERS = {
     "exchange": (
         *_REPLYING,
         "tests/test_turn.py",
-        "tests/test_reviewed.py",
         "tests/values/test_numbers.py",
         "tests/access/test_guesses.py",
         "tests/schemas",

@@ -1,10 +1,9 @@
-"""A type checker does not notice that a table lacks a row for one of its key type's literals."""
+"""Each table that is keyed by a `Literal` has a row for every value. A type checker does not check this."""
 
 from typing import get_args
 
 import pytest
 
-import payload_fx as fx
 from payload_fx import prompts
 from payload_fx.cli import terminal
 from payload_fx.outcome import receipt, report
@@ -27,9 +26,3 @@ from payload_fx.policy_tools import compare, explain
 def test_a_table_has_a_row_for_every_literal(module, name):
     key_type, _ = get_args(module.__annotations__[name])
     assert set(getattr(module, name)) == set(get_args(key_type))
-
-
-def test_a_move_that_could_not_arrive_is_reported():
-    handoff = fx.hand_off({"a": 1}, {"read": ["*"], "write": ["a"]}).unwrap()
-    outcome = fx.hand_back(handoff, [{"op": "move", "from": "/a", "path": "/b"}], form="json-patch").unwrap()
-    assert "x a  delete: it could not be written where it was moved to" in fx.render(outcome)
