@@ -40,13 +40,37 @@ def test_a_page_runs_and_prints_what_it_shows(page, tmp_path):
             assert printed == block["output"]
 
 
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors_of(page):
+    """As GitHub makes them from headings: lower case, no punctuation, and hyphens for spaces."""
+    headings = re.findall(r"^#+ (.+)", prose_of(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`\n]*`", "", prose_of(page))):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(link)
+    return broken
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(
-        r"^```.*?^```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE
-    )
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert broken_links(page) == []
+
+
+def test_a_link_to_a_missing_page_or_heading_is_found(tmp_path):
+    page = tmp_path / "a.md"
+    links = ["#the-hosts-by_llm", "a.md#the-hosts-by_llm", "b.md", "#gone", "a.md#comment"]
+    text = "# The host's `by_llm`\n```sh\n# comment\n```\n" + " ".join(f"[`x`]({link})" for link in links)
+    page.write_text(text, encoding="utf-8")
+    assert broken_links(page) == ["b.md", "#gone", "a.md#comment"]
 
 
 def test_the_readme_lists_every_page():
