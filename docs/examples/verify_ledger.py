@@ -16,7 +16,7 @@ import sys
 
 OPENING = b'{"format":"payload_fx ledger","version":%d,'
 KINDS = {1: ["reply", "revert"], 2: ["reply", "revert", "refused", "host", "approval", "read", "erase"]}
-IN_PARTS = ["payload", "edits", "pending", "paths", "context"]
+IN_PARTS = ["payload", "edits", "pending", "paths", "context", "vars"]
 WHOLE = ["reply", "reasoning", "problem", "pending_id", "before", "after"]
 WHOLE += ["blocked", "conflicts", "withheld", "notes", "findings", "verdicts"]
 STAND_IN = re.compile("<erased-[0-9a-f]{16}>")

@@ -11,6 +11,7 @@ from payload_fx.ledger.append import Stamp, first_step
 from payload_fx.ledger.chain import require_key
 from payload_fx.ledger.entry import Head, read_head
 from payload_fx.ledger.format1 import Key, secret_of
+from payload_fx.ledger.format2 import COPIED_FROM
 from payload_fx.ledger.ledger import extend
 from payload_fx.ledger.salted import SEED_BYTES
 from payload_fx.ledger.scenes import Scene
@@ -78,7 +79,7 @@ def _copied(scenes: Iterable[Scene], old: Head, id: str, key: Key) -> Ledger:
             raise Refusal("ledger_changed", "entries were added during the copy; stop its writers first")
         if (outcome := scene.outcome) is None:
             require_key(entry, secret_of(key))
-            cited = {"copied_from": str(old)}
+            cited = {COPIED_FROM: str(old)}
             copy = gather([first_step(scene.step.payload, id, stamp._replace(context=cited))])
         else:
             handed = None if outcome.handed is ABSENT else left_by.get(digest(outcome.handed))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from attrs import asdict, evolve
 
+from payload_fx.access.policy import Policy
 from payload_fx.edits.patch import patch
 from payload_fx.exchange.commit import Options
 from payload_fx.exchange.handoff import writable_payload
@@ -55,7 +56,7 @@ def change_step(last: Step, kind: str, outcome: Outcome, fields: Mapping[str, ob
     outcome = recordable(last.entry, outcome)
     content = {**fields, **option_fields(outcome), **_results(outcome)}
     if kind != "host":
-        content["policy"] = outcome.policy.to_json()
+        content |= policy_fields(outcome.policy)
     entry = _link(
         last.entry, last.entry.ledger_id, kind, outcome.agent, digest(outcome.payload), content, stamp
     )
@@ -64,6 +65,14 @@ def change_step(last: Step, kind: str, outcome: Outcome, fields: Mapping[str, ob
     return Step(
         entry, outcome.payload if outcome.before is last.payload else patch(last.payload, outcome.edits)
     )
+
+
+def policy_fields(policy: Policy) -> dict[str, object]:
+    """Variables often name a person, so they are a field of their own, which can be erased."""
+    data = policy.to_json()
+    if "vars" not in data:
+        return {"policy": data}
+    return {"policy": {name: value for name, value in data.items() if name != "vars"}, "vars": policy.vars}
 
 
 def option_fields(given: Outcome | Options) -> dict[str, object]:

@@ -92,6 +92,16 @@ class Entry(Pickled):
             self._remember(read_landed(self.content, before=before, after=after))
         return self.edits
 
+    @cached_property
+    def _trails(self) -> "list[tuple[Trail, Entry] | None]":
+        """For `late.trail_since`: the edits from here up to a later entry."""
+        return []
+
+    @cached_property
+    def _payloads(self) -> list[Json]:
+        """For `replay.first_payload`: the payload that it left, once that has been worked out."""
+        return []
+
     def _remember(self, edits: tuple[Edit, ...]) -> None:
         object.__setattr__(self, "_whole_edits" if self.is_spliced else "_stored_edits", edits)
 

@@ -12,9 +12,10 @@ from payload_fx.ledger import format2
 from payload_fx.ledger.append import Stamp, check_stamp, event_step, require_format_2, require_name
 from payload_fx.ledger.chain import checked_steps
 from payload_fx.ledger.entry import Entry
-from payload_fx.ledger.erasure.by_path import PathTarget, matches, read_place
+from payload_fx.ledger.erasure.by_path import PathTarget
 from payload_fx.ledger.erasure.by_text import TextTarget, without_text
-from payload_fx.ledger.erasure.rewrite import Rewriter
+from payload_fx.ledger.erasure.places import matches, read_place
+from payload_fx.ledger.erasure.rewrite import changes_to
 from payload_fx.ledger.erasure.search import Search
 from payload_fx.ledger.erasure.target import StandIns, Target
 from payload_fx.ledger.events import host_edit
@@ -94,10 +95,11 @@ def erase(
     whole = gather(checked_steps(ledger.entries, secret=secret_of(key)))
     stand_ins = StandIns(seed, whole.head.hash)
     cleaned, target = _cleaned(whole, path, text, stand_ins, by, stamp)
-    rewriter, lines, erased, listings = Rewriter(target, stand_ins), [], list[Spot](), []
-    for entry, payload in steps_of(cleaned):
+    lines, erased, listings = [], list[Spot](), []
+    all_changes = changes_to([*steps_of(cleaned)], target, stand_ins)
+    for entry, changes in zip(cleaned.entries, all_changes, strict=True):
         line = entry.line
-        if changes := rewriter.changes(entry, payload):
+        if changes:
             line = format2.with_holes(fields_of(line), changes, stand_ins.random(f"salt {entry.number}"))
             erased += (Spot(entry.number, name) for name in changes)
             listings.append(listing(entry.number, line))

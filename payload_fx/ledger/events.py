@@ -23,6 +23,7 @@ from payload_fx.ledger.append import (
     check_stamp,
     event_step,
     option_fields,
+    policy_fields,
     require_format_2,
     require_name,
 )
@@ -78,11 +79,7 @@ def record_refusal(
     if first := _first(ledger, "recording a refusal", stamp):
         require_same_reply(first, agent, form, sent)
         return ledger
-    fields = {
-        "form": form,
-        "code": expect(Problem, "problem", problem).code,
-        "policy": handoff.policy.to_json(),
-    }
+    fields = {"form": form, "code": expect(Problem, "problem", problem).code, **policy_fields(handoff.policy)}
     kept = {"problem": freeze(problem.to_json(), STORED_LIMITS)} | ({} if sent is ABSENT else {"reply": sent})
     cited = handed_field(ledger, handoff.payload, handed)
     return appended(
@@ -119,11 +116,7 @@ def record_read(
     if first := _first(ledger, "recording a read", stamp):
         require_same(first, ("read",), agent=policy.agent, paths=freeze(paths))
         return ledger
-    fields = {
-        "policy": policy.to_json(),
-        "paths": freeze(paths),
-        **handed_field(ledger, handoff.payload, handed),
-    }
+    fields = policy_fields(policy) | {"paths": freeze(paths)} | handed_field(ledger, handoff.payload, handed)
     return appended(ledger, event_step(last_step(ledger), "read", policy.agent, fields, stamp))
 
 
@@ -215,13 +208,7 @@ def record_approval(
         outcome = evolve(outcome, reasoning=reason)
         return extend(ledger, outcome, stamp, held_in=number), outcome
     require_person(by, held.agent)
-    fields = {
-        "by": by,
-        "granted": False,
-        "held_in": number,
-        "pending_id": id,
-        "policy": held.policy.to_json(),
-    }
+    fields = {"by": by, "granted": False, "held_in": number, "pending_id": id, **policy_fields(held.policy)}
     fields |= {} if reason is None else {"reasoning": reason}
     ledger = appended(ledger, event_step(last_step(ledger), "approval", held.agent, fields, stamp))
     return ledger, outcome_at(ledger, ledger.entries[-1].number)

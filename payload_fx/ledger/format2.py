@@ -21,11 +21,14 @@ OPENING = '{"format":"payload_fx ledger","version":2,'
 READER = 1
 """The version of the reply reader and the gate. Raise it with any change to what a reply leads to."""
 
-IN_PARTS = frozenset({"payload", "edits", "pending", "paths", "context"})
+IN_PARTS = frozenset({"payload", "edits", "pending", "paths", "context", "vars"})
 """The fields from which single values and keys can be erased."""
 WHOLE = frozenset({"reply", "reasoning", "problem", "pending_id", "before", "after", *REMARKS})
 """The fields that can be erased as a whole."""
 ERASABLE = IN_PARTS | WHOLE
+
+COPIED_FROM = "copied_from"
+"""The key of entry 0's context under which a copy of a format 1 ledger cites the old head."""
 
 STAND_IN = re.compile("<erased-[0-9a-f]{16}>")
 
@@ -127,9 +130,8 @@ def _edits_cover(old: Json, new: Json, cover: Json) -> Json:
     """Splices that stand in for others are no stand-in of the usual kind, so they are made a hole first."""
 
     def holed(edit: Json, other: Json) -> Json:
-        if isinstance(edit, JsonMap) and isinstance(other, JsonMap) and "splices" in edit:
-            return edit if edit["splices"] == other["splices"] else other.set("splices", None)
-        return other
+        assert isinstance(edit, JsonMap) and isinstance(other, JsonMap), "reading the entry checked them"
+        return other if edit.get("splices") == other.get("splices") else other.set("splices", None)
 
     pairs = zip(salted.children_of(old), salted.children_of(new), strict=True)
     return salted.cover_after(old, JsonList([holed(edit, other) for edit, other in pairs]), cover)
@@ -153,6 +155,7 @@ def _covers(fields: JsonMap) -> Iterator[tuple[str, Json]]:
     covers = salted.opened(fields.get("seed"), len(names))
     if len(covers) != len(names) + 1:
         raise bad_field("seed")
+    salted.seed_in(covers[0])  # No hash covers this salt, so it must have no room for anything else.
     return zip(names, covers[1:], strict=True)
 
 
@@ -195,6 +198,7 @@ _SHAPES: dict[str, Shape] = {
     "erase": _EVERY_ENTRY | {"by": _TEXT, "rewrites": _LIST},
 }
 _OPTIONAL: Shape = {"reasoning": (str, NULL), "handed": (int,), "held_in": (int,), "limits": _MAP}
+_OPTIONAL |= {"vars": _MAP}
 _OPTIONAL |= dict.fromkeys(("edits", "pending", "lifted"), _LIST)
 _OPTIONAL |= dict.fromkeys(("on_conflict", "reviewer", "model", "form"), _TEXT)
 _OPTIONAL |= dict.fromkeys(("merge_text", "ignore_stray_keys", "atomic", "strict"), (bool,))
@@ -223,6 +227,10 @@ def check_shape(fields: JsonMap) -> None:
         raise bad_field("time")
     if ("mac" in fields) != (fields["key_id"] is not None):
         raise bad_field("mac")
+    if "vars" in fields and not (
+        isinstance(policy := fields.get("policy"), JsonMap) and "vars" not in policy
+    ):
+        raise bad_field("vars")
     if fields.get("granted") is False and ("edits" in fields or "pending" in fields):
         raise bad_field("granted")
     for name, cover in _covers(fields) if isinstance(fields["seed"], JsonList) else ():
@@ -233,7 +241,9 @@ def check_shape(fields: JsonMap) -> None:
 
 
 def with_defaults(fields: JsonMap) -> JsonMap:
-    """A line leaves out what is empty. An erased remark reads as an empty one."""
+    """A line leaves out what is empty, and keeps a policy's variables apart. An erased remark is empty."""
     erased = {name: EMPTY_LIST for name in REMARKS if isinstance(fields.get(name), str)}
     members = dict(fields.items())
+    if "vars" in members and isinstance(policy := members["policy"], JsonMap):
+        members["policy"] = policy.set("vars", members["vars"])
     return make_map(members | {name: v for name, v in _DEFAULTS.items() if name not in members} | erased)

@@ -133,8 +133,8 @@ def extend(
     last, outcome = last_step(ledger), expect(Outcome, "outcome", outcome)
     check_stamp(last.entry, stamp)
     if last.entry.format == 1:
-        trail = trail_since(ledger, outcome.handed, handed)
-        return appended(ledger, next_step(last, outcome, stamp.at, stamp.key, reverts, trail))
+        with trail_since(ledger, outcome.handed, handed) as trail:
+            return appended(ledger, next_step(last, outcome, stamp.at, stamp.key, reverts, trail))
     first, approval = ledger._requested(stamp.request_id), outcome.approval
     if first is not None:
         if reverts is not None:

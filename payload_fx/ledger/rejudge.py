@@ -14,7 +14,7 @@ from typing import TypeVar, get_args
 
 from attrs import evolve
 
-from payload_fx.access.breaches import judgements
+from payload_fx.access.breaches import Judgement, judgements
 from payload_fx.access.disclosure import Disclosure, shown_at
 from payload_fx.access.gate import Proposal, judge
 from payload_fx.access.policy import Guard, Policy, as_first_released, guard_of
@@ -69,7 +69,7 @@ class Rejudge:
             is_in_full = not entry.edits or revert_leads_to(step, before, policy, self._recall)
         else:
             is_in_full = _reply_leads_to(step, before, policy) or not entry.edits
-        require_rules(step, before, policy, approval.lifted if approval else ())
+        require_none(breaches(step, before, policy, approval.lifted if approval else ()))
         self._remember_held(entry, policy)
         if not is_in_full:
             require_granted(entry.edits, before, policy)
@@ -278,13 +278,18 @@ def require_granted(edits: Iterable[Edit], before: Json, policy: Policy) -> None
         raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)
 
 
-def require_rules(step: Step, before: Json, policy: Policy, lifted: Container[int]) -> None:
+def breaches(step: Step, before: Json, policy: Policy, lifted: Container[int]) -> list[Judgement]:
     """Only part of a reply may have been recorded, and a part can break a rule that the whole keeps."""
-    if policy.rules is not None:
-        for found in judgements(before, step.payload, step.entry.edits, guard_of(policy, STORED_LIMITS)):
-            if not found.holds and found.rule.number not in lifted:
-                cause = f"it breaks its policy's rule {found.rule.number}"
-                raise Refusal("not_allowed", cause, format_path(found.match.place.at))
+    if policy.rules is None:
+        return []
+    judged = judgements(before, step.payload, step.entry.edits, guard_of(policy, STORED_LIMITS))
+    return [found for found in judged if not found.holds and found.rule.number not in lifted]
+
+
+def require_none(broken: Iterable[Judgement]) -> None:
+    for found in broken:
+        cause = f"it breaks its policy's rule {found.rule.number}"
+        raise Refusal("not_allowed", cause, format_path(found.match.place.at))
 
 
 def _content(edit: Edit) -> Hashable:

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from attrs import evolve
 
+from payload_fx.access.breaches import Judgement
 from payload_fx.access.policy import Policy, as_first_released, guard_of
 from payload_fx.exchange.approve import require_person
 from payload_fx.exchange.hand_back import land, read
@@ -22,8 +23,10 @@ from payload_fx.ledger.format2 import READER, holds_stand_in
 from payload_fx.ledger.recall import Recall
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.records import Pending
-from payload_fx.problems import Refusal, prefixed
-from payload_fx.values import STORED_LIMITS, Json, JsonMap, equal, freeze
+from payload_fx.paths.matcher import Rules
+from payload_fx.paths.selectors import Select
+from payload_fx.problems import Location, Refusal, prefixed
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonMap, equal, freeze
 
 
 class Rejudge2:
@@ -65,13 +68,11 @@ class Rejudge2:
             with suppress(*[Refusal] * is_altered):
                 is_in_full = self._leads_to(step, before, policy)
         is_told = _is_granted(entry, before, policy) if entry.kind == "approval" or not is_in_full else True
-        try:
-            rejudge.require_rules(step, before, policy, lifted)
-        except Refusal:
-            if entry.erased.isdisjoint(("before", "after")):
-                raise
-            is_told = False
-        return (Step if is_in_full else GrantedStep)(*step) if is_told else UntoldStep(*step)
+        broken = rejudge.breaches(step, before, policy, lifted)
+        rejudge.require_none(found for found in broken if not _may_turn_on_stand_ins(found, entry))
+        if broken or not is_told:
+            return UntoldStep(*step)
+        return step if is_in_full else GrantedStep(*step)
 
     def _was_held(self, entry: Entry, before: Json, policy: Policy) -> tuple[bool, tuple[int, ...]]:
         """Whether it could be compared with what was held, and the rules that it lifts."""
@@ -133,12 +134,35 @@ def _require_same(step: Step, outcome: Outcome) -> None:
         raise Refusal("not_allowed", "the edits that it holds are not those that its policy holds")
 
 
+def _may_turn_on_stand_ins(breach: Judgement, entry: Entry) -> bool:
+    """An entry's digests are erased wherever its payloads held an erased value, however far from the rule."""
+    if entry.erased.isdisjoint(("before", "after", "vars")):
+        return False
+    rule, place = breach.rule, breach.match.place
+    looks_elsewhere = (
+        rule.required
+        or any(bound.source for bound in rule.bounds)
+        or any(isinstance(part, Select) for part in rule.at.parts)
+        # Which item is which is told from the whole list.
+        or any(edit.is_on_item for edit in entry.edits)
+    )
+    values = [value for value in (place.old, place.new) if value is not ABSENT]
+    return looks_elsewhere or not entry.erased.isdisjoint(("edits", "vars")) or holds_stand_in(values)
+
+
 def _is_granted(entry: Entry, before: Json, policy: Policy) -> bool:
     """False if it cannot be told. It fails if the policy denies an edit whatever the erased values were."""
-    refused = rejudge.denied(entry.edits, before, policy if entry.reader else as_first_released(policy))
-    if refused and "before" in entry.erased and guard_of(policy, STORED_LIMITS).write.has_selectors:
-        return False
+    policy = policy if entry.reader else as_first_released(policy)
+    refused, grants = rejudge.denied(entry.edits, before, policy), guard_of(policy, STORED_LIMITS).write
+    may_select_otherwise = grants.has_selectors and not entry.erased.isdisjoint(("before", "vars"))
     for edit in refused:
-        if not (entry.erased and holds_stand_in(freeze(write_edits([edit]), STORED_LIMITS))):
+        is_altered = entry.erased and holds_stand_in(freeze(write_edits([edit]), STORED_LIMITS))
+        if not (may_select_otherwise or is_altered) or _is_out_of_reach(edit.at, before, grants):
             raise Refusal("not_allowed", f"its policy does not allow this {edit.op}", edit.path)
     return not refused
+
+
+def _is_out_of_reach(at: Location, before: Json, grants: Rules) -> bool:
+    """Whether the keys alone show that nothing may be written at a place or beneath it."""
+    is_selected = any(grants.at(at[:depth], before).selectors for depth in range(len(at)))
+    return not (is_selected or holds_stand_in(at) or grants.at(at, before).possible)

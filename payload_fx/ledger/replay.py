@@ -16,12 +16,21 @@ from payload_fx.values import Json, digest
 def steps_of(ledger: Ledger) -> Iterator[Step]:
     """A ledger was checked as it was made, so this only patches."""
     first, *rest = ledger.entries
-    is_whole = first.kind == "start"
-    payload = first.content["payload"] if is_whole else _found_by(ledger, ledger.payload, len(rest), 1)
+    payload = first_payload(ledger)
     yield Step(first, payload)
     for entry in rest:
         payload = patch(payload, entry.edits_on(before=payload))
         yield Step(entry, payload)
+
+
+def first_payload(ledger: Ledger) -> Json:
+    """As the first entry at hand left it. The replies of a fan-out all ask for one, so the entry keeps it."""
+    first = ledger.entries[0]
+    if first.kind == "start":
+        return first.content["payload"]
+    if not first._payloads:
+        first._payloads.append(_found_by(ledger, ledger.payload, len(ledger.entries) - 1, 1))
+    return first._payloads[0]
 
 
 @total
@@ -65,15 +74,12 @@ def tail(lines: Iterable[object], payload: Json, secret: bytes | None = None) ->
 def outcome_at(ledger: Ledger, number: int) -> Outcome:
     """The outcome that an entry records, found by walking back from the ledger's payload."""
     position = position_in(ledger, number)
-    entry, found = (
-        ledger.entries[position],
-        _found_by(ledger, ledger.payload, len(ledger.entries) - 1, position),
-    )
+    entry = ledger.entries[position]
+    found = _found_by(ledger, ledger.payload, len(ledger.entries) - 1, position)
     if entry.handed is None or entry.handed + 1 < ledger.entries[0].number:
         return restore_outcome(entry, found, None)
-    return restore_outcome(
-        entry, found, _found_by(ledger, found, position - 1, position_in(ledger, entry.handed + 1))
-    )
+    handed = _found_by(ledger, found, position - 1, position_in(ledger, entry.handed + 1))
+    return restore_outcome(entry, found, handed)
 
 
 def _found_by(ledger: Ledger, payload: Json, start: int, position: int) -> Json:

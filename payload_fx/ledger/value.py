@@ -28,6 +28,8 @@ class Ledger(Pickled):
     """What the entries lead to."""
     _requests: PMap[str, int] | None = field(default=None, init=False, eq=False)
     """The number of the entry with each request id. It is made when first needed, and handed on."""
+    _sought: tuple[str, int] | None = field(default=None, init=False, eq=False)
+    """The last digest that was looked for, and its position. A fan-out looks for the same one each time."""
 
     @property
     def format(self) -> Literal[1, 2]:
@@ -51,6 +53,15 @@ class Ledger(Pickled):
             numbers = pmap({entry.request_id: entry.number for entry in self.entries if entry.request_id})
             object.__setattr__(self, "_requests", numbers)
         return self.entries[numbers[request_id] - self.entries[0].number] if request_id in numbers else None
+
+    def _last_that_left(self, digest: str) -> int | None:
+        """The position of the last entry that left a payload with this digest."""
+        if (sought := self._sought) is None or sought[0] != digest:
+            found = (n for n in reversed(range(len(self.entries))) if self.entries[n].after == digest)
+            if (position := next(found, None)) is None:
+                return None
+            object.__setattr__(self, "_sought", sought := (digest, position))
+        return sought[1]
 
     @property
     def head(self) -> Head:
@@ -77,7 +88,16 @@ def appended(ledger: Ledger, step: Step) -> Ledger:
     if numbers is not None and (request_id := step.entry.request_id):
         numbers = numbers.set(request_id, step.entry.number)
     object.__setattr__(longer, "_requests", numbers)
+    if (sought := ledger._sought) is not None and sought[0] != step.entry.after:
+        object.__setattr__(longer, "_sought", sought)
     return longer
+
+
+def without_repeats(ledger: Ledger) -> Ledger:
+    """For a store whose own index has shown a request to be new. It spares indexing these entries."""
+    checked = Ledger(ledger.entries, ledger.payload)
+    object.__setattr__(checked, "_requests", pmap())
+    return checked
 
 
 def position_in(ledger: Ledger, number: object) -> int:

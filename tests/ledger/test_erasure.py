@@ -164,7 +164,7 @@ def test_a_blocked_write_to_the_path_goes():
 
 
 def test_what_stays_is_reported():
-    ledger = write(start({"ssn": SSN, "copy": SSN}), {}, policy={**ALL, "vars": {"who": SSN}})
+    ledger = write(start({"ssn": SSN, "copy": SSN}), {}, policy={**ALL, "write": [f'l[ssn="{SSN}"]']})
     assert erased(ledger, path="ssn").remaining == ((0, "payload"), (1, "policy"))
     erasure = erased(ledger, text=SSN)
     assert erasure.remaining == ((1, "policy"),)

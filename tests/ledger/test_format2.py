@@ -10,6 +10,7 @@ from typing import get_args
 import pytest
 
 import payload_fx as fx
+from payload_fx.edits.trail import Trail
 from payload_fx.ledger.chain import checked_steps
 from payload_fx.ledger.entry import Kind
 from payload_fx.ledger.recall import Recall, citations
@@ -350,3 +351,37 @@ def test_a_stored_ledger_with_every_kind_and_with_holes_still_verifies():
     assert stand_alone(kept).returncode == 1
     done = stand_alone(kept, "--allow-erased")
     assert (done.stdout.strip(), len(done.stderr.splitlines())) == (str(head), len(head.erasures))
+
+
+def test_a_fan_out_follows_each_edit_once(monkeypatch):
+    followed, extend = [], Trail.extend
+    monkeypatch.setattr(Trail, "extend", lambda trail, *batch: followed.append(extend(trail, *batch)))
+    ledger = start({"items": []})
+    ledger = write(ledger, *({"items": [n]} for n in range(40)), handoff=lend(ledger))
+    assert len(ledger.payload["items"]) == 40 and len(followed) <= 2 * 40
+
+
+def test_two_continuations_of_a_fan_out_do_not_share_its_edits():
+    first = start({"items": [{"n": 0}, {"n": 0}]})
+    handoff = lend(first)
+
+    def late(ledger, **operation):
+        return write(ledger, [operation], handoff=handoff, form="json-patch")
+
+    fork = first
+    for n in range(3):
+        fork = late(fork, op="add", path=f"/k{n}", value=n)
+    for index in (0, 2, 0):
+        ledger = late(fork, op="add", path=f"/items/{index}", value="new")
+        ledger = late(ledger, op="replace", path="/items/1/n", value=1)
+        expected = [{"n": 0}, {"n": 1}]
+        expected.insert(index, "new")
+        assert fx.thaw(ledger.payload["items"]) == expected and judged(ledger) == ((), ())
+
+
+def test_a_late_reply_cites_the_last_entry_that_left_its_payload():
+    ledger = start({"a": 0})
+    handoff = lend(ledger)
+    ledger = write(write(ledger, {"a": 1}), {"b": 1}, handoff=handoff)
+    ledger = write(edit(edit(ledger, {"a": 0}), {"a": 2}), {"c": 1}, handoff=handoff)
+    assert [entry.handed for entry in ledger.entries] == [None, None, 0, None, None, 3]

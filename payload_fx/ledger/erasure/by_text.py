@@ -107,6 +107,9 @@ class TextTarget:
             edit, evolve(edit, at=at, before=self._slot(edit.before), after=self._slot(edit.after))
         )
 
+    def variable(self, value: Json) -> Json:
+        return self.start(value)
+
     def is_inside(self, entry: Entry, path: Json) -> bool:
         return False
 

@@ -2,28 +2,49 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+from returns.pipeline import is_successful
+
+from payload_fx.access.policy import Policy, guard_of
 from payload_fx.edits.edit import Edit
 from payload_fx.edits.patch import patch
-from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.entry import Entry, Step, read_head
 from payload_fx.ledger.erasure.target import StandIns, Target
-from payload_fx.ledger.format1 import REMARKS, read_edits
-from payload_fx.ledger.format2 import is_stand_in
+from payload_fx.ledger.format1 import REMARKS, read_edits, read_policy
+from payload_fx.ledger.format2 import COPIED_FROM, is_stand_in
 from payload_fx.ledger.outcomes import listed
-from payload_fx.values import ABSENT, Json, JsonMap, digest, make_list, make_map
+from payload_fx.ledger.splices import read_aside
+from payload_fx.paths.lookup import child, value_at
+from payload_fx.problems import attempt
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonMap, digest, make_list, make_map
 
 
-class Rewriter:
+def changes_to(steps: Sequence[Step], target: Target, stand_ins: StandIns) -> list[dict[str, Json]]:
+    """For each entry of a whole ledger, the fields that get holes, with their new values."""
+    rewriter = _Rewriter(target, stand_ins)
+    changes = [rewriter.changes(*step) for step in steps]
+    # The hashes of format 1 have no salt, so the head that a copy cites would confirm a guess at its entries.
+    context = changes[0].get("context", steps[0].entry.context)
+    old = attempt(read_head, child(context, COPIED_FROM)).value_or(None)
+    if isinstance(context, JsonMap) and old and any(changes[: old.length]):
+        changes[0]["context"] = context.set(COPIED_FROM, stand_ins.named((COPIED_FROM,)))
+    return changes
+
+
+class _Rewriter:
     """Is given every entry in order, and replays the stand-ins to learn which payloads held the value."""
 
     def __init__(self, target: Target, stand_ins: StandIns) -> None:
         self._target, self._stand_ins = target, stand_ins
         self._payload: Json = None
+        self._real_payloads: list[Json] = []
         self._is_digest_erased = False
         self._ids: set[tuple[int | None, Json]] = set()
 
     def changes(self, entry: Entry, payload: Json) -> dict[str, Json]:
         """The fields that get holes, with their new values. `payload` is the one that the entry left."""
         fields, target = entry.content, self._target
+        self._real_payloads.append(payload)
         new: dict[str, Json] = {"before": self._digest(fields["before"])}
         if entry.kind == "start":
             new["payload"] = self._payload = target.start(fields["payload"])
@@ -39,6 +60,8 @@ class Rewriter:
             new["pending_id"] = self._stand_ins.of(entry.decides)
         if "context" in fields:
             new["context"] = self._stand_ins.where(target.search.finds, fields["context"])
+        if isinstance(variables := fields.get("vars"), JsonMap):
+            new["vars"] = self._variables(read_policy(fields), variables)
         if "paths" in fields:
             new["paths"] = self._stand_ins.where(
                 lambda path: target.search.finds(path) or target.is_inside(entry, path), fields["paths"]
@@ -55,12 +78,36 @@ class Rewriter:
             else stored
         )
 
+    def _variables(self, policy: Policy, variables: JsonMap) -> Json:
+        """One that a bound needs as a number stays, since the policy could not be read without it."""
+        for name, value in variables.items():
+            if (new := self._target.variable(value)) is not value:
+                tried = variables.set(name, new)
+                if is_successful(attempt(guard_of, evolve(policy, vars=tried), STORED_LIMITS)):
+                    variables = tried
+        return variables
+
+    def _spliced_texts(self, entry: Entry, field: str) -> Json:
+        """A splice can cut a copy in two, so remarks that have any are searched with their texts whole."""
+        found = self._real_payloads[entry.number - 1]
+        handed = found if entry.handed is None else self._real_payloads[entry.handed]
+        remarks = listed(entry.content, field) if field in REMARKS else ()
+        spliced = (remark for remark in remarks if value_at(remark, ("edit", "splices")) is not ABSENT)
+        edits = (read_aside(remark, found, handed)["edit"] for remark in spliced)
+        return make_list([edit[side] for edit in edits for side in ("before", "after")])
+
     def _copies(self, entry: Entry) -> list[str]:
         """The fields that go whole."""
         fields, target = entry.content, self._target
         names = ("reply", "reasoning", "problem", *REMARKS)
         present = [n for n in names if n in fields and n not in entry.erased and (n == "reply" or fields[n])]
-        found = [n for n in present if target.search.finds(fields[n]) or target.is_named_by(entry, n)]
+        found = [
+            name
+            for name in present
+            if target.search.finds(fields[name])
+            or target.search.finds(self._spliced_texts(entry, name))
+            or target.is_named_by(entry, name)
+        ]
         # Messages quote replies and texts, and may cut them short.
         quoting = (name for name in ("problem", *REMARKS) if name in present and name not in found)
         return found + [

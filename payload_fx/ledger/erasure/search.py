@@ -1,4 +1,4 @@
-"""Finding copies of some texts, in any case, Unicode form or depth of JSON escapes."""
+"""Finding copies of some texts, in any case, Unicode form or depth of escapes."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,9 @@ from payload_fx.values import Json, JsonList, JsonMap
 DISTINCT = 5
 """A shorter text turns up by chance."""
 
-_ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|(["\\/bfnrt]))')
+_HEX = "[0-9a-fA-F]"
+# Those of JSON and of Python, in which models reply and validators quote.
+_ESCAPE = re.compile(rf"""\\(?:(x{_HEX}{{2}}|u{_HEX}{{4}}|U00(?:0{_HEX}|10){_HEX}{{4}})|(["'\\/bfnrt]))""")
 _ESCAPED = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))
 _MOST_UNESCAPINGS = 16
 _ELLIPSIS = "..."
@@ -84,4 +86,4 @@ def _readings(text: str) -> Iterator[str]:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])
+    return chr(int(escape[1][1:], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])

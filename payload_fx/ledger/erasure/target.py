@@ -27,6 +27,9 @@ class Target(Protocol):
 
     def held(self, entry: Entry, edit: Edit) -> Edit: ...
 
+    def variable(self, value: Json) -> Json:
+        """The value of one of a policy's variables."""
+
     def is_inside(self, entry: Entry, path: Json) -> bool:
         """Whether a path that was read spells out keys which are erased."""
 
