@@ -5,6 +5,7 @@ import copy
 import pytest
 
 import payload_fx as fx
+from tests.forms.telling import assert_fails, assert_says, fault
 
 ASK = {"at": "items[*].pay", "max": {"path": "limit"}, "else": "ask"}
 PAYLOAD = {"limit": 50, "note": "", "items": [{"id": name, "pay": 0, "to": "ada"} for name in "abc"]}
@@ -76,6 +77,7 @@ def test_a_change_elsewhere_does_not_stand_in_the_way(change):
 def test_a_change_to_what_the_person_saw_makes_it_stale(change, path):
     problem = approve(holding(op("set", "items[1].pay", 90)), current=changed(change)).failure()
     assert (problem.code, problem.path) == ("stale_approval", path)
+    assert_says(problem.message, ["this has changed", "nothing was applied"])
 
 
 def test_a_sum_is_watched_with_the_fields_that_select_its_terms():
@@ -127,21 +129,109 @@ def test_a_second_rule_holds_the_edits_again():
 
 
 @pytest.mark.parametrize(
-    ("options", "code"),
+    ("options", "code", "facts"),
     [
-        ({"by": " Payer "}, "bad_approver"),
-        ({"by": " "}, "bad_approver"),
-        ({"by": None}, "bad_approver"),
-        ({"check": "no"}, "bad_option"),
-        ({"check": lambda before, after: "not today"}, "check_failed"),
+        ({"by": " Payer "}, "bad_approver", ["`by` is the agent", "cannot approve them"]),
+        ({"by": " "}, "bad_approver", ["`by` names the person", "as text"]),
+        ({"by": None}, "bad_approver", ["`by` names the person", "as text"]),
+        ({"check": "no"}, "bad_option", ["`check` is a function or None"]),
+        ({"check": lambda before, after: "not today"}, "check_failed", ["not today"]),
     ],
 )
-def test_bad_arguments_and_the_hosts_check_stop_it(options, code):
-    assert approve(holding(op("set", "items[1].pay", 90)), **options).failure().code == code
+def test_bad_arguments_and_the_hosts_check_stop_it(options, code, facts):
+    assert_fails(approve(holding(op("set", "items[1].pay", 90)), **options), fault(code, None, *facts))
 
 
-def test_an_unknown_id_is_told_which_ones_wait():
-    held = holding(op("set", "items[1].pay", 90))
+def test_a_payload_is_not_an_outcome():
+    assert_fails(fx.approve(PAYLOAD, "x", by="treasurer"), fault("bad_option", None, "`outcome`"))
+
+
+@pytest.mark.parametrize("count", [0, 2, 11])
+def test_an_unknown_id_is_told_the_first_ten_that_wait(count):
+    held = holding(*(op("append", "items", {"id": n, "pay": 90}) for n in range(count)))
     problem = fx.approve(held, "x", by="treasurer").failure()
     assert problem.code == "no_such_pending"
-    assert held.pending[0].id in problem.message
+    assert problem.message.endswith(": " + (", ".join(entry.id for entry in held.pending[:10]) or "none"))
+
+
+def test_the_current_payload_is_held_to_the_outcomes_limits():
+    handoff = fx.hand_off(
+        PAYLOAD, {"write": ["*"], "rules": [{"at": "note", "else": "ask"}]}, limits=fx.Limits(depth=3)
+    )
+    held = fx.hand_back(handoff.unwrap(), {"note": "x"}, form="partial").unwrap()
+    problem = approve(held, current=PAYLOAD | {"deep": [[[[1]]]]}).failure()
+    assert (problem.code, problem.path) == ("too_deep", "deep[0][0]")
+
+
+def test_an_approval_lands_whole_or_fails():
+    rules = [ASK, {"at": "items[*].pay", "max": {"path": "cap"}}]
+    held = holding(op("set", "items[1].pay", 90), rules=rules, payload=PAYLOAD | {"cap": 100})
+    assert approve(held, current=PAYLOAD | {"cap": 80}).failure().code == "blocked"
+
+
+def test_what_a_person_has_approved_is_not_questioned_again():
+    rules, payload = [{"at": "note", "else": "ask"}], {"note": "A paragraph that matters. " * 20}
+    done = approve(holding(op("set", "note", "x"), rules=rules, payload=payload)).unwrap()
+    assert (done.payload["note"], done.findings) == ("x", ())
+
+
+NESTED = {"case": {"bids": [1], "offers": [2]}}
+LARGE_BID = {"at": "case.*[*]", "max": 5, "else": "ask"}
+
+
+def test_a_new_item_is_not_added_again_although_its_list_has_grown_since():
+    held = holding(op("append", "case.bids", 9), rules=[LARGE_BID], payload=NESTED)
+    problem = approve(held, current={"case": {"bids": [1, 9, 3]}}).failure()
+    assert (problem.code, problem.path) == ("stale_approval", "case.bids")
+
+
+def test_an_equal_item_that_was_there_before_is_not_the_held_one():
+    held = holding(op("append", "case.bids", 9), rules=[LARGE_BID], payload={"case": {"bids": [9]}})
+    done = approve(held, current={"case": {"bids": [9], "closed": False}}).unwrap()
+    assert list(done.payload["case"]["bids"]) == [9, 9]
+
+
+@pytest.mark.parametrize("current", [{}, {"case": {"bids": 3}}])
+def test_a_new_item_whose_list_has_gone_does_not_land(current):
+    held = holding(op("append", "case.bids", 9), rules=[LARGE_BID], payload=NESTED)
+    assert approve(held, current=current).failure().code == "conflict"
+
+
+def test_a_held_edit_is_not_taken_for_approved_when_someone_has_written_another_value():
+    rules = [ASK, {"at": "items[*].to", "else": "ask"}]
+    held = holding(op("set", "items[1].pay", 90), op("set", "items[1].to", "eve"), rules=rules)
+    problem = approve(held, 1, current=changed(lambda p: p["items"][1].update(pay=5))).failure()
+    assert (problem.code, problem.path) == ("stale_approval", "items[1]")
+
+
+def test_an_earlier_approval_of_a_new_key_does_not_make_the_next_stale():
+    rules = [ASK, {"at": "items[*].iban", "else": "ask"}]
+    held = holding(
+        op("set", "items[1].pay", 90), op("set", "items[1].iban", "X"), op("delete", "items[0]"), rules=rules
+    )
+    done = approve(held, 0, current=approve(held, 1).unwrap().payload).unwrap()
+    assert fx.thaw(done.payload["items"][0]) == {"id": "b", "pay": 90, "to": "ada", "iban": "X"}
+
+
+def test_an_item_that_an_unlifted_rule_covers_may_change():
+    rules = [{"at": "limit", "else": "ask"}, {"at": "items[*].pay", "max": {"path": "limit"}}]
+    held = holding(op("set", "limit", 70), rules=rules)
+    assert (
+        approve(held, current=changed(lambda p: p["items"][0].update(to="eve"))).unwrap().payload["limit"]
+        == 70
+    )
+
+
+def test_a_change_to_any_edit_that_waits_along_makes_it_stale():
+    policy = {"read": ["*"], "write": ["*"], "rules": [ASK]}
+    sent = {"operations": [op("set", "items[1].pay", 90), op("set", "note", "paid")]}
+    held = fx.hand_back(fx.hand_off(PAYLOAD, policy).unwrap(), sent, form="operations", atomic=True).unwrap()
+    problem = approve(held, current=PAYLOAD | {"note": "later"}).failure()
+    assert (problem.code, problem.path) == ("stale_approval", "note")
+
+
+def test_a_held_append_to_a_hidden_text_can_be_approved():
+    policy = {"write": ["log:append"], "rules": [{"at": "log", "else": "ask"}]}
+    sent = {"operations": [op("append_text", "log", "b")]}
+    held = fx.hand_back(fx.hand_off({"log": "a"}, policy).unwrap(), sent, form="operations").unwrap()
+    assert approve(held).unwrap().payload["log"] == "ab"

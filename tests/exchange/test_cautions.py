@@ -91,3 +91,32 @@ def test_a_number_that_came_back_through_a_float_gets_no_note():
     payload = fx.loads(f'{{"n": {LONG}, "k": 0}}').unwrap()
     outcome = reply("whole", payload, {"n": float(LONG), "k": 1}).unwrap()
     assert not outcome.notes and LONG in fx.dumps(outcome.payload)
+
+
+RECREATED = applied("item_recreated", "o.l[0]", "this item was deleted and written anew", "you cannot read")
+
+
+@pytest.mark.parametrize(
+    ("item", "written", "policy", "notes"),
+    [
+        ({"n": 1}, {"n": 1}, {}, [RECREATED]),
+        ({"n": 1}, {"n": 2}, {}, []),
+        ({"name": "a", "n": 1}, {"name": "a", "n": 2}, {}, [RECREATED]),
+        ({"k": "a", "n": 1}, {"k": "a", "n": 2}, {"keys": {"o.*": "k"}}, [RECREATED]),
+        ({"k": "a", "n": 1}, {"k": "a", "n": 2}, {}, []),
+    ],
+)
+def test_an_item_that_is_written_anew_elsewhere_is_noted(item, written, policy, notes):
+    payload, sent = (
+        {"o": {"l": [item], "m": []}},
+        operations(("delete", "o.l[0]"), ("append", "o.m", written)),
+    )
+    result = reply("operations", payload, sent, {"read": ["*", "!**.pin"], "write": ["*"]} | policy)
+    assert_outcome(result, {"o": {"l": [], "m": [written]}}, notes)
+
+
+def test_an_id_is_not_compared_with_those_of_items_that_a_selector_hides():
+    payload, added = {"o": {"l": [{"id": 1}], "open": False}}, {"id": 1}
+    policy = {"read": ["*", "![open=false].l[*].id"], "write": ["*"]}
+    result = reply("operations", payload, operations(("append", "o.l", added)), policy)
+    assert_outcome(result, {"o": {"l": [added, added], "open": False}})

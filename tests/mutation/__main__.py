@@ -40,7 +40,9 @@ KILLERS = {
         "tests/test_turn.py",
         "tests/values/test_numbers.py",
         "tests/access/test_guesses.py",
+        "tests/access/test_terms.py",
         "tests/schemas",
+        "properties/test_schemas.py::test_cases_that_are_seldom_drawn",
         "tests/feedback/test_losses.py",
         "tests/feedback/test_settle.py",
         "tests/ledger/test_looking_back.py",
@@ -57,6 +59,8 @@ LEFT_OUT = [
     "any_one_byte",
     "threads_share",
     "values_at_the_limits",
+    "agree_with_fractions",
+    "agrees_with_jsonschemas_own",
 ]
 
 

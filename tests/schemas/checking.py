@@ -33,3 +33,15 @@ def measured(schema, value):
     """Whether the value is valid, and the steps that it took to tell."""
     budget = Budget(frozen := fx.freeze(value).unwrap())
     return not check(require_usable(fx.freeze(schema).unwrap()), frozen, budget).count, budget.spent
+
+
+def said(result):
+    """Each fault as "path: message". There are none if the reply lands."""
+    if code(result) == "lands":
+        return []
+    assert code(result) == "schema", result
+    return [f"{fault.path}: {fault.message}" for fault in result.failure().details]
+
+
+def places(result):
+    return [line.partition(": ")[0] for line in said(result)]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 import payload_fx as fx
 from payload_fx.exchange.schema.budget import Budget
-from tests.schemas.checking import OPEN, answer, code
+from tests.schemas.checking import DRAFT4, OPEN, answer, code
 
 
 class Line(BaseModel):
@@ -40,6 +40,17 @@ LINES = {"properties": {"kind": {}, "lines": {"items": Line.model_json_schema()}
 CONDITIONAL = {"if": {"properties": {"kind": {"const": "order"}}}, "then": LINES}
 CLOSED = {"allOf": [LINES], "unevaluatedProperties": False}
 EITHER_KEY = LINES | {"anyOf": [{"required": ["kind"]}, {"required": ["type"]}]}
+OTHERWISE = {"if": {"required": ["type"]}, "else": LINES}
+DEPENDENT = {"dependentSchemas": {"kind": LINES}}
+ORDER, REFUND = ({"properties": {"kind": {"const": kind}}} for kind in ("order", "refund"))
+INHERITED_TAG = {"oneOf": [{"allOf": [ORDER, LINES]}, {"allOf": [REFUND, LINES]}]}
+NESTED_NULL = {"anyOf": [LINES, {"anyOf": [{"type": "null"}, {"type": "string"}]}]}
+NESTED_TAGS = {
+    "anyOf": [{"anyOf": [ORDER, {"type": "null"}, {"allOf": [{"type": "null"}]}], **LINES}, REFUND]
+}
+OLD_DRAFT = {"$schema": DRAFT4, "anyOf": [{"type": "null"}, LINES]}
+SCHEMAS = [Listed, Nullable, Tagged, Keyed, CONDITIONAL, CLOSED, EITHER_KEY]
+SCHEMAS += [OTHERWISE, DEPENDENT, INHERITED_TAG, NESTED_NULL, NESTED_TAGS, OLD_DRAFT]
 
 
 def steps_and_verdicts(monkeypatch, schema, length):
@@ -66,11 +77,24 @@ def steps_and_verdicts(monkeypatch, schema, length):
     return sum(spent), verdicts
 
 
-@pytest.mark.parametrize("schema", [Listed, Nullable, Tagged, Keyed, CONDITIONAL, CLOSED, EITHER_KEY])
+@pytest.mark.parametrize("schema", SCHEMAS)
 def test_a_long_list_takes_the_steps_of_a_short_one(monkeypatch, schema):
     short, long = (steps_and_verdicts(monkeypatch, schema, length) for length in (5, 1000))
     assert short == long
     assert long[1] == ["lands"] * 4 + ["schema"] * 3
+
+
+@pytest.mark.parametrize(
+    "rule", [{"minItems": 1, "items": {"minimum": 0}}, {"prefixItems": [{}], "items": {"minimum": 0}}]
+)
+def test_an_update_reads_no_other_item(monkeypatch, rule):
+    def steps(length):
+        spent = []
+        monkeypatch.setattr(Budget, "spend", lambda _, steps: spent.append(steps))
+        assert code(answer(rule, [*range(length)], [0, -1, *range(2, length)])) == "schema"
+        return sum(spent)
+
+    assert steps(5) == steps(100)
 
 
 def test_a_defect_is_found_though_no_edit_is_near_it():

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 import payload_fx as fx
-from tests.schemas.checking import OPEN, answer, at_v, code, told
+from tests.schemas.checking import DRAFT3, OPEN, answer, at_v, code, told
 
 
 def closed(*keys):
@@ -35,6 +35,9 @@ def closed(*keys):
         ({"contains": {"const": 1}, "maxContains": 1}, [1, 1], [1, 1, 2], [1, 1, 1]),
         ({"contains": {"const": 1}, "minContains": 3}, [1, 2], [1, 1], [2]),
         ({"enum": ["a"]}, "b", "b", "c"),
+        ({"enum": ["a"]}, [1], [2], {"a": 1}),
+        ({"not": {"type": "integer"}}, 1, 1, 2),
+        ({"anyOf": [{"type": "null"}, {"type": "string"}]}, 1, 2, [1]),
         ({"pattern": "^a"}, "b", "b", "c"),
         ({"multipleOf": 2}, 1, 1, 3),
         ({"type": "string"}, 1, 2, [1]),
@@ -54,11 +57,35 @@ def closed(*keys):
         ({"anyOf": [{"maximum": 1}, {"minimum": 9}]}, 5, 5, 5.5),
         ({"anyOf": [closed("a", "b", "c"), closed("z")]}, {"a": 1}, {"a": 1, "b": 1}, {"a": "x"}),
         ({"anyOf": [closed("a", "b"), closed("z")]}, {"a": 1}, {"a": 2}, {"a": 1, "junk": 1}),
+        ({"anyOf": [{"required": ["b"]}, closed("z")]}, {"a": 1}, {"a": 1, "c": 1}, {"a": 1, "z": "x"}),
+        (
+            {
+                "anyOf": [
+                    {"required": ["a", "b"]},
+                    {"required": ["z"], "additionalProperties": {"maximum": 0}},
+                ]
+            },
+            {},
+            {"a": 1},
+            {"c": 1},
+        ),
     ],
 )
 def test_a_fault_may_stay_or_ease_but_not_grow(rule, old, no_worse, worse):
     assert code(answer(at_v(rule), {"v": old}, {"v": no_worse, "other": 1})) == "lands"
     assert code(answer(at_v(rule), {"v": old}, {"v": worse})) == "schema"
+
+
+def test_a_wrong_type_in_draft_3_is_excused_only_while_it_stays():
+    schema = at_v({"type": "string"}, DRAFT3)
+    assert [code(answer(schema, {"v": 1}, {"v": v})) for v in (2, [1])] == ["lands", "schema"]
+
+
+def test_each_banned_shape_behind_a_reference_is_a_fault_of_its_own():
+    banned = {"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}
+    schema = {"not": {"$ref": "#/$defs/banned"}, "$defs": {"banned": banned}}
+    assert code(answer(schema, {"a": 1}, {"a": 2})) == "lands"
+    assert told(answer(schema, {"a": 1}, {"a": 1, "b": 1})) == {"": """breaks the schema's "not" rule"""}
 
 
 class Tabby(BaseModel):
@@ -117,6 +144,21 @@ def test_a_hidden_tag_is_not_told_through_its_branch():
 
     assert refusal(TABBY | {"lives": 1}) == refusal({"kind": "dog", "name": "a"})
     assert [fault.path for fault in refusal(TABBY).details] == ["pet"]
+
+
+@pytest.mark.parametrize("before", [{}, {"v": {"version": 1, "kind": "a", "n": 0}}])
+@pytest.mark.parametrize(
+    ("read", "path", "demand"),
+    [(["v.n", "v.kind"], "v.n", "at most 1"), (["v.n", "v.version"], "v", "one of the shapes")],
+)
+def test_a_branch_is_named_if_the_tags_that_chose_it_can_be_read(before, read, path, demand):
+    shapes = [
+        {"properties": {"version": {"const": 1}, "kind": {"const": kind}, "n": {"maximum": 1}}}
+        for kind in "ab"
+    ]
+    change = {"n": 2} if before else {"version": 1, "kind": "a", "n": 2}
+    faults = told(blind_write(at_v({"anyOf": shapes}), before, {"v": change}, read))
+    assert list(faults) == [path] and demand in faults[path]
 
 
 def test_a_hidden_number_over_its_cap_cannot_be_found_by_halving():

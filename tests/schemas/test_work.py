@@ -2,7 +2,10 @@
 
 import pytest
 
+import payload_fx as fx
 from payload_fx.exchange.schema import budget, patterns
+from payload_fx.problems import Refusal
+from tests.forms.telling import assert_says
 from tests.schemas.checking import answer, at_v, code, measured, takes, told
 
 
@@ -38,6 +41,66 @@ def test_an_old_fault_is_weighed_at_the_deepest_level_allowed(is_tagged):
 def test_a_tag_spares_the_other_branches():
     shapes = [{"properties": {"kind": {"const": n}, "n": {"type": "integer"}}} for n in range(100)]
     assert measured({"oneOf": shapes}, {"kind": 99, "n": 1})[1] < 50
+
+
+def test_any_of_stops_at_the_first_branch_that_fits():
+    assert measured({"anyOf": [{"minimum": 0}] * 100}, 1) == measured({"anyOf": [{"minimum": 0}]}, 1)
+
+
+def test_a_branch_that_fails_is_read_once():
+    def steps(wrap):
+        return measured(wrap({"items": {"minimum": 1}}), [0] * 20)[1]
+
+    assert steps(lambda rule: {"anyOf": [rule]}) <= steps(lambda rule: rule) + 5
+
+
+def keys(count):
+    return [f"k{n}" for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("case", "size", "steps"),
+    [
+        (lambda n: ({"minLength": 1}, "a" * n), 10 * 1024, 10),
+        (lambda n: ({"type": "array"}, [0] * n), 10 * 32, 10),
+        (lambda n: ({"pattern": "a" * 16}, "a" * (16 + n)), 10 * 128, 10),
+        (lambda n: ({"multipleOf": 1}, 10**n), 10 * 16, 10),
+        (lambda n: ({"required": keys(n)}, {}), 2 * 16, 2 + 32),
+        (lambda n: ({"dependentRequired": {key: [] for key in keys(n)}}, {}), 10 * 4, 10),
+        (lambda n: ({"properties": dict.fromkeys(keys(n), True)}, {}), 2 * 16, 2),
+        (lambda n: ({"additionalProperties": True}, dict.fromkeys(keys(n))), 2 * 16, 2 + 32),
+        (lambda n: ({"unevaluatedItems": True}, [0] * n), 2 * 16, 2 + 32),
+        (lambda n: ({"anyOf": [True] * n}, {}), 3 * 8, 3),
+    ],
+)
+def test_work_that_applies_no_subschema_is_charged_by_its_size(case, size, steps):
+    (_, short), (_, long) = (measured(*case(n)) for n in (size, 2 * size))
+    assert long - short == steps and type(long) is int
+
+
+@pytest.mark.parametrize(
+    ("value", "values"),
+    [
+        (None, 1),
+        ([1, [2]], 4),
+        ("a" * 199, 2),
+        (["a" * 150, {"k" * 100: 1, "j" * 50: "a" * 100}, {"i": 1}], 7 + 4),
+    ],
+)
+def test_the_bound_is_the_one_that_the_manual_gives(value, values):
+    allowance = budget.Budget(fx.freeze(value).unwrap())
+    allowance.spend(500_000 + 100 * values)
+    with pytest.raises(Refusal) as raised:
+        allowance.spend(1)
+    facts = ["the reply was not applied", "against the schema", "500,000 steps and 100 for each value"]
+    assert_says(raised.value.problem.message, facts)
+
+
+@pytest.mark.parametrize("beside", [{}, {"$dynamicAnchor": "whole"}])
+def test_the_old_payload_has_a_bound_of_its_own(monkeypatch, beside):
+    monkeypatch.setattr(budget, "BASE_STEPS", 0)
+    schema = {"items": {"minimum": 0}, **beside}
+    assert list(told(answer(schema, [*range(100)], [-1]))) == ["[0]"]
 
 
 def test_unique_items_is_linear():
