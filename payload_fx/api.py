@@ -1,4 +1,7 @@
-"""The public functions on payloads and edits. Each freezes its input and composes the layers beneath."""
+"""The public functions that hand a payload off, take a reply back, and read, compare and patch values.
+
+Each checks and freezes its input here, once, so that the layers beneath can trust their arguments.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -25,7 +28,18 @@ from payload_fx.values import ABSENT, DEFAULT_LIMITS, STORED_LIMITS, Json, Limit
 
 @total
 def hand_off(payload: object, policy: PolicyLike, *, limits: Limits = DEFAULT_LIMITS) -> Handoff:
-    """Lend a payload to an agent. Show it `view`, and keep the rest for `hand_back`."""
+    """Prepare a payload for one agent. The `Handoff` has a `view`, which is all that the agent may see.
+
+    Keep the `Handoff` on the host, and pass it to `hand_back` with the agent's reply. It fails with
+    `bad_policy`, `bad_pattern` or `bad_scope` if the policy is malformed, with `missing_scope` if its scope
+    is neither in the payload nor can be created there, and as `freeze` does if the payload is not JSON.
+
+    >>> handoff = fx.hand_off({"name": "Ada", "ssn": "123"}, {"read": ["name"]}).unwrap()
+    >>> fx.thaw(handoff.view)
+    {'name': 'Ada'}
+    >>> fx.hand_off({}, {"read": ["a..b"]}).failure().code
+    'bad_pattern'
+    """
     return lend(payload, policy, limits)
 
 
@@ -43,9 +57,29 @@ def hand_back(
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     ignore_stray_keys: bool = False,
 ) -> Outcome:
-    """Let in what the policy allows of a reply. With `current`, carry it onto the payload as it is now.
+    """Apply what the policy allows of an agent's reply. The `Outcome` has the new `payload`.
 
-    With `merge_text`, changes that the reply and others made to different parts of a long text both land.
+    A forbidden edit is no failure: it is listed in `blocked`, and the outcome's `receipt` tells the agent. If
+    the payload has changed since the hand-off, pass it as `current`, and `on_conflict` decides where both
+    changed one place. With `merge_text`, changes to different parts of a long text both land.
+
+    After a failure nothing is applied. The codes are:
+
+    - for a reply that cannot be read: `bad_reply`, `bad_json`, `ambiguous_reply`, `other_form`, `stand_in`,
+      `patch_failed`, and those of `freeze`;
+    - for one that the policy refuses whole: `schema`, `rule_broken`, `stale_read`, or `stale_test`;
+    - under `atomic`, `blocked`, `skipped` or `conflict`, and the last also under `on_conflict="fail"`;
+    - under `strict`, `strict` if the reply got any note;
+    - for the host's mistakes: `bad_option`, `bad_schema`, and `too_complex` if a schema takes too much work.
+
+    >>> policy = {"read": ["*"], "write": ["note"]}
+    >>> handoff = fx.hand_off({"note": "", "total": 9}, policy).unwrap()
+    >>> reply = {"updateElements": {"note": "paid", "total": 0}}
+    >>> outcome = fx.hand_back(handoff, reply).unwrap()
+    >>> fx.thaw(outcome.payload), [entry.path for entry in outcome.blocked]
+    ({'note': 'paid', 'total': 9}, ['total'])
+    >>> fx.hand_back(handoff, reply, atomic=True).failure().code
+    'blocked'
     """
     options = Options(form, on_conflict, strict, atomic, analysis, ignore_stray_keys, merge_text)
     return take_reply(handoff, reply, options, ABSENT if current is None else current)
@@ -64,9 +98,17 @@ def hand_back_all(
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     ignore_stray_keys: bool = False,
 ) -> tuple[Outcome, ...]:
-    """Fold replies onto a payload in the order given. Each may name its own form.
+    """Apply several agents' replies to `current`, in the order given. It gives one `Outcome` for each.
 
-    Each outcome starts where the one before ended, so the last holds the result.
+    Each outcome starts where the one before ended, so the last holds the result. A reply is `(handoff,
+    reply)`, or `(handoff, reply, form)` to name its own form. If one fails as in `hand_back`, the whole call
+    does, and the message gives that reply's number. Any other shape of `replies` is a `bad_option`.
+
+    >>> payload = {"log": []}
+    >>> handoff = fx.hand_off(payload, {"read": ["log"], "write": ["log"]}).unwrap()
+    >>> replies = [(handoff, {"newElements": {"log": [line]}}) for line in ("packed", "billed")]
+    >>> fx.thaw(fx.hand_back_all(payload, replies).unwrap()[-1].payload)
+    {'log': ['packed', 'billed']}
     """
     if not isinstance(replies, Iterable) or isinstance(replies, Result):
         raise Refusal("bad_option", "`replies` is a list of (handoff, reply) pairs")
@@ -82,37 +124,79 @@ def hand_back_all(
 
 @total
 def freeze(data: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """Plain data as a persistent value. A frozen value passes through."""
+    """Check Python data, and give it as an immutable value made of `JsonMap` and `JsonList`.
+
+    A value that is frozen already is not copied. It fails with `not_json` for what JSON cannot hold, such as
+    a set, NaN or a key that is not text, and with `too_deep` or `too_large` past the `limits`.
+
+    >>> fx.freeze({"tags": ["new"]}).unwrap()
+    JsonMap({'tags': ['new']})
+    >>> problem = fx.freeze({"tags": {"new"}}).failure()
+    >>> problem.code, problem.path
+    ('not_json', 'tags')
+    """
     return values.freeze(data, expect(Limits, "limits", limits))
 
 
 @total
 def loads(text: str | bytes, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """JSON text as a persistent value."""
+    """Parse JSON text or bytes into an immutable value.
+
+    It fails with `bad_json` if the text is not one JSON document or repeats a key, with `bad_encoding` for
+    bytes that cannot be decoded, and with `too_deep` or `too_large` past the `limits`.
+
+    >>> fx.loads('{"total": 9}').unwrap()
+    JsonMap({'total': 9})
+    >>> fx.loads('{"total": 9, "total": 0}').failure().code
+    'bad_json'
+    """
     return values.loads(text, expect(Limits, "limits", limits))
 
 
 @raising
 def thaw(value: object) -> Plain:
-    """A copy made of new dicts and lists. What is not JSON raises `ValueError`."""
+    """Copy a value into new dicts and lists, which are yours to change. What is not JSON raises `ValueError`.
+
+    >>> fx.thaw(fx.loads('{"tags": ["new"]}').unwrap())
+    {'tags': ['new']}
+    """
     return values.thaw(value)
 
 
 @raising
 def dumps(value: object, *, indent: int | None = None) -> str:
-    """JSON text in document order, compact unless indented. What is not JSON raises `ValueError`."""
+    """Write a value as JSON text, with its keys in document order. What is not JSON raises `ValueError`.
+
+    The text is compact unless `indent` is given. A number that came from `loads` keeps its digits.
+
+    >>> fx.dumps(fx.loads('{"b": 0.10000000000000000001, "a": null}').unwrap())
+    '{"b":0.10000000000000000001,"a":null}'
+    """
     return values.dumps(value, indent=indent)
 
 
 @total
 def digest(payload: object, *, limits: Limits = DEFAULT_LIMITS) -> str:
-    """A SHA-256 Merkle hash, in hex. Two values have one digest exactly when they are equal."""
+    """A value's SHA-256 Merkle hash, as 64 hex digits. It fails as `freeze` does.
+
+    Two values have the same digest exactly when they are equal as JSON. The order of keys does not count.
+
+    >>> fx.digest({"a": 1, "b": 2}) == fx.digest({"b": 2, "a": 1})
+    True
+    >>> fx.digest({"a": 1}) == fx.digest({"a": True})
+    False
+    """
     return values.digest(values.freeze(payload, expect(Limits, "limits", limits)))
 
 
 @total
 def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> tuple[Edit, ...]:
-    """The edits that lead from one value to another."""
+    """The edits that lead from `before` to `after`, as a tuple of `Edit`. It fails as `freeze` does.
+
+    >>> edits = fx.diff({"total": 9, "tags": []}, {"total": 12, "tags": ["new"]}).unwrap()
+    >>> [(edit.op, edit.path, edit.after) for edit in edits]
+    [('update', 'total', 12), ('add', 'tags[0]', 'new')]
+    """
     return patching.diff(
         values.freeze(before, expect(Limits, "limits", limits)), values.freeze(after, limits)
     )
@@ -120,14 +204,32 @@ def diff(before: object, after: object, *, limits: Limits = DEFAULT_LIMITS) -> t
 
 @total
 def patch(payload: object, edits: Iterable[Edit | object], *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """Apply edits, or their JSON, all or none. No policy is asked: this is for the host."""
+    """The payload with all the edits applied. They may be given as their JSON.
+
+    No policy is asked, so this is for the host's own edits. It fails with `stale_edit` if the payload does
+    not hold what an edit expects, with `bad_edit` if one is malformed or two overlap, with `bad_record` for
+    JSON that is no edit's, and as `freeze` does.
+
+    >>> edits = fx.diff({"total": 9}, {"total": 12}).unwrap()
+    >>> fx.thaw(fx.patch({"total": 9, "paid": True}, edits).unwrap())
+    {'total': 12, 'paid': True}
+    >>> fx.patch({"total": 10}, edits).failure().code
+    'stale_edit'
+    """
     frozen = values.freeze(payload, expect(Limits, "limits", limits))
     return values.freeze(patching.patch(frozen, checked_edits(edits)), limits)
 
 
 @raising
 def invert(edits: Iterable[Edit | object]) -> tuple[Edit, ...]:
-    """The edits that undo those of one diff or one outcome, or their JSON. Others raise `ValueError`."""
+    """The edits that undo those of one diff or one outcome. They may be given as their JSON.
+
+    Anything that is not a list of edits raises `ValueError`.
+
+    >>> edits = fx.diff({"tags": []}, {"tags": ["new"]}).unwrap()
+    >>> fx.thaw(fx.patch({"tags": ["new"]}, fx.invert(edits)).unwrap())
+    {'tags': []}
+    """
     return patching.invert(checked_edits(edits))
 
 
@@ -150,7 +252,14 @@ def _checked(edit: object) -> Edit:
 
 @total
 def to_json_patch(edits: Iterable[Edit | object]) -> list[dict[str, Plain]]:
-    """The edits of one outcome or diff, or their JSON, as a JSON Patch on the whole payload. For the host."""
+    """The edits of one diff or one outcome as an RFC 6902 JSON Patch, in plain lists and dicts.
+
+    The patch is for the host: it starts at the payload's root, and may hold hidden values. It fails with
+    `bad_edit` if `edits` is not a list of edits, and with `bad_record` for JSON that is no edit's.
+
+    >>> fx.to_json_patch(fx.diff({"total": 9}, {"total": 12}).unwrap()).unwrap()
+    [{'op': 'replace', 'path': '/total', 'value': 12}]
+    """
     return patching.as_json_patch(checked_edits(edits))
 
 
@@ -162,7 +271,15 @@ Answer = TypeVar("Answer")
 def step(
     operation: Callable[Concatenate[Subject, P], Answer], /, *args: P.args, **kwargs: P.kwargs
 ) -> Callable[[Subject], Answer]:
-    """Fix every argument but the first. Unlike `partial` and `curry`, it keeps the types. It pickles."""
+    """The operation as a function of its first argument alone, for `bind`, `flow` and `pipe`.
+
+    Unlike `partial` and `curry`, it lets a type checker check the other arguments. It pickles if they do.
+    Nothing is called yet, so it cannot fail.
+
+    >>> handoff = fx.loads('{"name": "Ada", "ssn": "123"}').bind(fx.step(fx.hand_off, {"read": ["name"]}))
+    >>> fx.thaw(handoff.unwrap().view)
+    {'name': 'Ada'}
+    """
     return partial(_on_subject, operation, args, kwargs)
 
 

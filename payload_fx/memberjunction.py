@@ -1,4 +1,8 @@
-"""The nine operations of MemberJunction's PayloadManager."""
+"""The nine operations of MemberJunction's PayloadManager, for programs that are ported from it.
+
+Those that write make a policy of their path lists and go through the same gate as `hand_back`.
+docs/memberjunction.md lists where the results differ from MemberJunction's.
+"""
 
 from typing import Literal
 
@@ -25,7 +29,14 @@ _EVERYTHING = ("*",)
 
 @total
 def extract_downstream_payload(payload: object, paths: Patterns, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """What the patterns let an agent see."""
+    """The part of a payload that these read patterns let an agent see. With no patterns it is empty.
+
+    It fails with `bad_pattern` for a malformed pattern, and as `freeze` does.
+
+    >>> payload = {"customer": {"name": "Ada", "ssn": "123"}, "total": 9}
+    >>> fx.thaw(fx.extract_downstream_payload(payload, ["customer", "!customer.ssn"]).unwrap())
+    {'customer': {'name': 'Ada'}}
+    """
     guard = guard_of(Policy(read=paths), limits)
     return Disclosure(freeze(payload, limits), guard).view
 
@@ -43,7 +54,15 @@ def merge_upstream_payload(
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Outcome:
-    """Merge the document that an agent returned, having seen everything."""
+    """Merge the document that a sub-agent returned into `parent`, where `paths` allow. It gives an `Outcome`.
+
+    A key that the document leaves out is kept, unless `omitted="delete"`. The agent is taken to have seen all
+    of `parent`; if it saw a part, use `hand_off` and `hand_back`. It fails as those two do.
+
+    >>> outcome = fx.merge_upstream_payload({"total": 9}, {"total": 0, "note": "paid"}, ["note"]).unwrap()
+    >>> fx.thaw(outcome.payload), [entry.path for entry in outcome.blocked]
+    ({'total': 9, 'note': 'paid'}, ['total'])
+    """
     require_choice("omitted", omitted, ("keep", "delete"))
     form: Form = "partial" if omitted == "keep" else "whole"
     options = Options(form, strict=strict, atomic=atomic, analysis=analysis)
@@ -63,7 +82,15 @@ def apply_agent_change_request(
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Outcome:
-    """Apply an agent's own change request. `allowed_paths=None` is the absence of a guard."""
+    """Apply an agent's change request to its own payload. It gives an `Outcome`.
+
+    `allowed_paths=None` allows every write, and an empty list none. It fails as `hand_off` and `hand_back`
+    do, such as with `bad_pattern` for a malformed pattern and `bad_reply` for a malformed request.
+
+    >>> request = {"updateElements": {"total": 12}, "removeElements": {"draft": "__DELETE__"}}
+    >>> fx.thaw(fx.apply_agent_change_request({"total": 9, "draft": "x"}, request).unwrap().payload)
+    {'total': 12}
+    """
     options = Options(strict=strict, atomic=atomic, analysis=analysis, ignore_stray_keys=ignore_stray_keys)
     paths = _EVERYTHING if allowed_paths is None else allowed_paths
     return _take(payload, request, paths, agent, options, limits)
@@ -82,14 +109,30 @@ def apply_sub_agent_change_request(
     analysis: Thresholds | None = DEFAULT_THRESHOLDS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Outcome:
-    """Apply a sub-agent's change request. `paths=None` grants nothing."""
+    """Apply a sub-agent's change request to `parent`, where `paths` allow. It gives an `Outcome`.
+
+    `paths=None` allows nothing. It fails as `apply_agent_change_request` does.
+
+    >>> request = {"updateElements": {"note": "paid", "total": 0}}
+    >>> outcome = fx.apply_sub_agent_change_request({"note": "", "total": 9}, request, ["note"]).unwrap()
+    >>> fx.thaw(outcome.payload), [entry.path for entry in outcome.blocked]
+    ({'note': 'paid', 'total': 9}, ['total'])
+    """
     options = Options(strict=strict, atomic=atomic, analysis=analysis, ignore_stray_keys=ignore_stray_keys)
     return _take(parent, request, paths, agent, options, limits)
 
 
 @total
 def apply_payload_scope(payload: object, scope: str | None, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """The part of a payload at a scope."""
+    """The part of a payload at a scope such as "/order". With no scope it is the whole payload.
+
+    It fails with `missing_scope` if nothing is there, with `bad_scope`, and as `freeze` does.
+
+    >>> fx.thaw(fx.apply_payload_scope({"order": {"total": 9}}, "/order").unwrap())
+    {'total': 9}
+    >>> fx.apply_payload_scope({}, "/order").failure().code
+    'missing_scope'
+    """
     whole = freeze(payload, expect(Limits, "limits", limits))
     at, part = locate(whole, parse_scope(scope, limits))
     if part is ABSENT:
@@ -100,7 +143,13 @@ def apply_payload_scope(payload: object, scope: str | None, *, limits: Limits = 
 
 @total
 def reverse_payload_scope(value: object, scope: str | None, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """A value inside one object for each segment of the scope."""
+    """The value inside one object for each segment of the scope.
+
+    It fails with `bad_scope`, and as `freeze` does.
+
+    >>> fx.thaw(fx.reverse_payload_scope({"city": "Oslo"}, "/order/address").unwrap())
+    {'order': {'address': {'city': 'Oslo'}}}
+    """
     return freeze(wrap(freeze(value, expect(Limits, "limits", limits)), parse_scope(scope, limits)), limits)
 
 
@@ -108,7 +157,13 @@ def reverse_payload_scope(value: object, scope: str | None, *, limits: Limits = 
 def transform_change_request_paths(
     request: object, scope: str | None, *, ignore_stray_keys: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> ChangeRequest:
-    """A request that was made inside a scope, as one against the whole payload."""
+    """Rewrite a request that was made inside a scope as a `ChangeRequest` against the whole payload.
+
+    It fails with `bad_scope`, and as `ChangeRequest.from_json` does if the request cannot be read.
+
+    >>> fx.transform_change_request_paths({"updateElements": {"total": 12}}, "/order").unwrap().to_json()
+    {'updateElements': {'order.total': 12}}
+    """
     parsed = _parse(request, limits)
     return prefix_keys(parsed, parse_scope(scope, limits), limits, ignore_stray_keys=ignore_stray_keys)
 
@@ -117,14 +172,27 @@ def transform_change_request_paths(
 def auto_correct_stray_keys(
     request: object, payload: object, *, ignore_stray_keys: bool = False, limits: Limits = DEFAULT_LIMITS
 ) -> ChangeRequest:
-    """Move the keys that stand beside a request's buckets into them."""
+    """A `ChangeRequest` in which the keys that stood beside the buckets have been moved into them.
+
+    The payload tells which bucket a key belongs in, and the request's `notes` list each move. It fails as
+    `ChangeRequest.from_json` does if the request cannot be read, and as `freeze` does.
+
+    >>> fx.auto_correct_stray_keys({"total": 12, "note": "paid"}, {"total": 9}).unwrap().to_json()
+    {'updateElements': {'total': 12}, 'newElements': {'note': 'paid'}}
+    """
     seen = disclosure_of(lend(payload, Policy(read=_EVERYTHING), limits)).seen
     return adopt_strays(_parse(request, limits), seen, limits, ignore=ignore_stray_keys)
 
 
 @total
 def deep_merge(destination: object, source: object, *, limits: Limits = DEFAULT_LIMITS) -> Json:
-    """Objects merge, and anything else in the source wins. `None` on either side gives the other."""
+    """The two values merged: objects key by key, and anything else in `source` wins, lists included.
+
+    If either argument is `None`, it gives the other. No policy is asked. It fails as `freeze` does.
+
+    >>> fx.thaw(fx.deep_merge({"a": {"x": 1}, "tags": [1, 2]}, {"a": {"y": 2}, "tags": [3]}).unwrap())
+    {'a': {'x': 1, 'y': 2}, 'tags': [3]}
+    """
     base, over = freeze(destination, expect(Limits, "limits", limits)), freeze(source, limits)
     return base if over is None else merged(base, over)
 

@@ -1,7 +1,8 @@
-"""A computation as a value. It asks for what it needs from outside, such as the time, and does none of it.
+"""Programs: computations that ask for what they need from outside, such as the time, and do no I/O.
 
-What it asks for is an effect: any value that the one who runs it knows how to answer. The library's programs
-ask for `Now`, `Seed` and `Decision`, and a host may add kinds of its own with `Handler(effects=...)`.
+What a program asks for is an effect: any value that the one who runs it knows how to answer. This keeps the
+core pure, and lets a run be recorded and repeated. The library's programs ask for `Now`, `Seed` and
+`Decision`, and a host may add kinds of its own with `Handler(effects=...)`.
 """
 
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -37,9 +38,11 @@ class Seed:
 
 @frozen
 class Program(Generic[T_co]):
-    """It does nothing until it is run, can be run any number of times, and pickles if its arguments do.
+    """Work that needs a clock, a decider or random bytes, as `turn` and `review` give it. Pass it to `run`.
 
-    Iterating starts a generator that yields effects, is sent their answers, and returns a `Result`.
+    It does nothing until it is run, can be run any number of times, and pickles if its arguments do. To run
+    it by hand, iterate: that starts a generator that yields effects, is sent their answers, and returns a
+    `Result`.
     """
 
     _start: Callable[[], Steps[T_co]]
@@ -51,11 +54,25 @@ class Program(Generic[T_co]):
             return Failure(refusal.problem)
 
     def map(self, function: Callable[[T_co], U]) -> "Program[U]":
-        """A program that gives `function` of this one's value. A failure passes it by."""
+        """A program that gives `function` of this one's value. A failure passes it by.
+
+        >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+        >>> fx.run(fx.review(outcome).map(fx.process_feedback)).unwrap().rejected_paths
+        ('bio',)
+        """
         return Program(partial(_mapped, self, function))
 
     def bind(self, function: "Callable[[T_co], Runnable[U] | Result[U, Problem]]") -> "Program[U]":
-        """Go on with the program or the `Result` that `function` makes of this one's value."""
+        """A program that goes on with the program or `Result` that `function` makes of this one's value.
+
+        If this one fails, `function` is not called. If it gives anything else, the run fails with
+        `bad_option`.
+
+        >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+        >>> settled = fx.run(fx.review(outcome).bind(lambda review: fx.settle(outcome, review))).unwrap()
+        >>> [entry.path for entry in settled.withheld]
+        ['bio']
+        """
         return Program(partial(_bound, self, function))
 
 

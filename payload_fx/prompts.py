@@ -70,7 +70,15 @@ _IN_FULL = 'Write each value in full. Never stand in for content with "..." or "
 
 @total
 def instructions(policy: PolicyLike, form: Form = "request", *, limits: Limits = DEFAULT_LIMITS) -> str:
-    """How to reply in a form, and what may be written, in paths relative to the policy's scope."""
+    """The prompt text that tells a model how to reply in a form, and what the policy lets it write.
+
+    Paths are relative to the policy's scope, and exclusions are never named. It fails with `bad_option` for
+    an unknown form, and as `Policy.from_json` does for a malformed policy.
+
+    >>> text = fx.instructions({"read": ["*"], "write": ["notes"]}, "operations").unwrap()
+    >>> [line for line in text.splitlines() if "notes" in line]
+    ['You may write: notes']
+    """
     require_choice("form", form, get_args(Form))
     return "\n".join([_FORMS[form], _IN_FULL, permissions(guard_of(policy, limits))])
 
@@ -121,9 +129,13 @@ _BUCKETS = {
 
 @total
 def tool_schema(form: Form = "request") -> dict[str, Plain]:
-    """The schema of a tool's arguments, which `hand_back` takes as they come.
+    """The JSON Schema, as a dict, of a tool whose arguments are a reply. `hand_back` takes them unchanged.
 
-    Only that of `operations` survives strict tool calling, which closes free-form objects.
+    Only the schema of `operations` survives strict tool calling, which closes free-form objects. It fails
+    with `bad_option` for an unknown form.
+
+    >>> fx.tool_schema("operations").unwrap()["required"]
+    ['reasoning', 'operations']
     """
     require_choice("form", form, get_args(Form))
     reasoning = _text("Why these changes are made. Say so if you mean to delete or shorten something.")

@@ -1,4 +1,8 @@
-"""Frozen records that travel as plain JSON."""
+"""The base class of the library's frozen records, and their conversion to and from plain JSON.
+
+Records outlive a release in queues, databases and pickles. So a field that is added later has a default, and
+older JSON and pickles load without it.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -43,11 +47,13 @@ class Record(Pickled):
 
     @raising
     def to_json(self) -> dict[str, Plain]:
+        """The record as new dicts and lists, which `json.dumps` can write and `from_json` reads back."""
         data: dict[str, Plain] = _converter().unstructure(self)
         return data
 
     @classmethod
     def from_json(cls, data: object) -> Result[Self, Problem]:
+        """Read what `to_json` gave. It fails with `bad_record`, naming the fields at fault but no values."""
         return attempt(read_record, cls, data)
 
 

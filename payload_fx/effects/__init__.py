@@ -1,1 +1,1 @@
-"""Performing what a program asks for: with a clock and a decider, or from a recording."""
+"""Answers the effects of a program: from a clock and a decider, or from a recording of an earlier run."""

@@ -1,4 +1,7 @@
-"""Calling a decider with a way out: an async one is cancelled, and a blocking one is left behind."""
+"""Calls a decider so that the wait can end at a timeout or a cancellation.
+
+An async decider is cancelled. A blocking one cannot be stopped, so it runs in a thread that is left behind.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator

@@ -1,4 +1,7 @@
-"""Running a program: the one place where a clock is read, a seed is drawn and a decider is called."""
+"""Runs a program by answering its effects with a `Handler`.
+
+Reading the clock, drawing random bytes and calling a decider happen here, so that the programs stay pure.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -37,7 +40,11 @@ def _system_time() -> datetime:
 
 @frozen(kw_only=True)
 class Handler(Pickled):
-    """How `run` answers each effect."""
+    """How `run` answers a program's effects: who decides, which clock is read, and what cancels a review.
+
+    By default `by_keywords` decides and the clock is the system's. `run` checks the fields, not the
+    constructor.
+    """
 
     decide: Decider = by_keywords
     clock: Callable[[], datetime] = _system_time
@@ -55,7 +62,17 @@ _DEFAULT_HANDLER = Handler()
 
 @total
 def run(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> T:
-    """Run a program to its end. The decider runs in a thread, so that it can be abandoned."""
+    """Run a program to its end, and give its value in a `Result`.
+
+    It fails as the program does, with `bad_clock` if the clock raises or gives no aware `datetime`, and with
+    `bad_option` if the handler is malformed or has no function for an effect. A decider that raises or is too
+    slow is no failure: its questions go unanswered. It runs in a thread, so that it can be abandoned.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> handler = fx.Handler(decide=lambda decision: [0.9 for _ in decision.questions])
+    >>> fx.run(fx.review(outcome), handler).unwrap().verdicts[0].status
+    'intended'
+    """
     execution = _start(program, handler)
     for effect in execution.effects():
         if isinstance(effect, Decision):
@@ -70,7 +87,17 @@ def run(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> T:
 
 
 async def run_async(program: Runnable[T], handler: Handler = _DEFAULT_HANDLER) -> Result[T, Problem]:
-    """Like `run`, without blocking the loop. Cancelling the caller's task cancels the decider too."""
+    """Like `run`, with the same results and failures, but it waits for the decider without blocking the loop.
+
+    Cancelling the caller's task cancels the decider too.
+
+    >>> import asyncio
+    >>> async def decide(decision):
+    ...     return [0.1 for _ in decision.questions]
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> asyncio.run(fx.run_async(fx.review(outcome), fx.Handler(decide=decide))).unwrap().verdicts[0].status
+    'unintended'
+    """
     from payload_fx.effects.calls import call_async
 
     try:

@@ -1,4 +1,7 @@
-"""A run as plain JSON, and the same run again from it."""
+"""Records the answers that a program got as plain JSON, and runs it again from them.
+
+A review by a model can so be repeated in a test or an audit, with no model and the same result.
+"""
 
 from datetime import datetime
 from typing import TypeVar
@@ -33,9 +36,15 @@ class _Recording(Record):
 
 @as_program
 def recorded(program: Runnable[T]) -> Steps[tuple[T, dict[str, Plain]]]:
-    """A program that gives the same result, paired with a recording of its effects and their answers.
+    """A program that gives this one's value paired with a recording: its effects and their answers, as JSON.
 
-    It fails with `not_json` if an effect of the host's own gets an answer that is not JSON.
+    Pass the recording to `rerun`. When run, it fails as the program does, and with `not_json` if an effect of
+    the host's own gets an answer that is not JSON.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> review, recording = fx.run(fx.recorded(fx.review(outcome))).unwrap()
+    >>> fx.rerun(fx.review(outcome), recording).unwrap() == review
+    True
     """
     execution = Execution(program)
     taken: list[_Step] = []
@@ -54,7 +63,18 @@ def recorded(program: Runnable[T]) -> Steps[tuple[T, dict[str, Plain]]]:
 
 @total
 def rerun(program: Runnable[T], recording: object) -> T:
-    """Run a program from a recording, with no decider and no clock. It must ask exactly what was recorded."""
+    """Run a program from what `recorded` gave, with no decider and no clock, and give its value.
+
+    It fails with `bad_recording` unless the program asks exactly what was recorded, with `bad_record` if
+    `recording` is no recording, and as the program does.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> _, recording = fx.run(fx.recorded(fx.review(outcome)), fx.Handler(decide=lambda _: [0.9])).unwrap()
+    >>> fx.rerun(fx.review(outcome), recording).unwrap().verdicts[0].probability
+    0.9
+    >>> fx.rerun(fx.review(outcome, reasoning="Another story."), recording).failure().code
+    'bad_recording'
+    """
     execution = Execution(program)
     steps = iter(read_record(_Recording, recording).steps)
     asked_once = 0

@@ -1,4 +1,8 @@
-"""What a decider may give back, and the checked form of it."""
+"""Reads what a decider gave back into a `DecisionResult`, with one `Likelihood` for each question.
+
+A decider is the host's code or a model, and may return anything. Whatever cannot be used leaves a question
+unanswered, with the reason, and never breaks the review.
+"""
 
 from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
@@ -26,7 +30,7 @@ _LONGEST_CAUSE = 500
 
 @frozen
 class Answer:
-    """A decider's probabilities, with what they cost."""
+    """What a decider may return in place of bare probabilities, to name the model and the cost too."""
 
     probabilities: Probabilities
     model: str | None = field(default=None, kw_only=True)
@@ -50,6 +54,8 @@ _Likelihoods: TypeAlias = tuple[Likelihood, ...]
 
 @frozen(kw_only=True)
 class DecisionResult(Record):
+    """What came of asking a decider: one `Likelihood` for each question, and the model, cost and time."""
+
     likelihoods: tuple[Likelihood, ...]
     model: str | None = None
     usage: Json = None

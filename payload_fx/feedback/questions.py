@@ -1,4 +1,7 @@
-"""Findings as questions, and the effect that asks them. A question holds only what the agent could know."""
+"""Turns an outcome's findings into questions, and defines `Decision`, the effect that asks them.
+
+A question may go to an outside model or back to the agent, so it holds only what the agent could know.
+"""
 
 from datetime import UTC, datetime
 
@@ -18,6 +21,8 @@ _LONGEST_TEXT = 4000
 
 @frozen(kw_only=True)
 class Question(Record):
+    """Asks whether the agent meant one suspicious change. It holds sizes and key names, not the values."""
+
     derived = ("text",)
 
     id: str
@@ -41,6 +46,7 @@ class Question(Record):
 
     @property
     def text(self) -> str:
+        """The question in full, as one line for a model or a person."""
         return f"Did the agent intend this change? {self.description}"
 
 
@@ -65,6 +71,7 @@ class Decision(Record):
     """How many more questions the review will ask, in further decisions."""
 
     def elapsed(self, time: datetime) -> float:
+        """The seconds from `asked_at` to `time`."""
         # In UTC, since Python subtracts times of one zone as if daylight saving never changed.
         return (time.astimezone(UTC) - self.asked_at.astimezone(UTC)).total_seconds()
 
@@ -94,9 +101,14 @@ def _with_hints(question: Question) -> str:
 def generate_questions(
     outcome: Outcome, *, reasoning: str | None = None, message: str | None = None
 ) -> tuple[Question, ...]:
-    """One question for each finding, in order, with the ids `change_1`, `change_2` and so on.
+    """A `Question` for each finding, in order, with the ids `change_1`, `change_2` and so on.
 
-    `reasoning` and `message` are searched for `shared_words`, as the reasoning in the reply is.
+    `reasoning` and `message` are searched for `shared_words`, as the reasoning in the reply is. An argument
+    of the wrong type raises `ValueError`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> [(q.id, q.path, q.size_before, q.size_after) for q in fx.generate_questions(outcome)]
+    [('change_1', 'bio', 200, 4)]
     """
     expect(Outcome, "outcome", outcome)
     said = text_option("reasoning", reasoning), outcome.reasoning, text_option("message", message)
@@ -123,7 +135,15 @@ def _question(number: int, finding: Finding, shared: SharedWords) -> Question:
 
 @raising
 def describe_change(finding: Finding) -> str:
-    """One line: what was seen, where, and the first removed keys."""
+    """One line on a finding: what changed, where, and the first removed keys.
+
+    Of a place that the agent could not read in full, it gives only the path. Anything but a `Finding` raises
+    `ValueError`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> print(fx.describe_change(outcome.findings[0]))
+    Content reduced by 98.0% (from 200 to 4 characters) at bio
+    """
     expect(Finding, "finding", finding)
     place = name_place(finding.agent_path)
     if finding.touches_hidden:

@@ -1,4 +1,8 @@
-"""The review: a program that asks for decisions, the verdicts that follow, and what they mean."""
+"""Asks whether an agent meant its suspicious changes, and turns the answers into verdicts.
+
+A review changes nothing. `settle` takes the rejected changes back, or the host keeps them and tells the
+agent.
+"""
 
 from collections.abc import Sequence
 from datetime import UTC, timedelta
@@ -41,6 +45,8 @@ send removed keys under `newElements`, and shortened values in full under `updat
 
 @frozen(kw_only=True)
 class Review(Record):
+    """The questions about one outcome, and the verdict on each. Pass it to `settle` with that outcome."""
+
     questions: tuple[Question, ...]
     verdicts: tuple[Verdict, ...]
     """One for each question, in order."""
@@ -60,10 +66,17 @@ def review_from_answers(
     threshold: float = DEFAULT_THRESHOLD,
     on_unanswered: OnUnanswered = "accept",
 ) -> Review:
-    """Build a review from answers that the host gathered, in order or by question id.
+    """Build a `Review` from answers that the host gathered, in order or by question id.
 
-    An answer is a probability, `True` for intended, `False` for unintended, or `None`.
-    `answers` may also be the result of `query_agent`.
+    An answer is a probability, `True` for intended, `False` for unintended, or `None`. `answers` may also be
+    the result of `query_agent`. It fails with `bad_answer` if they are no list or mapping or answer something
+    that was not asked, and with `bad_option` for another wrong argument.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> fx.review_from_answers(outcome, {"change_1": False}).unwrap().verdicts[0].status
+    'unintended'
+    >>> fx.review_from_answers(outcome, {"change_2": False}).failure().code
+    'bad_answer'
     """
     check_request(outcome, on_unanswered)
     questions = generate_questions(outcome)
@@ -133,6 +146,8 @@ def _edit_facts(edit: Edit) -> list[str]:
 
 @frozen
 class Feedback(Record):
+    """The paths that a review accepted and those that it rejected, as `process_feedback` gives them."""
+
     derived = ("requires_revision",)
 
     accepted_paths: tuple[str, ...]
@@ -140,11 +155,18 @@ class Feedback(Record):
 
     @property
     def requires_revision(self) -> bool:
+        """Whether any change was rejected."""
         return bool(self.rejected_paths)
 
 
 @raising
 def process_feedback(review: Review) -> Feedback:
+    """A review's paths, sorted into accepted and rejected. Anything but a `Review` raises `ValueError`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> fx.process_feedback(fx.review_from_answers(outcome, [False]).unwrap())
+    Feedback(accepted_paths=(), rejected_paths=('bio',))
+    """
     expect(Review, "review", review)
     # One text can have several verdicts. It counts as accepted only if all of them are.
     rejected = dict.fromkeys(verdict.path for verdict in review.verdicts if not verdict.accepted)
@@ -154,7 +176,16 @@ def process_feedback(review: Review) -> Feedback:
 
 @raising
 def build_unintended_changes_message(review: Review) -> str | None:
-    """The text for an agent whose rejected changes were kept. After `settle`, send the receipt instead."""
+    """The text that asks an agent to confirm or mend its rejected changes, or `None` if there are none.
+
+    It is for a host that keeps those changes. After `settle`, send the receipt instead. Anything but a
+    `Review` raises `ValueError`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> text = fx.build_unintended_changes_message(fx.review_from_answers(outcome, [False]).unwrap())
+    >>> print(text.splitlines()[0])
+    These changes from your last step may not have been intended:
+    """
     expect(Review, "review", review)
     pairs = zip(review.questions, review.verdicts, strict=False)
     doubted = [f"{asked.description} ({_doubt(verdict)})" for asked, verdict in pairs if not verdict.accepted]
@@ -183,9 +214,17 @@ def review(
     prompt_name: str = _PROMPT_NAME,
     temperature: float = _TEMPERATURE,
 ) -> Steps[Review]:
-    """Ask whether the agent meant each suspicious change. Give the program to `run` or `run_async`.
+    """A program that asks whether the agent meant each suspicious change. `run` gives its `Review`.
 
-    `reasoning` and `message` are what the agent said in this step, beside the reasoning in its reply.
+    `reasoning` and `message` are what the agent said in this step, beside the reasoning in its reply. A
+    change counts as intended if its probability reaches `threshold`. If the decider fails or takes over
+    `timeout` seconds, `on_unanswered` decides. When run, it fails with `bad_option` or `bad_clock`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> fx.run(fx.review(outcome)).unwrap().verdicts[0].status
+    'unintended'
+    >>> fx.run(fx.review(outcome, reasoning="I shortened the bio.")).unwrap().verdicts[0].status
+    'intended'
     """
     check_request(outcome, on_unanswered)
     said, told = text_option("reasoning", reasoning), text_option("message", message)
@@ -220,7 +259,18 @@ def query_agent(
     prompt_name: str = _PROMPT_NAME,
     temperature: float = _TEMPERATURE,
 ) -> Steps[DecisionResult]:
-    """Get one likelihood for each question from decisions of `max_questions` each, within one `timeout`."""
+    """A program that puts questions to the handler's decider. `run` gives its `DecisionResult`.
+
+    This is the asking part of `review`, without the verdicts. The decider gets `max_questions` at a time, and
+    `timeout` seconds for all of them. If it fails, each likelihood has a `reason` in place of a probability.
+    When run, the program fails with `bad_option` or `bad_clock`.
+
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> program = fx.query_agent(fx.generate_questions(outcome))
+    >>> [answer] = fx.run(program, fx.Handler(decide=lambda _: [0.9])).unwrap().likelihoods
+    >>> answer.question_id, answer.probability
+    ('change_1', 0.9)
+    """
     if not isinstance(questions, Sequence) or not all(isinstance(q, Question) for q in questions):
         raise Refusal("bad_option", "`questions` is what `generate_questions` gave")
     if type(max_questions) is not int or max_questions < 1:

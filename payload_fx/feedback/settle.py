@@ -13,6 +13,12 @@ def settle(outcome: Outcome, review: Review) -> Outcome:
     An edit behind two findings is withheld if either is rejected, and so is one that stands or falls with it:
     the other half of a move, or all of an atomic reply. It fails with `wrong_review` if the review is of
     another outcome, and as `hand_back` does if the edits that stay would break the schema or a limit.
+
+    >>> payload, reply = {"bio": "word " * 40, "age": 36}, {"updateElements": {"bio": "word", "age": 37}}
+    >>> outcome = fx.apply_agent_change_request(payload, reply).unwrap()
+    >>> settled = fx.settle(outcome, fx.review_from_answers(outcome, [False]).unwrap()).unwrap()
+    >>> [edit.path for edit in settled.edits], [entry.path for entry in settled.withheld]
+    (['age'], ['bio'])
     """
     _require_match(outcome, review)
     if outcome.verdicts or not review.verdicts:

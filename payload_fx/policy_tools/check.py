@@ -29,7 +29,7 @@ _Faults: TypeAlias = dict[int, tuple[Kind, str]]
 
 @frozen
 class PolicyIssue(Record):
-    """For the host: it names exclusions and hidden keys."""
+    """A likely mistake, from `check_policies`. It is for the host: it names exclusions and hidden keys."""
 
     kind: Kind
     agents: tuple[str, ...]
@@ -49,7 +49,16 @@ def check_policies(
     max_steps: int = DEFAULT_STEPS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[PolicyIssue, ...]:
-    """Patterns that do nothing, places that can be written but not read, and places with several writers."""
+    """Likely mistakes in policies, found with a sample payload, as a tuple of `PolicyIssue`.
+
+    Among them are patterns that do nothing, places that an agent can write but not read, and places with
+    several writers. It fails as `Policy.from_json` and `freeze` do, with `bad_policy` for an empty list, and
+    with `too_complex` after `max_steps`.
+
+    >>> issues = fx.check_policies({"notes": ""}, {"agent": "clerk", "read": ["notes", "ntoes"]}).unwrap()
+    >>> [(issue.kind, issue.pattern) for issue in issues]
+    [('matches_nothing', 'ntoes')]
+    """
     guards, budget = named_guards(policies, limits), Budget(max_steps)
     sample = freeze(payload, limits)
     root = survey(sample, list(guards.values()))

@@ -57,7 +57,17 @@ def widening(
     max_steps: int = DEFAULT_STEPS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> tuple[Widening, ...]:
-    """What `policy` allows and `baseline` does not, as one example of each kind. None means no wider."""
+    """What `policy` allows and `baseline` does not, as a tuple with one `Widening` of each kind.
+
+    An empty tuple means that it is no wider, for any payload. It fails as `Policy.from_json` does, and with
+    `too_complex` if `max_steps` pass before any example is found.
+
+    >>> old, new = {"read": ["*", "!ssn"]}, {"read": ["*"]}
+    >>> [(found.kind, found.path) for found in fx.widening(new, old).unwrap()]
+    [('read', 'ssn')]
+    >>> fx.widening(old, new).unwrap()
+    ()
+    """
     new, old = guard_of(policy, limits), guard_of(baseline, limits)
     budget = reach.Budget(max_steps)
     found: dict[Kind, Widening] = {}

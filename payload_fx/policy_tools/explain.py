@@ -1,4 +1,4 @@
-"""The verdict on one place, and the pattern behind it."""
+"""Tells whether a policy allows one operation at one place, and which pattern decides that."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -33,7 +33,7 @@ _WORDING: dict[Why, str] = {
 
 @frozen
 class Explanation(Record):
-    """For the host: it names exclusions."""
+    """The answer of `explain`, which prints as a sentence. It is for the host, since it names exclusions."""
 
     derived = ("allowed",)
 
@@ -49,6 +49,7 @@ class Explanation(Record):
 
     @property
     def allowed(self) -> bool:
+        """Whether the operation is granted. `exceptions` and `rules` may still stop a part of it."""
         return self.reason == "granted"
 
     def __str__(self) -> str:
@@ -67,10 +68,15 @@ def explain(
     payload: object = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Explanation:
-    """Whether a policy allows an operation at an absolute path, and why.
+    """Whether a policy allows an operation at a path from the payload's root, and why, as an `Explanation`.
 
-    `payload` tells whether digits in the path are an index or a key. Otherwise only quoted ones are a key.
-    It also gives selectors their items. Without it none is selected, and they are listed as exceptions.
+    `payload` tells whether digits in the path are an index or a key. Otherwise only quoted ones are a key. It
+    also gives selectors their items. Without it none is selected, and they are listed as exceptions. It fails
+    with `bad_path`, with `bad_option` for an unknown operation, and as `Policy.from_json` and `freeze` do.
+
+    >>> answer = fx.explain({"write": ["order", "!order.total"]}, "order.total", "update").unwrap()
+    >>> answer.allowed, answer.reason, answer.rule
+    (False, 'excluded', '!order.total')
     """
     guard = guard_of(policy, limits)
     require_choice("operation", operation, get_args(Operation))

@@ -36,7 +36,15 @@ _Common: TypeAlias = tuple[Part | _OnlyIndex, ...]
 def narrow(
     policy: PolicyLike, parent: PolicyLike, *, max_steps: int = DEFAULT_STEPS, limits: Limits = DEFAULT_LIMITS
 ) -> Policy:
-    """An ordinary policy that allows only what both `policy` and `parent` allow."""
+    """A `Policy` that allows only what both `policy` and `parent` allow, for an agent that works for another.
+
+    It fails as `Policy.from_json` does, with `bad_scope` if neither scope lies inside the other, with
+    `bad_policy` if the two schemas cannot be joined, and with `too_complex` after `max_steps`.
+
+    >>> narrowed = fx.narrow({"read": ["*"], "write": ["*"]}, {"read": ["order"], "write": ["order.note"]})
+    >>> narrowed.unwrap().read, narrowed.unwrap().write
+    (('order',), ('order.note',))
+    """
     child, above = guard_of(policy, limits), guard_of(parent, limits)
     budget = Budget(max_steps)
     inner, outer = (child, above) if len(child.scope) >= len(above.scope) else (above, child)

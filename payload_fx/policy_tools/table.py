@@ -149,6 +149,8 @@ class Access(Record):
 
 @frozen
 class AccessRow(Record):
+    """One place of an `AccessTable`, and what each agent may do there."""
+
     path: str
     access: tuple[Access, ...]
     """One for each agent, in the table's order."""
@@ -156,7 +158,7 @@ class AccessRow(Record):
 
 @frozen
 class AccessTable(Record):
-    """For the host: it names hidden keys."""
+    """Who may do what, by place and agent. It prints as a table, for the host: it names hidden keys."""
 
     agents: tuple[str, ...]
     rows: tuple[AccessRow, ...]
@@ -181,7 +183,17 @@ def access_table(
     depth: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> AccessTable:
-    """A row for each top-level place of a sample, and for the parts of those that an agent has in part."""
+    """An `AccessTable` of what each agent may read and write in a sample payload.
+
+    It has a row for each top-level place, and down to `depth`, for the parts of those that an agent has in
+    part. It fails as `Policy.from_json` and `freeze` do, with `bad_policy` for an empty list, and with
+    `bad_option` for a `depth` below 1.
+
+    >>> clerk = {"agent": "clerk", "read": ["*"], "write": ["note"]}
+    >>> table = fx.access_table({"note": "", "total": 9}, [clerk]).unwrap()
+    >>> [(row.path, row.access[0].read, row.access[0].update) for row in table.rows]
+    [('note', 'all', 'all'), ('total', 'all', 'none')]
+    """
     if depth is not None and (not isinstance(depth, int) or depth < 1):
         raise Refusal("bad_option", "`depth` is a whole number above 0, or None for no limit")
     guards = named_guards(policies, limits)

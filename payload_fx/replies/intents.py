@@ -19,7 +19,10 @@ from payload_fx.values import ABSENT, Json, JsonList, JsonMap, Slot, make_list, 
 
 @frozen
 class Note(Placed):
-    """The agent reads the message, so it holds nothing of the payload that is not in its view."""
+    """Says that a part of a reply was repaired, skipped, or applied with a warning. `code` tells which.
+
+    The agent reads the message, so it holds nothing of the payload that is not in its view.
+    """
 
     code: NoteCode
     at: Location

@@ -1,4 +1,7 @@
-"""Does the agent speak of this kind of change, at this place, and of about this size?"""
+"""The default decider, which rates each suspicious change by what the agent said about it.
+
+It looks for a sentence that names this kind of change, at this place, and of about this size.
+"""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +37,16 @@ _FILLER = frozenset(
 
 @cached()
 def by_keywords(decision: Decision) -> Answer:
-    """Judge by English keywords, with no model or network. What they cannot read is left unanswered."""
+    """The default decider. It checks changes against the agent's words by English keywords, with no model.
+
+    It gives an `Answer` with a probability for each question, or `None` for one that keywords cannot decide.
+
+    >>> from payload_fx.deciders import by_keywords
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> program = fx.review(outcome, reasoning="I did not shorten the bio.")
+    >>> fx.run(program, fx.Handler(decide=by_keywords)).unwrap().verdicts[0].status
+    'unintended'
+    """
     reasoning = "\n".join(text for text in (decision.reasoning, decision.request_reasoning) if text)
     said = clauses(f"{reasoning}\n{decision.message or ''}")
     if said and not _is_english(said):

@@ -1,4 +1,4 @@
-"""What the agent's sentences say: a phrase for a change, its place, and whether it is done or denied."""
+"""Finds each mention of a change in an agent's words: its phrase, its place, and if it is done or denied."""
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile

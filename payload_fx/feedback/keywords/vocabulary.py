@@ -1,4 +1,4 @@
-"""How agents speak of changes, in English."""
+"""The English words and phrases that `by_keywords` looks for, grouped by kind of change."""
 
 from functools import cache
 

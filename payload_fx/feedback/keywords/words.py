@@ -1,4 +1,4 @@
-"""Text as clauses of word stems."""
+"""Splits text into clauses of word stems, so that a keyword matches in any of its inflections."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""A change request, taken out of whatever a model wrapped it in."""
+"""Parses a change request into a `ChangeRequest`, and writes one back as JSON.
+
+Models wrap a request in envelopes and misspell its buckets. What is repaired here gets a note.
+"""
 
 from collections.abc import Mapping
 from typing import Final
@@ -25,7 +28,7 @@ _BY_SPELLING = {name.lower(): name for name in (*BUCKETS, _ENVELOPE)} | {"setfie
 
 @frozen(repr=False)
 class ChangeRequest(Record):
-    """Its JSON is the wire form, which leaves the notes out."""
+    """A parsed reply in the `request` form. `hand_back` takes it as it takes the JSON."""
 
     buckets: JsonMap = EMPTY_MAP
     """By wire name, such as `updateElements`."""
@@ -36,10 +39,19 @@ class ChangeRequest(Record):
 
     @raising
     def to_json(self) -> dict[str, Plain]:
+        """The request as a model would send it, in new dicts and lists. The notes are left out."""
         return wire_form(self, exact=False)
 
     @classmethod
     def from_json(cls, data: object) -> "Result[ChangeRequest, Problem]":
+        """Parse a request from its JSON, or from a model's text that holds it.
+
+        It fails with `bad_reply` if that has another shape, with `bad_json` or `ambiguous_reply` for text
+        that does not hold one JSON document, and as `freeze` does.
+
+        >>> fx.ChangeRequest.from_json('{"updateElements": {"total": 12}}').unwrap().buckets
+        JsonMap({'updateElements': {'total': 12}})
+        """
         return attempt(lambda: parse_request(receive(data, DEFAULT_LIMITS), DEFAULT_LIMITS))
 
     def __repr__(self) -> str:
