@@ -140,11 +140,13 @@ class Problem(Exception):
         return Problem, (self.code, self.message, self.path, self.details)
 
     def to_json(self) -> dict[str, object]:
+        """The problem as plain data, with its `details`."""
         details = [detail.to_json() for detail in self.details]
         return {"code": self.code, "message": self.message, "path": self.path, "details": details}
 
     @staticmethod
     def from_json(data: object) -> "Result[Problem, Problem]":
+        """Read what `to_json` gave. It fails with `bad_record` unless `code` and `message` are text."""
         return attempt(_read_problem, data)
 
 

@@ -174,6 +174,7 @@ class Policy(Record):
         return evolve(self, **fields)
 
     def to_json(self) -> dict[str, Plain]:
+        """The policy as new dicts and lists, which `from_json` and every `policy` argument take."""
         optional = {"scope": self.scope, "keys": self.keys, "schema": self.schema, "vars": self.vars}
         optional |= {"rules": self.rules, "mask": self.mask}
         present = {name: thaw(value) for name, value in optional.items() if value is not None}
@@ -182,13 +183,32 @@ class Policy(Record):
 
     @classmethod
     def from_json(cls, data: object, *, limits: Limits = DEFAULT_LIMITS) -> "Result[Policy, Problem]":
+        """Read a policy and check it now, not at its first use. It gives the `Policy`.
+
+        It fails with `bad_policy` for an unknown or malformed field, with `bad_pattern` or `bad_scope`, and
+        with `too_large` or `too_deep` past the `limits`. Whether its `schema` is valid shows only in
+        `hand_back` or `check_policies`.
+
+        >>> fx.Policy.from_json({"read": ["notes"]}).unwrap().read
+        ('notes',)
+        >>> fx.Policy.from_json({"reads": ["notes"]}).failure().code
+        'bad_policy'
+        """
         return attempt(lambda: guard_of(data, limits).policy)
 
     @classmethod
     def from_memberjunction(
         cls, record: object, *, role: Literal["sub_agent", "self"] = "sub_agent"
     ) -> "Result[Policy, Problem]":
-        """Read an agent's stored fields, as a sub-agent or for its own changes."""
+        """The `Policy` in a MemberJunction agent's stored fields, as a sub-agent or for its own changes.
+
+        It fails with `bad_option` for another `role`, and as `from_json` does.
+
+        >>> record = {"PayloadDownstreamPaths": '["order"]', "PayloadUpstreamPaths": '["order.note"]'}
+        >>> policy = fx.Policy.from_memberjunction(record).unwrap()
+        >>> policy.read, policy.write
+        (('order',), ('order.note',))
+        """
         return attempt(policy_fields, record, role).bind(cls.from_json)
 
     @classmethod

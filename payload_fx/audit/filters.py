@@ -15,7 +15,10 @@ from payload_fx.values import ABSENT, Json, JsonMap, Slot, dumps, equal, freeze
 
 
 class Filters(TypedDict, total=False):
-    """An entry must pass all that are given."""
+    """The keywords by which an `Audit`'s methods choose entries.
+
+    An entry must pass all that are given.
+    """
 
     agent: str | Collection[str] | None
     """The agent, or the person who edited, approved, denied or erased. Several names mean any of them."""

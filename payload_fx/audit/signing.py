@@ -72,6 +72,7 @@ class SignedHead:
         return self.head
 
     def to_json(self) -> dict[str, Plain]:
+        """The signed head as a dict, to keep or publish. It holds no key and nothing of the payload."""
         signed = {"id": self.id, **self.head.to_json(), "time": _spelled(self.time)}
         return {"format": _FORMAT, "version": _VERSION, **signed, "signature": self.signature}
 

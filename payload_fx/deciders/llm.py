@@ -20,14 +20,20 @@ def by_llm(
     output: Output = "auto",
     retries: int = 0,
 ) -> Decider:
-    """Ask a model about all the changes in one request.
+    """Make a decider, for `Handler(decide=...)`, that asks a model about a decision's changes in one request.
 
-    `model` is a pydantic-ai name such as "openai:gpt-6.1-terra", a pydantic-ai `Model`, or with
-    `base_url`, the name that an OpenAI-compatible server knows. `output` is how the answer's shape is
-    enforced, and `retries` is how often a failed request is sent again within the timeout.
+    `model` is a pydantic-ai name such as "openai:gpt-6.1-terra", a pydantic-ai `Model`, or with `base_url`,
+    the name that an OpenAI-compatible server knows. `output` is how the answer's shape is enforced, and
+    `retries` is how often a failed request is sent again within the timeout.
 
-    A missing extra or key, an unknown provider or a wrong option raises here, since later it would only
-    leave every change unanswered.
+    Without the extra `llm` it raises `ImportError`. A missing key, an unknown provider or a wrong option
+    raises `ValueError` here, since later it would only leave every change unanswered.
+
+    >>> from pydantic_ai.models.test import TestModel
+    >>> decide = by_llm(TestModel(custom_output_args={"change_1": 90}))  # It stands in for a real model.
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> fx.run(fx.review(outcome), fx.Handler(decide=decide)).unwrap().verdicts[0].probability
+    0.9
     """
     try:
         from payload_fx.deciders.llm_request import ask, check, connect

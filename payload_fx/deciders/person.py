@@ -19,9 +19,17 @@ _SHARE_OF_TIMEOUT = 0.95
 
 
 def by_person(*, input: TextIO | None = None, output: TextIO | None = None) -> Decider:
-    """Show the agent's words and ask about each change, on standard input and standard error by default.
+    """Make a decider, for `Handler(decide=...)`, that asks a person about each change.
 
-    The review's timeout holds for a person too, so pass `timeout=None` to `review` to wait for them.
+    It shows the agent's words on `output` and reads y, n or s from `input`: by default, standard error and
+    standard input. What is left at the input's end or at the review's timeout goes unanswered, so pass
+    `timeout=None` to `review` to wait for the person.
+
+    >>> from io import StringIO
+    >>> decide = by_person(input=StringIO("n"), output=StringIO())
+    >>> outcome = fx.apply_agent_change_request({"bio": "word " * 40}, {"bio": "word"}).unwrap()
+    >>> fx.run(fx.review(outcome, timeout=None), fx.Handler(decide=decide)).unwrap().verdicts[0].status
+    'unintended'
     """
 
     async def decide(decision: Decision) -> Answer:

@@ -21,12 +21,15 @@ class Placed(Record):
 
     @property
     def path(self) -> str:
+        """The place `at` as text, such as "items[0].price". The root is the empty text."""
         return format_path(self.at)
 
 
 @frozen(repr=False, eq=False)
 class Edit(Placed):
-    """`at` is a position in the payload as it was before any edit of the same batch.
+    """One change to a payload: an add, update, delete or move, with the values `before` and `after` it.
+
+    `at` is a position in the payload as it was before any edit of the same batch.
 
     An added list item goes before the old index that ends `at`, and a moved one before the old index `to`.
     The old length means the end, and several items at one index keep their order.
@@ -71,10 +74,12 @@ class AboutEdit(Record):
 
     @property
     def op(self) -> Op:
+        """What the edit does: "add", "update", "delete" or "move"."""
         return self.edit.op
 
     @property
     def path(self) -> str:
+        """The edit's place as text, from the payload's root."""
         return self.edit.path
 
 

@@ -25,6 +25,8 @@ AgentPath = NewType("AgentPath", str)
 
 @frozen
 class Origin(Record):
+    """Where one of an outcome's edits came from, and which others it stands or falls with."""
+
     at: HandedAt
     """Where the agent aimed the edit."""
     groups: tuple[int, ...] = ()

@@ -19,7 +19,10 @@ class _Stored(Record):
 
 @frozen(repr=False)
 class Handoff:
-    """For the host alone: it holds the whole payload. The agent gets `view`."""
+    """What `hand_off` gives and `hand_back` takes: a payload, an agent's policy, and that agent's view.
+
+    It holds the whole payload, so keep it on the host. The agent gets `view`.
+    """
 
     payload: Json
     policy: Policy
@@ -28,13 +31,21 @@ class Handoff:
 
     @property
     def view(self) -> Json:
+        """All that the agent may see: the readable part of its scope, with masks applied."""
         return self._disclosure.view
 
     def to_json(self) -> dict[str, Plain]:
+        """The hand-off as plain data, to store until the reply comes. It holds the hidden values too."""
         return _Stored(self.payload, self.policy, asdict(self.limits)).to_json()
 
     @classmethod
     def from_json(cls, data: object) -> "Result[Handoff, Problem]":
+        """Read what `to_json` gave. It fails with `bad_record`, and as `hand_off` does.
+
+        >>> stored = fx.hand_off({"name": "Ada", "ssn": "123"}, {"read": ["name"]}).unwrap().to_json()
+        >>> fx.Handoff.from_json(stored).unwrap().view
+        JsonMap({'name': 'Ada'})
+        """
         return attempt(_restore, data)
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -30,7 +30,10 @@ _HEAD = re.compile(r"([1-9][0-9]{0,17}):([0-9a-f]{64})")
 
 @frozen
 class Head(Record):
-    """Kept where a ledger's writers cannot reach, it shows a later rewrite. It prints as `length:hash`."""
+    """A ledger's length and the hash of its last entry. It prints as `length:hash`.
+
+    Keep it where the ledger's writers cannot reach, and `verify(head=...)` shows a later rewrite.
+    """
 
     length: int
     hash: str
@@ -45,17 +48,21 @@ class Head(Record):
         return f"{self.length}:{self.hash}"
 
     def to_json(self) -> dict[str, Plain]:
+        """Its `length` and `hash` as a dict."""
         return {"length": self.length, "hash": self.hash}
 
     @staticmethod
     def from_json(data: object) -> "Result[Head, Problem]":
-        """It takes the printed form too."""
+        """Read what `to_json` gave, or the printed form. It fails with `bad_head`."""
         return attempt(read_head, data)
 
 
 @frozen
 class Entry(Pickled):
-    """`line` is the entry itself. All else is read from it. What format 1 lacks is `None` or empty there."""
+    """One step in a ledger: who did what to the payload, when and why.
+
+    `line` is the entry itself. All else is read from it. What format 1 lacks is `None` or empty there.
+    """
 
     line: str = field(repr=False)
     number: int
@@ -84,6 +91,7 @@ class Entry(Pickled):
 
     @property
     def is_spliced(self) -> bool:
+        """Whether it stores a long text's changed passages in place of the whole text. See `edits_on`."""
         return self.format == 2 and '"splices":' in self.line
 
     def edits_on(self, *, before: Slot = ABSENT, after: Slot = ABSENT) -> tuple[Edit, ...]:
@@ -107,6 +115,7 @@ class Entry(Pickled):
 
     @property
     def format(self) -> Literal[1, 2]:
+        """The ledger format that its line is in."""
         return 2 if self.line.startswith(format2.OPENING) else 1
 
     @cached_property
@@ -115,10 +124,12 @@ class Entry(Pickled):
 
     @property
     def kind(self) -> Kind:
+        """What it records, such as "start", "reply" or "revert"."""
         return _KINDS[self._label.kind if self._label else str(self.content["kind"])]
 
     @property
     def ledger_id(self) -> str | None:
+        """The id of its ledger."""
         return self._label.id if self._label else None
 
     @property
@@ -128,10 +139,12 @@ class Entry(Pickled):
 
     @property
     def request_id(self) -> str | None:
+        """The name that the host gave the request, so that a repeat writes nothing."""
         return self._label.request_id if self._label else None
 
     @property
     def context(self) -> Json:
+        """The JSON that the host kept with it, such as a trace id."""
         return self._added("context")
 
     @property
@@ -153,6 +166,7 @@ class Entry(Pickled):
 
     @property
     def holds(self) -> tuple[str, ...]:
+        """The ids of its `pending` edits."""
         return tuple(held.id for held in self.pending)
 
     @property
@@ -180,14 +194,17 @@ class Entry(Pickled):
 
     @property
     def time(self) -> datetime:
+        """When it was recorded, as an aware `datetime`."""
         return datetime.fromisoformat(str(self.content["time"]))
 
     @property
     def agent(self) -> str | None:
+        """The name of the agent that it is about, if there is one."""
         return self._text("agent")
 
     @property
     def reasoning(self) -> str | None:
+        """The reason that the agent or the host gave, if any."""
         return self._text("reasoning")
 
     @property
@@ -197,10 +214,12 @@ class Entry(Pickled):
 
     @property
     def previous(self) -> str | None:
+        """The hash of the entry before it, or `None` for the first."""
         return self._text("previous")
 
     @property
     def reverts(self) -> int | None:
+        """The number of the entry that a `revert` undoes."""
         number = self.content.get("reverts") if self.kind == "revert" else None
         return number if isinstance(number, int) else None
 
@@ -218,12 +237,15 @@ class Entry(Pickled):
         return attempt(restore_outcome, self, before, handed)
 
     def to_json(self) -> dict[str, Plain]:
+        """A dict that holds its `line`."""
         # As text, since queues and databases reorder keys and respell numbers, and the hash is over bytes.
         return {"line": self.line}
 
     @staticmethod
     def from_json(data: object) -> "Result[Entry, Problem]":
-        """It takes the bare line too, and checks its hash."""
+        """Read what `to_json` gave, or the bare line. It fails with `bad_entry`, `bad_hash` or
+        `newer_version`.
+        """
         return attempt(read_entry, data)
 
     def _added(self, name: str) -> Json:

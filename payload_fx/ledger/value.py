@@ -21,7 +21,10 @@ Seeded: TypeAlias = bytes | str | None
 
 @frozen(repr=False)
 class Ledger(Pickled):
-    """For the host alone: it holds the whole payload, and all that it ever held."""
+    """A payload and the hash-chained entries that led to it. `start_ledger` makes one.
+
+    It is for the host alone: it holds the whole payload, and all that it ever held.
+    """
 
     entries: PVector[Entry]
     payload: Json = field(eq=False)
@@ -33,11 +36,12 @@ class Ledger(Pickled):
 
     @property
     def format(self) -> Literal[1, 2]:
+        """The ledger format that its entries are in."""
         return self.entries[-1].format
 
     @property
     def id(self) -> str | None:
-        """`None` in format 1."""
+        """The id that every entry carries, or `None` in format 1."""
         return self.entries[-1].ledger_id
 
     @property
@@ -65,14 +69,16 @@ class Ledger(Pickled):
 
     @property
     def head(self) -> Head:
+        """Its length and last hash, to keep apart from it and pass to `verify` later."""
         return self.entries[-1].head
 
     def to_json(self) -> dict[str, Plain]:
+        """A dict whose `entries` are its lines of text."""
         return {"entries": [entry.line for entry in self.entries]}
 
     @staticmethod
     def from_json(data: object) -> "Result[Ledger, Problem]":
-        """It takes a bare list of entries too. The chain is checked and replayed."""
+        """Read what `to_json` gave, or a list of entries. It fails as `verify` does without a key."""
         return attempt(lambda: gather(checked_steps(lines_in(data))))
 
     def __repr__(self) -> str:

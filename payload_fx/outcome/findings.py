@@ -24,7 +24,10 @@ Signal: TypeAlias = Literal[
 
 @frozen(kw_only=True)
 class Finding(Placed):
-    """It holds sizes, types and key names, and never a value."""
+    """A change that landed and looks like an accident, such as a text that lost most of its length.
+
+    It holds sizes, types and key names, and never a value. `review` asks whether the change was meant.
+    """
 
     kind: Kind
     severity: Severity
@@ -54,7 +57,10 @@ class Finding(Placed):
 
 @frozen(kw_only=True)
 class Thresholds(Record):
-    """Lengths are in characters. A loss is a percentage, and counts when it is exceeded."""
+    """How large a loss must be to become a `Finding`. Pass it as `analysis`.
+
+    Lengths are in characters. A loss is a percentage, and counts when it is exceeded.
+    """
 
     long_text: int = 100
     text_loss: float = 70

@@ -17,7 +17,7 @@ from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, Slot
 
 @frozen
 class Applied(Record):
-    """A subtree added or deleted is one edit, and a move is an update."""
+    """How many edits of each kind landed. A subtree added or deleted is one edit, and a move is an update."""
 
     additions: int
     updates: int
@@ -26,7 +26,10 @@ class Applied(Record):
 
 @frozen(kw_only=True)
 class Outcome(Record):
-    """For the host: it holds hidden values too. Only `receipt` is for the agent."""
+    """What came of one reply: the new `payload`, the `edits` that landed, and what did not land and why.
+
+    It is for the host, since it holds hidden values too. Only `receipt` is for the agent.
+    """
 
     derived = ("agent", "applied", "requires_feedback", "receipt")
 
@@ -63,10 +66,12 @@ class Outcome(Record):
 
     @property
     def agent(self) -> str | None:
+        """The agent's name in its policy, or `None`."""
         return self.policy.agent
 
     @property
     def applied(self) -> Applied:
+        """The numbers of additions, updates and deletions that landed."""
         ops = [edit.op for edit in self.edits]
         return Applied(ops.count("add"), ops.count("update") + ops.count("move"), ops.count("delete"))
 
@@ -84,7 +89,14 @@ class Outcome(Record):
 
     @property
     def receipt(self) -> str:
-        """What the agent is told: what did not land, why, and what it may write."""
+        """What the agent is told: what did not land, why, and what it may write.
+
+        >>> handoff = fx.hand_off({"note": "", "total": 9}, {"read": ["*"], "write": ["note"]}).unwrap()
+        >>> print(fx.hand_back(handoff, {"updateElements": {"total": 0}}).unwrap().receipt)
+        Blocked:
+        - total: you may not update this
+        You may write: note
+        """
         return write_receipt(
             self.policy, self.blocked, self.conflicts, self.withheld, self.notes, self.pending
         )

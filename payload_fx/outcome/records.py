@@ -85,6 +85,8 @@ Status: TypeAlias = Literal["intended", "unintended", "unanswered"]
 
 @frozen(kw_only=True)
 class Verdict(Placed):
+    """A review's answer on one suspicious change: whether it was meant, and whether it stays."""
+
     question_id: str
     at: Location
     status: Status

@@ -88,7 +88,17 @@ def sections(outcome: Outcome, *, with_values: bool) -> dict[Topic, list[Line]]:
 
 @raising
 def render(outcome: Outcome, *, verbose: bool = False) -> str:
-    """The log text. It holds payload values, clipped, only when `verbose`."""
+    """An outcome as text for the host's log. Anything but an `Outcome` raises `ValueError`.
+
+    It holds payload values, clipped, only when `verbose`. It may name hidden places, so send the agent the
+    outcome's `receipt` instead.
+
+    >>> outcome = fx.apply_agent_change_request({"total": 9}, {"updateElements": {"total": 12}}).unwrap()
+    >>> print(fx.render(outcome, verbose=True))
+    0 added, 1 updated, 0 deleted
+    Changed
+      ~ total  9 -> 12
+    """
     expect(Outcome, "outcome", outcome)
     text = [summary(outcome)]
     for topic, lines in sections(outcome, with_values=verbose).items():

@@ -40,10 +40,12 @@ class Agent:
 
     @property
     def policy(self) -> Policy:
+        """The `Policy` that its reads and changes are held to."""
         return self._policy
 
     @property
     def form(self) -> Form:
+        """The reply form that `change` expects, unless it is given another."""
         return self._settings.form
 
     @property

@@ -104,10 +104,12 @@ class Session:
 
     @property
     def id(self) -> str:
+        """The name of its ledger in the store."""
         return self._id
 
     @property
     def store(self) -> Store:
+        """The `Store` that keeps its ledger."""
         return self._shell.follower.store
 
     @property
@@ -117,6 +119,7 @@ class Session:
 
     @property
     def head(self) -> Head:
+        """The length and last hash of the ledger, as far as this session has read it. See `refresh`."""
         return self._recent().last.head
 
     @property

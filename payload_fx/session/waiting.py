@@ -30,6 +30,7 @@ class Waiting:
 
     @property
     def path(self) -> str:
+        """The place of the held edits, from the payload's root."""
         return self.pending.path
 
 

@@ -33,18 +33,22 @@ class FileStore:
         return printable(str(self._resolved.value_or("")))
 
     def ids(self) -> list[str]:
+        """A list of its one ledger's id, or an empty list if the file has no entry."""
         first = next(self.lines(DEFAULT_ID), None)
         return [] if first is None else [label.id if (label := label_of(first)) else DEFAULT_ID]
 
     def lines(self, id: str, start: int = 0) -> Iterator[str]:
+        """Stream the file's lines from entry `start` on, without its lock."""
         return _lines(unwrap(self._resolved), start)
 
     def snapshot(self, id: str) -> str | None:
+        """The snapshot that a writer last kept beside the file, or `None`."""
         path = unwrap(self._resolved)
         return FileCache(path).snapshot() if path.name else None
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
+        """Hold the file's lock, waiting up to `timeout` for it. With `create`, the file need not exist."""
         path = unwrap(self._resolved)
         if not create:
             with disk.refusing("read", path):

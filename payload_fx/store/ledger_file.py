@@ -31,7 +31,7 @@ _Clock: TypeAlias = Callable[[], datetime]
 
 
 class Transaction:
-    """While it is open no one else can append, so `payload` stays current."""
+    """A `LedgerFile` under its lock. While it is open no one else can append, so `payload` stays current."""
 
     def __init__(self, journal: Journal, end: End, secret: bytes | None, clock: _Clock) -> None:
         self._journal, self._end, self._secret, self._clock = journal, end, secret, clock
@@ -41,10 +41,12 @@ class Transaction:
 
     @property
     def payload(self) -> Json:
+        """The current payload, with what this transaction has recorded."""
         return self._end.step.payload
 
     @property
     def head(self) -> Head:
+        """The current head, with what this transaction has recorded."""
         return self._end.step.entry.head
 
     def record(self, outcome: Outcome) -> Result[Entry, Problem]:

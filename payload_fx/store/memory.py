@@ -53,17 +53,21 @@ class MemoryStore:
         return "MemoryStore()"
 
     def ids(self) -> list[str]:
+        """The ids of its ledgers, sorted."""
         return sorted(id for id, kept in self._ledgers.copy().items() if kept.texts)
 
     def lines(self, id: str, start: int = 0) -> Iterator[str]:
+        """A ledger's lines from entry `start` on."""
         return self._existing(id).lines(start)
 
     def snapshot(self, id: str) -> str | None:
+        """The snapshot that a writer last kept, or `None`."""
         kept = self._ledgers.get(checked_id(id))
         return None if kept is None else kept.snapshot()
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
+        """Hold a ledger's lock, waiting up to `timeout` for it. With `create`, the ledger need not exist."""
         kept = self._ledgers.setdefault(checked_id(id), _Kept()) if create else self._existing(id)
         if not kept.lock.acquire(timeout=min(checked_timeout(self._timeout), TIMEOUT_MAX)):
             raise busy(id, self._timeout)

@@ -44,7 +44,11 @@ class Writer(Protocol):
 
 @runtime_checkable
 class Store(Protocol):
-    """Keeps ledgers by their ids. Threads may share it, and its `str` is safe to print."""
+    """Keeps ledgers by their ids. Threads may share it, and its `str` is safe to print.
+
+    Its methods give no `Result`. They raise, and a `Session` or an `Audit` turns that into a Failure with
+    `missing_ledger`, `ledger_busy`, `ledger_changed` or `io_error`.
+    """
 
     def ids(self) -> list[str]:
         """The ids of its ledgers, sorted."""

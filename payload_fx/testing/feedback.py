@@ -7,7 +7,7 @@ from payload_fx.feedback.questions import Decision
 
 
 class FakeClock:
-    """It stands still until it is advanced."""
+    """A clock for `Handler(clock=...)` that stands still until it is advanced."""
 
     def __init__(self, start: datetime = datetime(2000, 1, 1, tzinfo=UTC)) -> None:
         self._time = start
@@ -16,6 +16,7 @@ class FakeClock:
         return self._time
 
     def advance(self, seconds: float) -> None:
+        """Move the time on by `seconds`."""
         self._time += timedelta(seconds=seconds)
 
 

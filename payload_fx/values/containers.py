@@ -93,7 +93,14 @@ class _Evolver(Generic[C]):
 
 
 class JsonMap(Container, PMap[str, "Json"]):
-    """A persistent JSON object. Whatever is put into it is checked and frozen."""
+    """An immutable JSON object that keeps its keys in order. A method that would change it gives a new one.
+
+    Whatever is put into it is checked and frozen, and what is not JSON raises `ValueError`.
+
+    >>> order = fx.JsonMap({"total": 9})
+    >>> order.set("paid", True), order
+    (JsonMap({'total': 9, 'paid': True}), JsonMap({'total': 9}))
+    """
 
     __slots__ = ("_members", *_CACHES)
     _members: dict[str, Json] | Revision[Json]
@@ -111,6 +118,7 @@ class JsonMap(Container, PMap[str, "Json"]):
     @overload
     def get(self, key: str, default: Json | T) -> Json | T: ...
     def get(self, key: str, default: Json | T = None) -> Json | T:
+        """The value at `key`, or `default` if there is none."""
         return self._members.get(key, default)
 
     def __getattr__(self, key: str) -> Json:
@@ -129,15 +137,19 @@ class JsonMap(Container, PMap[str, "Json"]):
         return iter(self._members)
 
     def keys(self) -> KeysView[str]:
+        """Its keys, in document order."""
         return self._members.keys()
 
     def values(self) -> ValuesView[Json]:
+        """Its values, in document order."""
         return self._members.values()
 
     def items(self) -> ItemsView[str, Json]:
+        """Its pairs of key and value, in document order."""
         return self._members.items()
 
     def iteritems(self) -> Iterator[tuple[str, Json]]:
+        """An iterator over `items()`."""
         return iter(self._members.items())
 
     def __eq__(self, other: object) -> bool:
@@ -157,17 +169,21 @@ class JsonMap(Container, PMap[str, "Json"]):
         return _restore_map, (tuple(members), *members.values())
 
     def set(self, key: str, val: object) -> JsonMap:
+        """A map with `val` at `key`. A new key goes last."""
         return self.update({key: val})
 
     def remove(self, key: str) -> JsonMap:
+        """A map without `key`. A missing key raises `KeyError`."""
         if key not in self:
             raise KeyError(key)
         return with_members(self, {key: ABSENT})
 
     def discard(self, key: str) -> JsonMap:
+        """A map without `key`, whether or not this one has it."""
         return self.remove(key) if key in self else self
 
     def update(self, *maps: Mapping[str, object]) -> JsonMap:
+        """A map with the members of `maps` too. Where several have a key, the last wins."""
         given = {key: new for members in maps for key, new in _admit(members, JsonMap).items()}
         changes = {key: new for key, new in given.items() if self.get(key, ABSENT) is not new}
         return with_members(self, changes)
@@ -178,6 +194,7 @@ class JsonMap(Container, PMap[str, "Json"]):
     __or__ = __add__
 
     def evolver(self) -> MapEvolver:
+        """A mutable draft of this map, whose `persistent()` gives the changed map."""
         return MapEvolver(self)
 
 
@@ -249,10 +266,16 @@ class MapEvolver(_Evolver[JsonMap], _MapEvolver):
 
 
 class JsonList(Container, _Vector):
-    """A persistent JSON list. Whatever is put into it is checked and frozen.
+    """An immutable JSON list. A method that would change it gives a new one.
+
+    Whatever is put into it is checked and frozen, and what is not JSON raises `ValueError`.
 
     A short list holds its items. A longer one holds runs of `2 ** _shift` items, each a `JsonList` itself and
     only the last one shorter. So the shape follows from the length alone, and each run caches its digest.
+
+    >>> tags = fx.JsonList(["new"])
+    >>> tags.append("paid"), tags
+    (JsonList(['new', 'paid']), JsonList(['new']))
     """
 
     __slots__ = ("_items", "_length", "_runs", "_shift", *_CACHES, *_CACHES_OF_PMAP)
@@ -295,6 +318,7 @@ class JsonList(Container, _Vector):
         return chain.from_iterable(map(reversed, self._runs[::-1])) if self._shift else reversed(self._items)
 
     def tolist(self) -> list[Json]:
+        """Its items in a Python list. They stay frozen; `thaw` copies all the way down."""
         return list(self)
 
     def _positions_of(self, value: object) -> Iterator[int]:
@@ -305,9 +329,11 @@ class JsonList(Container, _Vector):
         return next(self._positions_of(value), None) is not None
 
     def count(self, value: object) -> int:
+        """How many items equal `value` as JSON, where `True` is not 1."""
         return sum(1 for _ in self._positions_of(value))
 
     def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
+        """Where `value` first stands within `start:stop`. If it is not there, it raises `ValueError`."""
         window = range(self._length)[start:stop]
         for index in self._positions_of(value):
             if index in window:
@@ -337,11 +363,13 @@ class JsonList(Container, _Vector):
         return _restore_list, tuple(self)
 
     def set(self, i: int, val: object) -> JsonList:
+        """A list with `val` at index `i`. At the length it appends, and past that it raises `IndexError`."""
         if operator.index(i) == self._length:
             return self.append(val)
         return with_items(self, {position(i, self._length): _admit([val], JsonList)[0]})
 
     def mset(self, *args: Plain) -> JsonList:
+        """A list after `set` of each index and value, given in turns. An odd number raises `TypeError`."""
         if len(args) % 2:
             raise TypeError("mset expected an even number of arguments")
         for index, value in zip(args[::2], args[1::2], strict=True):
@@ -349,9 +377,11 @@ class JsonList(Container, _Vector):
         return self
 
     def append(self, val: object) -> JsonList:
+        """A list with `val` added at the end."""
         return self.extend([val])
 
     def extend(self, obj: Iterable[object]) -> JsonList:
+        """A list with the items of `obj` added at the end."""
         return spliced(self, self._length, _admit(list(obj), JsonList))
 
     def __add__(self, other: Iterable[object]) -> JsonList:
@@ -363,6 +393,7 @@ class JsonList(Container, _Vector):
     __rmul__ = __mul__
 
     def delete(self, index: int, stop: int | None = None) -> JsonList:
+        """A list without item `index`, or the slice `index:stop`. A missing item raises `IndexError`."""
         if stop is None:
             index = position(index, self._length)
             stop = index + 1
@@ -370,9 +401,11 @@ class JsonList(Container, _Vector):
         return spliced(self, start, self[stop:]) if start < stop else self
 
     def remove(self, value: object) -> JsonList:
+        """A list without the first item that equals `value`. If none does, it raises `ValueError`."""
         return self.delete(self.index(value))
 
     def evolver(self) -> ListEvolver:
+        """A mutable draft of this list, whose `persistent()` gives the changed list."""
         return ListEvolver(self)
 
     # pyrsistent's function asks only for an evolver, so the map's method serves a list as well.

@@ -7,7 +7,10 @@ _POSITIVE = validators.and_(validators.instance_of(int), validators.gt(0))
 
 @frozen(kw_only=True)
 class Limits:
-    """Input past any of these is refused."""
+    """Bounds on input, for the `limits` option. Input past one fails with `too_deep` or `too_large`.
+
+    A bound that is not a whole number above 0 raises `ValueError` or `TypeError`.
+    """
 
     depth: int = field(default=128, validator=_POSITIVE)
     """Objects and lists inside one another."""
