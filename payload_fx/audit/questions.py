@@ -47,7 +47,9 @@ class Audit:
 
     @staticmethod
     def open(ledger: Kept, id: str | None = None, *, key: Key = None) -> "Result[Audit, Problem]":
-        """`ledger` is a `Ledger`, its JSON, a file's path, a database URL or a `Store`.
+        """An `Audit` of a ledger. Close it, or use it in a `with` block.
+
+        `ledger` is a `Ledger`, its JSON, a file's path, a database URL or a `Store`.
 
         The ledger must have this `id`. Without one, a database's only ledger is meant, or else `default`.
         With a `key`, every HMAC is checked. It fails with `bad_option`, `missing_ledger` or `io_error`.
@@ -78,7 +80,10 @@ class Audit:
         rejudge: bool = False,
         allow_erased: bool = False,
     ) -> Head:
-        """As `fx.verify`. A `SignedHead` takes its `public_key`, and may fail as its `check` does."""
+        """Check the whole ledger, and give its `Head`. It fails as `fx.verify` does.
+
+        A `SignedHead` takes its `public_key`, and may fail as its `check` does.
+        """
         checks = read_checks(head, public_key, rejudge, allow_erased)
         return verified(self._source.steps(checks))[1]
 
@@ -103,11 +108,11 @@ class Audit:
 
     @total
     def blame(self, path: str) -> Change:
-        """As `fx.blame`."""
+        """The last `Change` to a place. It fails as `fx.blame` does."""
         return last_change(self._source.steps, path)
 
     def history(self, path: str, **filters: Unpack[Filters]) -> Iterator[Result[Change, Problem]]:
-        """As `fx.history`, for a path or a pattern."""
+        """Each `Change` to a path or to a pattern's places, oldest first. It fails as `fx.history` does."""
         return _results(lambda: self._changes(path, filters))
 
     def shown(self, path: str, **filters: Unpack[Filters]) -> Iterator[Result[Sighting, Problem]]:
@@ -127,7 +132,7 @@ class Audit:
     def what_if(
         self, policies: PolicyLike | Sequence[PolicyLike], **filters: Unpack[Filters]
     ) -> Iterator[Result[Divergence, Problem]]:
-        """As `fx.what_if`."""
+        """Each entry that these policies would change, as a `Divergence`. It fails as `fx.what_if` does."""
 
         def found() -> Iterator[Divergence]:
             passes, by_agent = read_filters(filters), read_policies(policies)

@@ -78,7 +78,10 @@ class SignedHead:
 
     @staticmethod
     def from_json(data: object) -> "Result[SignedHead, Problem]":
-        """It takes the JSON's text or bytes too, and fails with `bad_head`. The signature is not checked."""
+        """Read what `to_json` gave, or its text or bytes. It fails with `bad_head`.
+
+        The signature is not checked until `check`.
+        """
         return attempt(_read_signed, data)
 
 

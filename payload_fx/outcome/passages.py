@@ -40,7 +40,10 @@ _SHRINKAGE = 3
 
 @frozen
 class Passage(Record):
-    """Characters `start` to `end` of the old text. They belong in place of `new_start` to `new_end`."""
+    """The part of a long text that a `Finding` is about.
+
+    Characters `start` to `end` of the old text. They belong in place of `new_start` to `new_end`.
+    """
 
     start: int
     end: int

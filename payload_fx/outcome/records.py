@@ -13,7 +13,7 @@ from payload_fx.records import ADDED, Record
 
 @frozen
 class Blocked(AboutEdit):
-    """An edit that the gate did not let in."""
+    """An edit that the gate did not let in, and the `reason`. The rest of the reply may have landed."""
 
     edit: Edit
     reason: Reason
@@ -44,7 +44,7 @@ class Pending(Placed):
 
 @frozen
 class Approval(Record):
-    """Who let held edits land."""
+    """The record of a person's approval: which held edits it let land, and who gave it."""
 
     id: str
     by: str

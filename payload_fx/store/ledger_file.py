@@ -80,10 +80,22 @@ def _now() -> datetime:
 
 
 class LedgerFile:
-    """It holds no open file, and threads may share it. Keep it, since it remembers how far it has read.
+    """A ledger in a file that several processes share. It writes format 1, and reads format 2 as well.
 
-    With a `key`, new entries are signed and every entry read is checked against it.
-    `timeout` is the seconds to wait for another writer.
+    It holds no open file, and threads may share it. Keep it, since it remembers how far it has read. With a
+    `key`, new entries are signed and every entry read is checked against it. `timeout` is the seconds to wait
+    for another writer.
+
+    Any method may fail with `missing_ledger`, `io_error` or `bad_option`, and as `fx.verify` does for the
+    entries that it reads. One that writes may also fail with `ledger_busy` or `wrong_key`.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     file = LedgerFile(f"{folder}/order.jsonl")
+    ...     change = fx.step(fx.apply_agent_change_request, {"updateElements": {"total": 12}})
+    ...     entry, outcome = file.append(change, start={"total": 9}).unwrap()
+    ...     entry.number, fx.thaw(file.payload().unwrap())
+    (1, {'total': 12})
     """
 
     def __init__(
@@ -100,7 +112,11 @@ class LedgerFile:
 
     @total
     def start(self, payload: object, *, exist_ok: bool = False) -> Json:
-        """Begin the ledger with a payload. Gives the current payload: with `exist_ok`, maybe another."""
+        """Begin the ledger with a payload, and give the current payload.
+
+        If there is a ledger already, it fails with `ledger_exists`. Under `exist_ok` it gives that one's
+        payload.
+        """
         secret = self._checked_options()
         with locked(self.path, self._timeout):
             if self._journal.is_unstarted:
@@ -119,7 +135,11 @@ class LedgerFile:
     def append(
         self, decide: Callable[[Json], Result[Outcome, Problem]], *, start: object = ABSENT
     ) -> tuple[Entry, Outcome]:
-        """Under the lock, give `decide` the current payload, and record the outcome that it returns."""
+        """Under the lock, give `decide` the current payload, and record the outcome that it returns.
+
+        It gives the new `Entry` and the `Outcome`. If `decide` returns a Failure, that is the result and
+        nothing is written. If there is no ledger yet, it begins from `start`.
+        """
         with self._transaction(start) as transaction:
             decided = decide(transaction.payload) if callable(decide) else None
             if not isinstance(decided, Result):
