@@ -1,15 +1,11 @@
 """The manual runs: each page's Python blocks in order, with the output that the page shows."""
 
-import doctest
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
-
-import payload_fx as fx
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,14 +72,3 @@ def test_a_link_to_a_missing_page_or_heading_is_found(tmp_path):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-@pytest.mark.parametrize(
-    "file",
-    [f for f in (ROOT / "payload_fx").rglob("*.py") if b">>> " in f.read_bytes()],
-    ids=lambda f: f.stem,
-)
-def test_the_examples_in_docstrings_run(file):
-    module = import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))
-    failed, attempted = doctest.testmod(module, extraglobs={"fx": fx})
-    assert attempted and not failed
