@@ -4,6 +4,7 @@ import pytest
 
 import payload_fx as fx
 from tests.forms.replying import EVERYTHING, operations, reply, result_of
+from tests.forms.telling import assert_outcome, skipped
 
 TEXT = "The roof is sound.\n\nThe floor was relaid in May.\n\nThe door sticks."
 
@@ -140,3 +141,72 @@ def test_the_same_replacement_made_twice_counts_once(new):
 @pytest.mark.parametrize("payload", [{"u": 1}, {"t": None}])
 def test_appends_that_each_start_a_text_both_land(payload):
     assert result_of(edited(("append_text", "t", "b"), payload=payload, current={"t": "a"}))["t"] == "ab"
+
+
+@pytest.mark.parametrize(
+    ("payload", "path", "expected"),
+    [
+        ({"u": 1}, "o.p.t", {"u": 1, "o": {"p": {"t": "b"}}}),
+        ({"l": ["a"]}, "l[1]", {"l": ["a", "b"]}),
+        ({"t": None}, "t", {"t": "b"}),
+    ],
+)
+def test_an_append_starts_a_text_where_there_is_none(payload, path, expected):
+    assert result_of(edited(("append_text", path, "b"), payload=payload)) == expected
+
+
+def test_an_append_starts_a_text_where_the_reply_has_deleted_one():
+    assert result_of(edited(("delete", "t"), ("append_text", "t", "b"))) == {"t": "b"}
+
+
+@pytest.mark.parametrize(
+    ("step", "policy", "note"),
+    [
+        (("append_text", "t", 5), {}, skipped("wrong_shape", "t", "append_text takes a text", "own quotes")),
+        (("append_text", "n", "a"), {}, skipped("wrong_shape", "n", "this is not a text")),
+        (replace("roof", 5), {}, skipped("wrong_shape", "t", "replace_text takes", "two texts")),
+        (replace("*", "a"), {"mask": {"t": "all"}}, skipped("no_such_text", "t", "this is a mask")),
+    ],
+)
+def test_a_text_edit_that_fits_no_text_is_skipped(step, policy, note):
+    payload = {"t": TEXT, "n": 1}
+    assert_outcome(edited(step, payload=payload, policy=EVERYTHING | policy), payload, [note])
+
+
+def nearest(text, old):
+    (note,) = edited(replace(old, "x"), payload={"t": text}).unwrap().notes
+    return note.message.partition("the nearest passage is ")[2] or None
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "passage"),
+    [
+        ("a b c d e f", "a b x y", '"a b c d"'),
+        ("a b c d e f", "a b x y z", None),
+        ("a b c d e f", "c x y", None),
+        ("a b c d e f", "d e x", '"d e f"'),
+        ("a a a q q q a b c", "a b x", '"a b c"'),
+        ("a b q q q a b r", "a b x", '"a b q"'),
+        ("b q q b a q q", "a b x", '"q b a"'),
+        ("a b", " \t", None),
+    ],
+)
+def test_the_nearest_passage_is_the_first_that_shares_the_most_words_and_at_least_half(text, old, passage):
+    assert nearest(text, old) == passage
+
+
+LONG = " ".join(f"w{n:03}" for n in range(120))
+
+
+@pytest.mark.parametrize(
+    ("word", "passage"),
+    [(1, f'"{LONG[:240]}"...'), (60, f'..."{LONG[180:420]}"...'), (118, f'..."{LONG[-240:]}"')],
+    ids=["start", "middle", "end"],
+)
+def test_a_long_passage_is_quoted_around_the_first_difference(word, passage):
+    assert nearest(LONG, " " + LONG.replace(f"w{word:03}", "other")) == passage
+
+
+def test_only_the_first_five_misses_of_a_reply_get_a_near_passage():
+    notes = edited(*[replace("roof is round", "x")] * 7).unwrap().notes
+    assert [note.message.endswith("is not in this text") for note in notes] == [False] * 5 + [True] * 2

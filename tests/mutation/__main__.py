@@ -34,7 +34,13 @@ KILLERS = {
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
     "edits": ("tests/edits", "tests/exchange", *_CORE),
-    "replies": (*_REPLYING, "tests/test_memberjunction.py", "tests/values/test_numbers.py"),
+    "replies": (
+        *_REPLYING,
+        "tests/test_memberjunction.py",
+        "tests/values/test_numbers.py",
+        "tests/reading/test_stand_ins.py",
+        "tests/access/test_guesses.py",
+    ),
     "exchange": (
         *_REPLYING,
         "tests/test_turn.py",
