@@ -38,13 +38,17 @@ items = st.lists(
     max_size=3,
 )
 documents = st.fixed_dictionaries(
-    {"l": items, "t": texts, "pay": st.sampled_from([0, 10, 90])}, optional={"a": values, "p": private}
+    {"l": items, "t": texts, "pay": st.sampled_from([0, 10, 90])},
+    optional={"a": values, "p": private, SECRET: texts},
 )
 policies = st.fixed_dictionaries(
     {
         "agent": st.just("writer"),
         "read": st.sampled_from([["*"], ["*"], ["*", "!l[*].t"], ["l", "t", "pay"]]),
-        "write": st.sampled_from([["*"], ["*"], ["*:add,update"], ["l[*].t", "t:append", "pay"], []]),
+        "write": st.sampled_from(
+            [["*"], ["*"], ["*:add,update"], ["l[*].t", "t:append", "pay"], ["l[t=$who]"], []]
+        ),
+        "vars": st.fixed_dictionaries({"who": texts}),
     },
     optional={"rules": st.just([{"at": "pay", "max": 50, "else": "ask"}])},
 )

@@ -11,7 +11,7 @@ from payload_fx.edits.patch import diff
 from payload_fx.ledger import format2
 from payload_fx.ledger.append import Stamp, check_stamp, event_step, require_format_2, require_name
 from payload_fx.ledger.chain import checked_steps
-from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.entry import Entry, Step
 from payload_fx.ledger.erasure.by_path import PathTarget
 from payload_fx.ledger.erasure.by_text import TextTarget, without_text
 from payload_fx.ledger.erasure.places import matches, read_place
@@ -23,7 +23,7 @@ from payload_fx.ledger.format1 import Key, fields_of, secret_of
 from payload_fx.ledger.held import waiting
 from payload_fx.ledger.holes import listing
 from payload_fx.ledger.replay import steps_of
-from payload_fx.ledger.value import Ledger, Seeded, gather, last_step
+from payload_fx.ledger.value import Ledger, Seeded, gather
 from payload_fx.problems import Refusal, expect, total
 from payload_fx.values import ABSENT, freeze
 
@@ -94,10 +94,9 @@ def erase(
     # The erase entry vouches for each line that it rewrites, so a line must be sound before that.
     whole = gather(checked_steps(ledger.entries, secret=secret_of(key)))
     stand_ins = StandIns(seed, whole.head.hash)
-    cleaned, target = _cleaned(whole, path, text, stand_ins, by, stamp)
+    steps, target = _cleaned(whole, path, text, stand_ins, by, stamp)
     lines, erased, listings = [], list[Spot](), []
-    all_changes = changes_to([*steps_of(cleaned)], target, stand_ins)
-    for entry, changes in zip(cleaned.entries, all_changes, strict=True):
+    for (entry, _), changes in zip(steps, changes_to(steps, target, stand_ins), strict=True):
         line = entry.line
         if changes:
             line = format2.with_holes(fields_of(line), changes, stand_ins.random(f"salt {entry.number}"))
@@ -107,7 +106,7 @@ def erase(
     if not erased:
         raise _nothing(list(_remaining(whole.entries, target.distinct)), is_path=text is None)
     fields = {"by": by, "reasoning": reason, "rewrites": listings}
-    lines.append(event_step(last_step(cleaned), "erase", by, fields, stamp).entry.line)
+    lines.append(event_step(steps[-1], "erase", by, fields, stamp).entry.line)
     after = gather(checked_steps(lines, head=whole.head, allow_erased=True))
     return Erasure(
         ledger if dry_run else after,
@@ -133,8 +132,8 @@ def _check_request(path: object, text: object, by: str, reason: object, context:
 
 def _cleaned(
     ledger: Ledger, path: str | None, text: str | None, stand_ins: StandIns, by: str, stamp: Stamp
-) -> tuple[Ledger, Target]:
-    """The ledger with a payload that holds nothing to erase, and what to erase from its entries."""
+) -> tuple[list[Step], Target]:
+    """The steps to a payload that holds nothing to erase, and what to erase from their entries."""
     end = ledger.entries[-1].number
     if text is None:
         places = read_place(path, ledger.payload)
@@ -142,12 +141,13 @@ def _cleaned(
     else:
         edits = diff(ledger.payload, without_text(ledger.payload, text))
     cleaned = host_edit(ledger, edits, by, None, stamp)[0] if edits else ledger
+    steps = [*steps_of(cleaned)]
     if text is None:
-        return cleaned, PathTarget(places, cleaned.entries, end, stand_ins)
+        return steps, PathTarget(places, steps, end, stand_ins)
     target = TextTarget(text, cleaned.entries, cleaned.payload, stand_ins)
     if target.distinct.finds(cleaned.payload):
         raise Refusal("bad_option", "`text` is too short to be taken out of the payload's keys")
-    return cleaned, target
+    return steps, target
 
 
 def _remaining(entries: Sequence[Entry], search: Search) -> Iterator[Spot]:

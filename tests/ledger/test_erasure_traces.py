@@ -110,3 +110,35 @@ def test_the_salt_of_a_line_with_holes_can_hold_nothing_else():
     assert fx.Entry.from_json(lines[0]).failure().code == "bad_hash"
     with pytest.raises(ValueError, match=r"^entry 0"):
         verify_independently(lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "is_copy"),
+    [
+        ("李雷", "因为李雷说了", True),
+        ("李雷", "ask李雷2", True),
+        ("Ann", "因为Ann说了", True),
+        (" Ann ", "For Ann.", True),
+        ("\u0131\u015f\u0131k", "I\u015eIK", True),
+        ("Ann", "Planning, for Anné", False),
+    ],
+)
+def test_a_short_value_is_found_as_a_word_in_any_script(name, said, is_copy):
+    ledger = write(start({"name": name}), {"newElements": {"n": 1}, "reasoning": said}, form="request")
+    assert ("reasoning" in erased(ledger, path="name").ledger.entries[1].erased) == is_copy
+
+
+def test_the_keys_inside_a_place_go_from_reads_by_digits_and_by_selector():
+    ledger = start({"people": {"123": [{"id": "a", "health": {"is_ill": True}}]}})
+    paths = ['people["123"][0].health.is_ill', 'people.123[id="a"].health.is_ill', "people"]
+    ledger = fx.record_read(ledger, lend(ledger), paths, **STAMP).unwrap()
+    after = erased(ledger, "is_ill", path="people.123[0].health").ledger
+    assert after.entries[1].content["paths"][2] == "people"
+
+
+def test_the_id_of_an_approval_goes_though_no_entry_held_its_edits():
+    old, store = support.start({"born": "1815-12-10", "pay": 0}), MemoryStore()
+    held = fx.hand_back(lend(old, ASKING), {"pay": 90}, form="partial").unwrap()
+    approved = fx.approve(held, held.pending[0].id, by="t").unwrap()
+    audit.upgrade(fx.record(old, approved, at=STAMP["at"]).unwrap(), store, id="c").unwrap()
+    erased(fx.Ledger.from_json(list(store.lines("c"))).unwrap(), held.pending[0].id, path="born")

@@ -14,7 +14,7 @@ from payload_fx.edits.edit import Edit, Shift, arrange
 from payload_fx.edits.identity import USUAL_KEYS, identity_of
 from payload_fx.edits.patch import invert
 from payload_fx.edits.text import sentences
-from payload_fx.ledger.entry import Entry
+from payload_fx.ledger.entry import Entry, Step
 from payload_fx.ledger.erasure.places import (
     NOWHERE,
     Places,
@@ -29,8 +29,8 @@ from payload_fx.ledger.erasure.target import StandIns, rebuilt, with_parts
 from payload_fx.ledger.format1 import REMARKS, read_policy
 from payload_fx.ledger.format2 import is_stand_in
 from payload_fx.ledger.outcomes import listed
-from payload_fx.paths.lookup import child, parts_of
-from payload_fx.paths.syntax import as_index, parse_path
+from payload_fx.paths.lookup import child, locate, parts_of
+from payload_fx.paths.syntax import parse_path
 from payload_fx.problems import Location, Segment, attempt
 from payload_fx.records import read_record
 from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonList, JsonMap, token
@@ -39,9 +39,10 @@ _SENTENCE = 20
 
 
 class PathTarget:
-    def __init__(self, places: Places, entries: Sequence[Entry], end: int, stand_ins: StandIns) -> None:
+    def __init__(self, places: Places, steps: Sequence[Step], end: int, stand_ins: StandIns) -> None:
         """`places` are those of the payload that entry `end` left. A later entry only deletes them."""
-        self._stand_ins = stand_ins
+        self._stand_ins, self._steps = stand_ins, steps
+        entries = [step.entry for step in steps]
         self._found: dict[int, Places] = {}
         """For each entry, the places of the payload that it found."""
         self._written: dict[tuple[int, int], Places] = {}
@@ -72,12 +73,12 @@ class PathTarget:
         texts, has_mute = set[str](), False
         for scalar in (scalar for value in values for scalar in _telling(value)):
             has_mute |= not any(texts_in(scalar))
-            texts.update(texts_in(scalar))
+            texts.update(map(str.strip, texts_in(scalar)))
         texts |= {part.strip() for text in texts for part in sentences(text) if len(part) >= _SENTENCE}
-        long = {text for text in texts if len(text.strip()) >= DISTINCT}
+        long = {text for text in texts if len(text) >= DISTINCT}
         # An agent can propose anything, so a common word of its choice must not take others' replies along.
-        offered = {text for value in proposed for scalar in _telling(value) for text in texts_in(scalar)}
-        words = (texts - long) | {text for text in offered if len(text.strip()) >= DISTINCT}
+        offered = {text.strip() for value in proposed for part in _telling(value) for text in texts_in(part)}
+        words = (texts - long) | {text for text in offered if len(text) >= DISTINCT}
         self.distinct, self.search = Search(long), Search(long, words)
         ever = NOWHERE.union(*self._found.values())
         keys = ([part for part in place if isinstance(part, str)] for place in ever)
@@ -126,8 +127,14 @@ class PathTarget:
         return value
 
     def is_inside(self, entry: Entry, path: Json) -> bool:
-        at = attempt(parse_path, str(path)).value_or(())
-        return bool(at) and is_below(self._in_either(entry), _in_scope(entry, at))
+        if (at := attempt(parse_path, str(path)).value_or(None)) is None:
+            return self._by_name.finds(path)
+        return bool(at) and is_below(self._in_either(entry), self._in_scope(entry, at))
+
+    def _in_scope(self, entry: Entry, at: Location) -> Location:
+        """Where a path of the entry's agent leads. Only the payload tells whether digits are an index."""
+        handed = self._steps[entry.number - 1 if entry.handed is None else entry.handed].payload
+        return locate(handed, (*guard_of(read_policy(entry.content), STORED_LIMITS).scope, *at))[0]
 
     def _in_either(self, entry: Entry) -> Places:
         """The places of the payload that it found and of the one that it was handed, which may differ."""
@@ -140,7 +147,7 @@ class PathTarget:
         if field == "reasoning":
             return False
         # An agent whose scope is at the place writes of nothing else, and never names it.
-        if () in within(self._in_either(entry), _in_scope(entry, ())):
+        if () in within(self._in_either(entry), self._in_scope(entry, ())):
             return True
         # `true` cannot be searched for, and a refused reply's value never was in the payload.
         if (self._has_mute or entry.kind == "refused") and self._by_name.finds(entry.content[field]):
@@ -198,12 +205,6 @@ def _edit_in(remark: Json) -> Edit | None:
 def _aim(edit: Edit) -> Location:
     """An index that an item was to be put before is not that item's."""
     return (*edit.at[:-1], -1) if edit.op == "add" and edit.is_on_item else edit.at
-
-
-def _in_scope(entry: Entry, at: Location) -> Location:
-    """A path of the entry's agent, from the payload's root. In a scope and a path, digits may be an index."""
-    scope = guard_of(read_policy(entry.content), STORED_LIMITS).scope
-    return tuple(segment if (index := as_index(segment)) is None else index for segment in (*scope, *at))
 
 
 def _arrival(number: int | None, value: Json) -> Hashable:

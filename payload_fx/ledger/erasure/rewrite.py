@@ -21,7 +21,7 @@ from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonMap, digest, make
 
 def changes_to(steps: Sequence[Step], target: Target, stand_ins: StandIns) -> list[dict[str, Json]]:
     """For each entry of a whole ledger, the fields that get holes, with their new values."""
-    rewriter = _Rewriter(target, stand_ins)
+    rewriter = _Rewriter(steps, target, stand_ins)
     changes = [rewriter.changes(*step) for step in steps]
     # The hashes of format 1 have no salt, so the head that a copy cites would confirm a guess at its entries.
     context = changes[0].get("context", steps[0].entry.context)
@@ -34,17 +34,15 @@ def changes_to(steps: Sequence[Step], target: Target, stand_ins: StandIns) -> li
 class _Rewriter:
     """Is given every entry in order, and replays the stand-ins to learn which payloads held the value."""
 
-    def __init__(self, target: Target, stand_ins: StandIns) -> None:
-        self._target, self._stand_ins = target, stand_ins
+    def __init__(self, steps: Sequence[Step], target: Target, stand_ins: StandIns) -> None:
+        self._steps, self._target, self._stand_ins = steps, target, stand_ins
         self._payload: Json = None
-        self._real_payloads: list[Json] = []
-        self._is_digest_erased = False
+        self._is_digest_erased = self._was_any_digest_erased = False
         self._ids: set[tuple[int | None, Json]] = set()
 
     def changes(self, entry: Entry, payload: Json) -> dict[str, Json]:
         """The fields that get holes, with their new values. `payload` is the one that the entry left."""
         fields, target = entry.content, self._target
-        self._real_payloads.append(payload)
         new: dict[str, Json] = {"before": self._digest(fields["before"])}
         if entry.kind == "start":
             new["payload"] = self._payload = target.start(fields["payload"])
@@ -53,10 +51,13 @@ class _Rewriter:
             new["edits"] = _stored(listed(fields, "edits"), entry.edits, edits)
             self._payload = patch(self._payload, edits)
         self._is_digest_erased = digest(self._payload) != digest(payload)
+        self._was_any_digest_erased |= self._is_digest_erased
         new["after"] = self._digest(fields["after"])
         if "pending" in fields:
             new["pending"] = make_list([self._pending(entry, held) for held in listed(fields, "pending")])
-        if (entry.held_in, entry.decides) in self._ids:
+        # An approval that was copied from format 1 may not say of which payload its id is a digest.
+        is_unplaced = entry.decides is not None and entry.held_in is None
+        if (entry.held_in, entry.decides) in self._ids or (is_unplaced and self._was_any_digest_erased):
             new["pending_id"] = self._stand_ins.of(entry.decides)
         if "context" in fields:
             new["context"] = self._stand_ins.where(target.search.finds, fields["context"])
@@ -89,8 +90,8 @@ class _Rewriter:
 
     def _spliced_texts(self, entry: Entry, field: str) -> Json:
         """A splice can cut a copy in two, so remarks that have any are searched with their texts whole."""
-        found = self._real_payloads[entry.number - 1]
-        handed = found if entry.handed is None else self._real_payloads[entry.handed]
+        found = self._steps[entry.number - 1].payload
+        handed = found if entry.handed is None else self._steps[entry.handed].payload
         remarks = listed(entry.content, field) if field in REMARKS else ()
         spliced = (remark for remark in remarks if value_at(remark, ("edit", "splices")) is not ABSENT)
         edits = (read_aside(remark, found, handed)["edit"] for remark in spliced)

@@ -19,10 +19,13 @@ _ESCAPED = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))
 _MOST_UNESCAPINGS = 16
 _ELLIPSIS = "..."
 _FEW = 16
+# Digits, and Latin, Greek and Cyrillic letters. Other scripts join words, or join particles to them.
+_OF_A_WORD = "[0-9a-z\u00df-\u052f\u1e00-\u1fff]"
+_EDGE = f"(?:(?<!{_OF_A_WORD})|(?!{_OF_A_WORD}))"
 
 
 class Search:
-    """`anywhere` is found as a part of any text, and `words` only between characters that are no letters."""
+    """`anywhere` is found as a part of any text, and `words` only where no word goes on around them."""
 
     def __init__(self, anywhere: Iterable[str], words: Iterable[str] = ()) -> None:
         self._sought = {folded(text) for text in anywhere} - {""}
@@ -30,8 +33,8 @@ class Search:
         self._lengths: dict[str, set[int]] = {}
         for text in self._sought:
             self._lengths.setdefault(text[: self._width], set()).add(len(text))
-        choices = "|".join(sorted(re.escape(folded(word)) for word in set(words) if word.strip()))
-        self._words = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])") if choices else None
+        choices = "|".join(sorted(re.escape(folded(word)) for word in set(words) if word))
+        self._words = re.compile(f"{_EDGE}(?:{choices}){_EDGE}") if choices else None
 
     def finds(self, value: Json) -> bool:
         """Whether a text, a key or a number in the value holds a copy."""
@@ -58,7 +61,11 @@ class Search:
 
 
 def folded(text: str) -> str:
-    return text.lower() if text.isascii() else normalize("NFKC", normalize("NFKC", text).casefold())
+    if text.isascii():
+        return text.lower()
+    # Turkish pairs its dotted and dotless i with other capitals than `casefold` does.
+    plain = normalize("NFKC", text).casefold().replace("i\u0307", "i").replace("\u0131", "i")
+    return normalize("NFKC", plain)
 
 
 def texts_in(value: Json) -> Iterator[str]:
