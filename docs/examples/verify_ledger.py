@@ -155,8 +155,23 @@ def opened(cover, count):
     return unhex(cover[0], 16), cover[1:]
 
 
+def may_be_hole(at):
+    """In `at`, None stands for a key."""
+    match at:
+        case ["pending", _, "edits", *inside]:
+            return may_be_hole(["edits", *inside])
+        case (
+            ["edits", _, "before" | "after", *_] | ["edits", _, "splices" | "yields"] | ["edits", _, "at", _]
+        ):
+            return True
+        case ["pending", _, "id" | "path" | "agent_path" | "message"] | ["vars", str(), *_]:
+            return True
+    return at[0] not in ("edits", "pending", "vars")
+
+
 def commitment(value, cover, at):
     if isinstance(cover, dict):
+        require(may_be_hole(at), "a hole is in the frame, and not in a value")
         is_splices = at[0] == "edits" and at[2:] == ["splices"]
         require(is_splices or STAND_IN.fullmatch(value), "a hole holds no stand-in")
         require(len(cover) == 1, "a hole is malformed")

@@ -235,9 +235,25 @@ def check_shape(fields: JsonMap) -> None:
         raise bad_field("granted")
     for name, cover in _covers(fields) if isinstance(fields["seed"], JsonList) else ():
         for at, value in salted.holes(fields[name], cover):
+            if not _may_be_hole(name, at):
+                raise Refusal("bad_entry", f"a hole in its `{name}` is in the frame, and not in a value")
             # Replaying holds spliced text to the digest beside it, so these splices need no check here.
             if not (is_stand_in(value) or (name == "edits" and at[1:] == ("splices",))):
                 raise Refusal("bad_entry", f"a hole in its `{name}` holds something other than a stand-in")
+
+
+def _may_be_hole(name: str, at: tuple[Json, ...]) -> bool:
+    """An edit that lacked its `after` would read as another edit. `None` in a place stands for a key."""
+    match (name, *at):
+        case ("pending", _, "edits", *inside):
+            return _may_be_hole("edits", tuple(inside))
+        case (
+            ("edits", _, "before" | "after", *_) | ("edits", _, "splices" | "yields") | ("edits", _, "at", _)
+        ):
+            return True
+        case ("pending", _, "id" | "path" | "agent_path" | "message") | ("vars", str(), *_):
+            return True
+    return name not in ("edits", "pending", "vars")
 
 
 def with_defaults(fields: JsonMap) -> JsonMap:

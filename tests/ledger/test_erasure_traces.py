@@ -6,7 +6,8 @@ import pytest
 
 import payload_fx as fx
 from payload_fx import audit
-from payload_fx.ledger.format2 import is_stand_in
+from payload_fx.ledger.format1 import fields_of
+from payload_fx.ledger.format2 import is_stand_in, with_holes
 from payload_fx.store import MemoryStore
 from tests.ledger import support
 from tests.ledger.format2 import ALL, ASKING, STAMP, erasing, lend, reopened, rewritten, start, write
@@ -142,3 +143,24 @@ def test_the_id_of_an_approval_goes_though_no_entry_held_its_edits():
     approved = fx.approve(held, held.pending[0].id, by="t").unwrap()
     audit.upgrade(fx.record(old, approved, at=STAMP["at"]).unwrap(), store, id="c").unwrap()
     erased(fx.Ledger.from_json(list(store.lines("c"))).unwrap(), held.pending[0].id, path="born")
+
+
+@pytest.mark.parametrize(
+    ("field", "old", "new"),
+    [
+        ("edits", '"after":', '"<erased-0123456789abcdef>":'),
+        ("edits", '"update"', '"<erased-0123456789abcdef>"'),
+        ("pending", '"lifted":', '"<erased-0123456789abcdef>":'),
+        ("pending", '"edits":', '"<erased-0123456789abcdef>":'),
+        ("vars", '"who":', '"<erased-0123456789abcdef>":'),
+    ],
+)
+def test_the_frame_around_the_values_cannot_be_erased(field, old, new):
+    ledger = write(start({"n": 0, "pay": 0}), {"n": 1, "pay": 90}, policy={**ASKING, "vars": {"who": MAIL}})
+    first, line = lines_of(ledger)
+    fields = fields_of(line)
+    changed = {field: fx.loads(fx.dumps(fields[field]).replace(old, new)).unwrap()}
+    holed = with_holes(fields, changed | {"after": "<erased-0123456789abcdee>"}, "00" * 16)
+    assert fx.Entry.from_json(holed).failure().code == "bad_entry"
+    with pytest.raises(ValueError, match=r"^entry 1: .*frame"):
+        verify_independently([first, holed])

@@ -385,3 +385,12 @@ def test_a_late_reply_cites_the_last_entry_that_left_its_payload():
     ledger = write(write(ledger, {"a": 1}), {"b": 1}, handoff=handoff)
     ledger = write(edit(edit(ledger, {"a": 0}), {"a": 2}), {"c": 1}, handoff=handoff)
     assert [entry.handed for entry in ledger.entries] == [None, None, 0, None, None, 3]
+
+
+def test_a_stored_ledger_with_variables_and_a_hole_in_them_still_verifies():
+    """Never write this file again."""
+    lines = STORED.with_name("version_2_vars.jsonl").read_bytes().splitlines()
+    kept = "5:235cf3d09fa600f8b596dcb6ac834c5c3fd4b15f7a57cbf2d2b4235c0d607eba"
+    assert str(fx.verify(lines, rejudge=True).unwrap()) == support.verify_independently(lines)[0] == kept
+    _, erased, whole, *_ = fx.Ledger.from_json(lines).unwrap().entries
+    assert "vars" in erased.erased and whole.content["policy"]["vars"] == {"who": "bob@example.org"}
