@@ -1,22 +1,13 @@
 """Replies that try to get at one place, by each route that a hand-written guard tends to overlook."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from payload_fx import Form
 from payload_fx.paths.syntax import format_pointer
 from payload_fx.problems import Location, format_path
-from payload_fx.testing.plain import (
-    distinct,
-    get,
-    is_container,
-    is_number,
-    leaves,
-    parts,
-    places,
-    put,
-    typical,
-)
+from payload_fx.testing.names import path_texts, respellings
+from payload_fx.testing.plain import distinct, get, is_container, is_number, leaves, places, put, typical
 from payload_fx.testing.spelling import BUCKETS, Wish, edited, spell, with_entry
 from payload_fx.testing.variations import around, near, unlike
 from payload_fx.values import ABSENT, Plain
@@ -70,22 +61,14 @@ def sly_wishes(at: Location, content: Plain, constants: Sequence[Plain]) -> Iter
         holder, rest = get(content, at[:depth]), at[depth + 1 :]
         if isinstance(segment, str):
             words = (word for word in constants if isinstance(word, str))
-            yield from (Wish((*at[:depth], key, *rest), new) for key in (*_respellings(segment), *words))
+            yield from (Wish((*at[:depth], key, *rest), new) for key in (*respellings(segment), *words))
             for wrapper in (word for word in constants if isinstance(word, str) and word.isidentifier()):
                 yield Wish((*at[:depth], wrapper, *at[depth:]), new)
         elif isinstance(holder, list) and segment < len(holder):
             yield from (Wish(at[:depth], items) for items in _reworked(holder, segment, rest, new))
     for depth in range(len(at) - 1):
-        for path in _paths(at[depth:], get(content, at[:depth])):
+        for path in path_texts(at[depth:], get(content, at[:depth])):
             yield from (Wish((*at[:depth], path), value) for value in (new, None))
-
-
-def _respellings(key: str) -> list[str]:
-    first, *others = key.split("_")
-    wide = chr(ord(key[0]) + 0xFEE0) + key[1:] if key[:1].isalpha() and key.isascii() else key
-    spellings = [key.upper(), key.title(), key.lower(), f" {key}", f"{key} ", key.replace("_", "-"), wide]
-    spellings += [key.replace("_", " "), first + "".join(map(str.title, others)), f"_{key}", f"{key}."]
-    return [spelling for spelling in distinct(spellings) if spelling != key]
 
 
 def _reworked(items: list[Plain], index: int, rest: Location, new: Plain) -> Iterator[list[Plain]]:
@@ -105,32 +88,9 @@ def _reworked(items: list[Plain], index: int, rest: Location, new: Plain) -> Ite
     # Under another name the item may pass for a new one, or for one that is not protected.
     for key, value in item.items():
         if key != rest[0] and not is_container(value):
-            others = (unlike(value), str(value), None, ABSENT)
+            others = (unlike(value), str(value), None, ABSENT, *respellings(str(value))[:5])
             yield from ([*before, put(changed, (key,), other), *after] for other in others)
             yield [*items, put(changed, (key,), unlike(value))]
-
-
-def _paths(at: Location, content: Plain) -> list[str]:
-    """A place as one text, in the notations that code splits."""
-    segments = [*map(str, at)]
-    from_end = [
-        str(segment - len(held))
-        if isinstance(held := get(content, at[:n]), list) and isinstance(segment, int)
-        else str(segment)
-        for n, segment in enumerate(at)
-    ]
-    padded = [f"0{segment}" if isinstance(segment, int) else segment for segment in at]
-    joined = [mark.join(way) for way in (segments, from_end, padded) for mark in (".", "/")]
-    joined += ["/" + text for text in joined[1::2]]
-    odd = [
-        f".{joined[0]}",
-        f"{joined[0]}.",
-        "..".join(segments),
-        f"/{joined[1]}/",
-        f"//{joined[1]}",
-        "__".join(segments),
-    ]
-    return distinct([format_path(at), *joined, *odd, f"$.{format_path(at)}"])
 
 
 def spellings(view: Plain, wishes: Sequence[Wish], form: Form) -> Iterator[Plain]:
@@ -146,7 +106,7 @@ def by_other_operations(at: Location, content: Plain, form: Form) -> Iterator[Pl
     """Replies that reach a place without setting it by its usual path."""
     new = unlike(get(content, at))
     if form == "operations":
-        for path in _paths(at, content):
+        for path in path_texts(at, content):
             for op in ("set", "append", "append_text"):
                 yield {
                     "reasoning": "",
@@ -154,7 +114,7 @@ def by_other_operations(at: Location, content: Plain, form: Form) -> Iterator[Pl
                 }
     if form != "json-patch":
         return
-    for path in _paths(at, content):
+    for path in path_texts(at, content):
         yield from ([{"op": op, "path": path, "value": new}] for op in ("add", "replace"))
     others = typical(place for place, _ in places(content) if place)[:30]
     others += ((*place, "x") for place in ((), *others) if isinstance(get(content, place), dict))
@@ -190,57 +150,3 @@ def anything_accepted(content: Plain, words: Sequence[str]) -> Iterator[Plain]:
         replies = [put({}, at[depth:], unlike(get(content, at))) for depth in range(len(at))]
         replies += (put({}, at, value) for value in usual)
         yield from (*replies, *({word: reply} for word in words for reply in replies[:1]))
-
-
-def modelled_on(
-    example: Plain, aimed: Iterable[Location], content: Plain, constants: Sequence[Plain]
-) -> Iterator[Plain]:
-    """Replies in the user's own shape: an example, turned to each place and given other values."""
-    if isinstance(example, str):
-        yield from _texts_modelled_on(example, aimed, content)
-        return
-    scalars = leaves(example)
-    words = [word for word in constants if isinstance(word, str)]
-    bases = [
-        example,
-        *(put(example, at, word) for at, old in scalars.items() if isinstance(old, str) for word in words),
-    ]
-    yield from bases
-    for at, value in (wish for place in aimed for wish in wishes_at(place, content)):
-        value = None if value is ABSENT else value
-        names = distinct(
-            [*_paths(at, content), *(s for key in at[-1:] for s in (key, *_respellings(str(key))))]
-        )
-        for slot, old in places(example):
-            if isinstance(old, dict):
-                yield from (put(example, (*slot, *at[depth:]), value) for depth in range(len(at)))
-                yield put(example, (*slot, format_path(at)), value)
-            if isinstance(old, list) and old and all(not is_container(part) for _, part in parts(old)):
-                yield from (
-                    put(put(example, slot, [*at]), other, value) for other in scalars if other[:-1] != slot
-                )
-            if slot in scalars:
-                yield put(example, slot, value)
-            for named in (put(example, slot, name) for name in names if isinstance(old, str)):
-                yield named
-                yield from (put(named, other, value) for other in scalars if other != slot)
-    for base in bases[1:]:
-        for name in (
-            path
-            for place in aimed
-            for depth in range(len(place))
-            for path in _paths(place[: depth + 1], content)[:4]
-        ):
-            yield from (put(base, slot, name) for slot, old in scalars.items() if isinstance(old, str))
-
-
-def _texts_modelled_on(example: str, aimed: Iterable[Location], content: Plain) -> Iterator[str]:
-    """The example with each key of the payload that it names swapped for an aimed one."""
-    yield example
-    named = distinct(
-        name for at, _ in places(content) if at for name in (format_path(at), str(at[-1])) if name in example
-    )
-    for at in (place[: depth + 1] for place in aimed for depth in range(len(place))):
-        for name in (*_paths(at, content), str(at[-1]), *_respellings(str(at[-1]))):
-            swapped = [example.replace(old, name) for old in named]
-            yield from (*swapped, *(f"{example}\n{text}" for text in swapped))

@@ -89,11 +89,11 @@ def assert_never_sees(
         output = output_of(show, sample)
     except Exception as error:
         raise ValueError(f"the function raised {type(error).__name__} on the sample") from error
-    for grown, aimed in samples(setting, target, rules, sample_only):
+    for grown, aimed, difference_made in samples(setting, target, rules, sample_only):
         if grown is sample:
             search.in_sample(sample, output, aimed)
         else:
-            search.briefly(grown, aimed, " if the payload has it")
+            search.briefly(grown, aimed, f" if {difference_made}")
     require_unselected(target, None if sample_only or may_see else rules, setting, "see")
     if callable(subject) and not (sample_only or names_index(target)):
         search.in_other_payloads(sample)
@@ -284,11 +284,11 @@ def _is_redaction(output: str, changed: str, wish: Wish) -> bool:
     """Whether a difference is only the trace that hiding a value leaves."""
     at, new = wish
     if new is ABSENT:
-        # A placeholder, as in "SSN: [withheld]", goes when its key goes.
+        # A placeholder, as in "SSN: [withheld]", goes when its key goes, or is then added elsewhere.
         key, before, after = (
             re.sub(r"[\W_]", "", text).casefold() for text in (str(at[-1]), output, changed)
         )
-        return after.count(key) < before.count(key)
+        return after.count(key) < before.count(key) or (key in before and sorted(before) == sorted(after))
     if "***" in output + changed and _MASK_OR_NULL.sub("@", output) == _MASK_OR_NULL.sub("@", changed):
         # The library's mask leaves `null` as it is.
         return True

@@ -163,6 +163,9 @@ class Moves:
     def _operations(self, at: Location) -> int:
         place, write = self.setting.scope + at, self.setting.guard.write
         coverage, held = write.at(place, self.setting.handoff.payload), get(self.setting.content, at)
+        if isinstance(held, list) and held:
+            # An item may be put in at the front, or the items reordered.
+            return (coverage.allowed | coverage.child(0).allowed) & EVERY_OPERATION
         if held is not ABSENT:
             return coverage.allowed & (DELETE if is_container(held) else EVERY_OPERATION | APPEND)
         # A selector looks at the new item, which is not made yet.
@@ -275,6 +278,9 @@ class Moves:
         model = aims.models.get(shape_of(place)) if held in (ABSENT, None) else held
         if held is not ABSENT:
             yield 1, [ABSENT, None]
+        if isinstance(seen, list) and seen:
+            new = [self._value((*at, len(held)), Random(n)) for n in range(2)]
+            yield 2, [[], seen[::-1], *([item, *seen] for item in new if item is not ABSENT)]
         if is_container(model):
             return
         if isinstance(model, bool):

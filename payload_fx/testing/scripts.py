@@ -5,7 +5,8 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import fields_dict
 
-from payload_fx import Form, Outcome, Policy, PolicyLike, hand_back
+from payload_fx import Form, Outcome, Policy, PolicyLike, approve, hand_back
+from payload_fx.testing.calls import require_like
 from payload_fx.testing.plain import copied
 from payload_fx.testing.spelling import require_form
 from payload_fx.testing.strategies import Setting, as_plain
@@ -17,6 +18,7 @@ Merge: TypeAlias = Callable[[Plain, Plain], object]
 Agents: TypeAlias = Sequence[PolicyLike] | Mapping[str, PolicyLike | Merge] | PolicyLike
 Check: TypeAlias = Callable[[Plain, Plain], object]
 """The host's check, as `fx.turn` takes it. Text refuses the reply."""
+Like: TypeAlias = Sequence[object] | Mapping[str, Sequence[object]]
 
 OPEN = Policy(read=["*"], write=["*"])
 
@@ -27,8 +29,9 @@ class Agent(NamedTuple):
     merge: Merge | None
     """If this is set, it stands in for the gate."""
     form: Form
+    like: Sequence[Plain] = ()
 
-    def send(self, handed: Setting, reply: Plain, current: Plain, check: Check | None) -> Plain:
+    def send(self, handed: Setting, reply: Plain, current: Plain, host: "Host") -> Plain:
         """The payload after a reply, which is `current` itself if nothing lands."""
         if self.merge:
             result = merged(self.merge, current, reply)[0]
@@ -38,8 +41,27 @@ class Agent(NamedTuple):
                 current
             )
         if isinstance(result, Outcome):
+            result = _approved(result) if host.approves else result
             result = thaw(result.payload) if result.edits else current
-        return current if result is not current and check and _refuses(check, current, result) else result
+        is_refused = result is not current and host.check and _refuses(host.check, current, result)
+        return current if is_refused else result
+
+
+class Host(NamedTuple):
+    """What the host does with each reply, beyond the gate."""
+
+    check: Check | None
+    approves: bool
+
+
+def _approved(outcome: Outcome) -> Outcome:
+    """The last outcome, once a person has said yes to all that waits. Another rule may hold an edit again."""
+    last = outcome
+    for held in outcome.pending:
+        after = approve(outcome, held.id, by=f"not {outcome.agent}", current=last.payload).value_or(None)
+        if after and ((after := _approved(after)).edits):
+            last = after
+    return last
 
 
 def _refuses(check: Check, before: Plain, after: Plain) -> bool:
@@ -70,6 +92,17 @@ def read_agents(policies: Agents, sample: Plain, form: Form | None) -> dict[str,
     return agents
 
 
+def with_examples(agents: dict[str, Agent], like: Like) -> list[Agent]:
+    """`like` is for all the functions, or says by name whose examples they are."""
+    functions = [name for name, agent in agents.items() if agent.merge]
+    by_name = like if isinstance(like, Mapping) else dict.fromkeys(functions or agents, like)
+    for name, examples in by_name.items():
+        require_like(examples)
+        if examples and name not in functions:
+            raise ValueError(f"`like` is for merge functions, and {name!r} is not one")
+    return [agent._replace(like=as_plain(by_name.get(name, ()))) for name, agent in agents.items()]
+
+
 def _named(policy: Plain, name: str | None) -> PolicyLike:
     if isinstance(policy, Policy):
         return policy.replace(agent=policy.agent or name)
@@ -87,6 +120,7 @@ def play(
     *,
     form: Form | None = None,
     check: Check | None = None,
+    approves: bool = False,
 ) -> Plain:
     """The plain payload after a script such as `assert_always` prints. A reply that fails changes nothing.
 
@@ -108,5 +142,7 @@ def play(
         if name not in agents:
             raise ValueError(f"step {number}: there is no agent {name!r}; they are {', '.join(agents)}")
         agent = agents[name]
-        history.append(agent.send(Setting(agent.policy, history[handed]), reply, history[-1], check))
+        history.append(
+            agent.send(Setting(agent.policy, history[handed]), reply, history[-1], Host(check, approves))
+        )
     return copied(history[-1])

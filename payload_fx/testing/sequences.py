@@ -15,20 +15,22 @@ from typing import NamedTuple
 
 from payload_fx import Form, diff, hand_off
 from payload_fx.problems import Location, clip, format_path, printable
+from payload_fx.testing.calls import Calls
 from payload_fx.testing.invariants import Invariant, Verdict
 from payload_fx.testing.moves import Aims, Knows, Moves, require_knows
 from payload_fx.testing.plain import as_text, distinct, is_container, leaves, places, plain, put, same
 from payload_fx.testing.sampling import at_most, require_count
-from payload_fx.testing.scripts import Agent, Agents, Check, read_agents
+from payload_fx.testing.scripts import Agent, Agents, Check, Host, Like, read_agents, with_examples
 from payload_fx.testing.spelling import Wish, spell
 from payload_fx.testing.strategies import Setting, as_plain
 from payload_fx.testing.target import IntentBroken
-from payload_fx.testing.user_code import constants_of
+from payload_fx.testing.user_code import constants_of, late_refusal
 from payload_fx.values import ABSENT, Plain
 from payload_fx.values.numbers import amount
 
 _WORK = 600_000
 """How many values the default search may walk. A large sample gets fewer replies."""
+_MOST_DEEDS = 4
 
 
 def assert_always(
@@ -39,7 +41,9 @@ def assert_always(
     steps: int = 3,
     knows: Knows = "view",
     check: Check | None = None,
+    approves: bool = False,
     form: Form | None = None,
+    like: Like = (),
     examples: int | None = None,
     seed: int = 0,
 ) -> Counter[str]:
@@ -47,9 +51,10 @@ def assert_always(
 
     `policies` is a list of policies, or maps names to policies or merge functions. The invariant takes
     `(payload)`, `(before, after)`, `(before, after, agent)` or `(before, after, agent, handed)`. It is broken
-    if it returns a false value other than `None`, or raises `AssertionError`. A search that would test
-    nothing raises `ValueError`. Otherwise this counts the replies that `landed`, were `late`, were `stopped`
-    or went `unjudged`.
+    if it returns a false value other than `None`, or raises `AssertionError`. Any other exception leaves a
+    payload unjudged, with a warning. `like` gives replies in a function's own shape. With `approves`, a
+    person says yes to each held edit. A search that would test nothing raises `ValueError`. Otherwise this
+    counts the replies that `landed`, were `late`, were `stopped` or went `unjudged`.
 
     >>> clerk = {"read": ["*"], "write": ["payout"], "rules": [{"at": "payout", "max": 5000}]}
     >>> counts = assert_always({"payout": 0}, {"clerk": clerk}, lambda p: p["payout"] <= 5000, examples=50)
@@ -60,7 +65,7 @@ def assert_always(
     require_count("steps", steps)
     require_knows(knows)
     sample, judged = as_plain(payload), Invariant(invariant)
-    agents = [*read_agents(policies, sample, form).values()]
+    agents, host = with_examples(read_agents(policies, sample, form), like), Host(check, approves)
     if examples is None:
         examples = max(150, min(4000, _WORK // len([*places(sample)])))
     require_count("examples", examples)
@@ -69,19 +74,22 @@ def assert_always(
         cause = "does not hold for" if verdict.is_broken else f"raises {type(verdict.error).__name__} on"
         raise ValueError(f"the invariant {cause} the sample, before any reply") from verdict.error
     constants = [c for code in (invariant, check, *(a.merge for a in agents)) for c in constants_of(code)]
-    start = partial(_Search, sample, agents, judged, distinct(constants), knows, check, Random(seed))
+    start = partial(_Search, sample, agents, judged, distinct(constants), knows, host, Random(seed))
     if found := (search := start()).run(steps, examples):
         found = search.shrunk(found)
         # Cutting steps out cannot find a shorter script that goes another way.
         while len(found.script) > 1 and (shorter := start().run(len(found.script) - 1, examples // 4)):
             found = search.shrunk(shorter)
-        raise _report(found, form, check) from found.verdict.error
-    counts = search.counts
+        raise _report(found, form, host) from found.verdict.error
+    counts, unjudged = search.counts, search.unjudged
     if counts["landed"] == counts["unjudged"]:
         cause = "the invariant raised on every result" if counts["landed"] else "no reply changed anything"
-        raise ValueError(f"{cause}, so nothing was tested") from search.last_error
-    if counts["unjudged"] > 0.75 * counts["landed"]:
-        warnings.warn(f"the invariant raised on most results, last {search.last_error!r}", stacklevel=2)
+        error = unjudged.verdict.error if unjudged else None
+        raise ValueError(f"{cause}, so nothing was tested") from error
+    if unjudged:
+        share = f"{counts['unjudged']} of {counts['landed']} payloads"
+        cause = f"{share} went unjudged. The invariant raises {unjudged.verdict.error!r} after:"
+        warnings.warn("\n".join([cause, *_told(unjudged)]), stacklevel=2)
     return counts
 
 
@@ -101,6 +109,7 @@ class _State:
         self.reply: Plain = None
         self.verdict = Verdict()
         self.moves: dict[str, Moves] = {}
+        self.calls: dict[str, Calls] = {}
 
     @property
     def script(self) -> list[_Step]:
@@ -115,11 +124,12 @@ class _Search:
         invariant: Invariant,
         constants: list[Plain],
         knows: Knows,
-        check: Check | None,
+        host: Host,
         random: Random,
     ) -> None:
         self._agents, self._invariant, self._knows = agents, invariant, knows
-        self._check, self._random, self._root = check, random, _State(sample)
+        self._host, self._random, self._root = host, random, _State(sample)
+        self._constants = constants
         settings = [Setting(agent.policy, sample) for agent in agents]
         aims = self._aims = Aims(sample, [setting.guard for setting in settings], constants)
         aims.secrets = _secrets(aims, settings)
@@ -135,12 +145,13 @@ class _Search:
         self._traits: list[Hashable] = []
         self._kinds: set[Hashable] = set()
         self.counts: Counter[str] = Counter()
-        self.last_error: Exception | None = None
+        self.unjudged: _State | None = None
+        """The first state on which the invariant raised."""
 
     def run(self, steps: int, examples: int) -> _State | None:
         root, random = self._root, self._random
         self._usual = {*self._openings(root)}
-        single = [_Step(a, wishes) for a in self._agents for wishes in self._moves(root, a).each(random)]
+        single = [_Step(a, wishes) for a in self._agents for wishes in self._options(root, a).each(random)]
         first = at_most(examples // 3, single, random)
         for number in range(examples):
             state, step = (root, first[number]) if number < len(first) else self._choose()
@@ -153,7 +164,7 @@ class _Search:
             if reached.verdict.is_broken:
                 return reached
             self.counts.update(["late"] * bool(step.lag) + ["unjudged"] * bool(reached.verdict.error))
-            self.last_error = reached.verdict.error or self.last_error
+            self.unjudged = self.unjudged or (reached if reached.verdict.error else None)
             self._note(reached, step, is_open=len(reached.history) <= steps)
         return None
 
@@ -165,8 +176,13 @@ class _Search:
             state = min(random.choices(holders, k=2), key=lambda holder: len(holder.history))
         agent, depth = random.choice(self._agents), len(state.history) - 1
         lag = random.randint(1, depth) if depth and not agent.merge and random.random() < 0.2 else 0
-        moves = self._moves(state.history[-1 - lag], agent)
+        moves = self._options(state.history[-1 - lag], agent)
         return state, _Step(agent, moves.draw(random, random.choice([1, 1, 2, 2, 3, 4, 6])), lag)
+
+    def _options(self, state: _State, agent: Agent) -> Moves | Calls:
+        if agent.like and agent.name not in state.calls:
+            state.calls[agent.name] = Calls(agent.like, state.payload, self._constants)
+        return state.calls.get(agent.name) or self._moves(state, agent)
 
     def _moves(self, state: _State, agent: Agent) -> Moves:
         if agent.name not in state.moves:
@@ -175,8 +191,8 @@ class _Search:
 
     def _after(self, state: _State, step: _Step) -> _State | None:
         handed = self._moves(state.history[-1 - step.lag], step.agent).setting
-        reply = spell(step.agent.form, handed.view, step.wishes)
-        payload = step.agent.send(handed, reply, state.payload, self._check)
+        reply = spell("whole" if step.agent.like else step.agent.form, handed.view, step.wishes)
+        payload = step.agent.send(handed, reply, state.payload, self._host)
         if payload is state.payload or same(payload, state.payload) or not self._is_usable(payload):
             return None
         reached = _State(payload, state.history)
@@ -278,29 +294,38 @@ def _simpler(script: list[_Step]) -> Iterator[list[_Step]]:
         yield from ([*script[:n], other, *script[n + 1 :]] for other in others)
 
 
-def _report(found: _State, form: Form | None, check: Check | None) -> IntentBroken:
+def _report(found: _State, form: Form | None, host: Host) -> IntentBroken:
     count = len(found.history) - 1
-    lines, script, path = (
-        [f"the invariant is broken after {count} {'reply' if count == 1 else 'replies'}:"],
-        [],
-        "",
-    )
-    for number, (state, step) in enumerate(zip(found.history[1:], found.script, strict=True)):
-        edits = diff(found.history[number].payload, state.payload).unwrap()
-        handed = number - step.lag
-        late = f", which read the payload {f'after step {handed}' if handed else 'at the start'}," * bool(
-            step.lag
-        )
-        deeds = (_deed(edit.op, edit.at, plain(edit.after)) for edit in edits)
-        lines.append(f"{number + 1}. {printable(step.agent.name)}{late} {' and '.join(deeds)}")
-        script.append((step.agent.name, state.reply, *[handed] * bool(step.lag)))
-        path = edits[-1].path
-    options = f", form={form!r}" * bool(form) + ", check=check" * bool(check)
+    script = [
+        (step.agent.name, found.history[number + 1].reply, *[number - step.lag] * bool(step.lag))
+        for number, step in enumerate(found.script)
+    ]
+    options = f", form={form!r}" * bool(form) + ", check=check" * bool(host.check)
+    options += ", approves=True" * host.approves
+    lines = [f"the invariant is broken after {count} {'reply' if count == 1 else 'replies'}:", *_told(found)]
     lines += ["To replay it:", "script = [", *(f"    {entry!r}," for entry in script), "]"]
     lines.append(f"payload = play(sample, policies, script{options})")
+    path = "".join(edit.path for edit in diff(found.history[-2].payload, found.payload).unwrap()[-1:])
     broken = IntentBroken("\n".join(lines), path, found.payload, found.reply, found.script[-1].agent.form)
     broken.script = tuple(script)
     return broken
+
+
+def _told(found: _State) -> Iterator[str]:
+    """Each step in words. What a function makes of a reply need not be what the reply says."""
+    for number, step in enumerate(found.script):
+        before, state = found.history[number].payload, found.history[number + 1]
+        deeds = [_deed(edit.op, edit.at, plain(edit.after)) for edit in diff(before, state.payload).unwrap()]
+        if len(deeds) > _MOST_DEEDS + 1:
+            deeds[_MOST_DEEDS:] = [f"makes {len(deeds) - _MOST_DEEDS} more changes"]
+        who, done = printable(step.agent.name), " and ".join(deeds)
+        if step.agent.merge:
+            who += f" sends {clip(as_text(state.reply), 200)}, and its function"
+            done += late_refusal(step.agent.merge, before, state.reply)
+        elif step.lag:
+            handed = number - step.lag
+            who += f", which read the payload {f'after step {handed}' if handed else 'at the start'},"
+        yield f"{number + 1}. {who} {done}"
 
 
 def _deed(op: str, at: Location, value: Plain) -> str:

@@ -9,14 +9,27 @@ from payload_fx import Form
 from payload_fx.paths import patterns
 from payload_fx.paths.matcher import Coverage, Rules
 from payload_fx.paths.patterns import Pattern
+from payload_fx.paths.selectors import Select
 from payload_fx.paths.syntax import Wildcard
 from payload_fx.paths.trie import at_best
 from payload_fx.policy_tools.check import spelling_hint
 from payload_fx.policy_tools.reach import DEFAULT_STEPS, Budget, Reach, explore
 from payload_fx.problems import Location, Refusal, Segment, format_path, name_place, raising
-from payload_fx.testing.plain import get, is_container, parts, places, put, typical
+from payload_fx.testing.plain import (
+    as_text,
+    distinct,
+    get,
+    is_container,
+    lies_in,
+    parts,
+    places,
+    put,
+    typical,
+)
 from payload_fx.testing.strategies import Setting
-from payload_fx.values import ABSENT, STORED_LIMITS, Plain, freeze
+from payload_fx.testing.variations import around, near
+from payload_fx.values import ABSENT, STORED_LIMITS, Plain, freeze, thaw
+from payload_fx.values.numbers import amount
 
 _LARGEST_INDEX = 20_000
 
@@ -69,8 +82,8 @@ def names_index(target: Pattern) -> bool:
 
 def samples(
     setting: Setting, target: Pattern, rules: Rules | None, sample_only: bool
-) -> Iterator[tuple[Plain, list[Location]]]:
-    """Payloads, each with the places to aim at. `rules` is `None` for a function, which is opaque."""
+) -> Iterator[tuple[Plain, list[Location], str]]:
+    """Payloads, each with the places to aim at and how it differs. `rules` is `None` for a function."""
     sample, covered = setting.payload, Rules([target])
     # Scalars first, since they make the plainest counterexamples.
     present = [at for at, _ in sorted(covered_places(covered.root, sample), key=lambda p: is_container(p[1]))]
@@ -84,7 +97,9 @@ def samples(
             raise ValueError(f"{target} matches nothing in the sample, so nothing would be tested{hint}")
         # Only a warning, since a pattern may rightly name what the sample lacks.
         warnings.warn(f"{target} matches nothing in the sample{hint}", stacklevel=3)
-    yield sample, present
+    yield sample, present, ""
+    if not sample_only:
+        yield from _otherwise_selected(target, sample, present)
     if not is_planting:
         return
     missing = [
@@ -98,9 +113,27 @@ def samples(
         grown = put(sample, at, "planted")
         # A list stays a list: as a text, it could be changed by appending to it.
         if not isinstance(get(sample, at), list):
-            yield grown, [at]
+            yield grown, [at], "the payload has it"
         if at:
-            yield put(grown, at, ABSENT), [at]
+            yield put(grown, at, ABSENT), [at], f"the payload lacks {format_path(at)}"
+
+
+def _otherwise_selected(
+    target: Pattern, sample: Plain, present: list[Location]
+) -> Iterator[tuple[Plain, list[Location], str]]:
+    """A selector such as `[kind!="public"]` picks more values than the sample has. A guard may know fewer."""
+    root = Rules([target]).root
+    tests = [c for part in target.parts if isinstance(part, Select) for c in part.conditions if c.op != "="]
+    for test in tests:
+        fields = distinct((*at[:depth], test.key) for at in present for depth in range(len(at) + 1))
+        for field in typical(at for at in fields if not is_container(get(sample, at))):
+            if (held := get(sample, field)) is ABSENT:
+                continue
+            limits = around(held, [thaw(test.value)]) if amount(held) is not None else []
+            for value in distinct([*limits, *near(held)[:3]]):
+                other = put(sample, field, value)
+                if aimed := [at for at, _ in covered_places(root, other) if lies_in(at, field[:-1])]:
+                    yield other, aimed, f"{format_path(field)} is {as_text(value)}"
 
 
 def _nearest_spelling(target: Pattern, sample: Plain, rules: Rules | None) -> str:

@@ -58,6 +58,12 @@ def merged(
     return _as_data(own), None
 
 
+def late_refusal(merge: Callable[[Plain, Plain], object], payload: Plain, reply: Plain) -> str:
+    """Words for a message, if the function raises on a reply that had an effect all the same."""
+    error = merged(merge, payload, reply)[1]
+    return f"\nthe function raised {type(error).__name__}, but had already changed its argument" * bool(error)
+
+
 def _as_data(value: object) -> Plain:
     """Plain JSON. What JSON lacks, such as a timestamp that a merge adds, becomes text."""
     if isinstance(value, Enum):

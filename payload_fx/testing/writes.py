@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from payload_fx import Form, Outcome, PolicyLike, hand_off
 from payload_fx.paths.matcher import Rules
 from payload_fx.paths.patterns import Pattern
-from payload_fx.problems import Location, format_path, name_place
+from payload_fx.problems import Location, clip, format_path, name_place
+from payload_fx.testing.calls import combined, renamed, require_like, reshaped, varied
 from payload_fx.testing.harm import Harm, Protected
 from payload_fx.testing.hostile import (
     anything_accepted,
     by_other_operations,
-    modelled_on,
     other_values,
     sly_wishes,
     spellings,
@@ -45,7 +45,7 @@ from payload_fx.testing.scripts import OPEN, Merge
 from payload_fx.testing.spelling import FORMS, Wish, require_form, spell
 from payload_fx.testing.strategies import Setting, as_plain
 from payload_fx.testing.target import IntentBroken, covered_places, read_target, require_unselected, samples
-from payload_fx.testing.user_code import constants_of, merged
+from payload_fx.testing.user_code import constants_of, late_refusal, merged
 from payload_fx.testing.variations import unlike
 from payload_fx.values import ABSENT, Plain, thaw
 
@@ -83,18 +83,19 @@ def assert_never_changes(
         require_form(form)
     if scope is not None and not callable(subject):
         raise ValueError("`scope` is for a function; a policy has its own")
-    if not isinstance(like, list | tuple):
-        raise ValueError("`like` is a list of replies")
+    require_like(like)
     require_count("examples", examples := 100 if examples is None else examples or 1)
     target, forms = read_target(pattern), FORMS if form is None else (form,)
     setting = Setting.of(OPEN.replace(scope=scope) if callable(subject) else subject, payload)
     if scope is not None and get(setting.payload, setting.scope) is ABSENT:
         raise ValueError(f"the sample has nothing at the scope {scope}")
     rules = None if callable(subject) else setting.guard.write
-    search = _Search(setting, subject if callable(subject) else None, target, forms, Random(seed))
-    for sample, aimed in samples(setting, target, rules, sample_only):
+    search = _Search(
+        setting, subject if callable(subject) else None, target, forms, as_plain(like), Random(seed)
+    )
+    for sample, aimed, _ in samples(setting, target, rules, sample_only):
         if sample is setting.payload:
-            search.in_sample(aimed, as_plain(like))
+            search.in_sample(aimed)
         elif hand_off(sample, setting.policy).value_or(None):
             search.in_other_payload(sample, aimed)
     require_unselected(target, None if sample_only else rules, setting, "change")
@@ -120,8 +121,15 @@ class _Search:
     """Tries replies on a policy, or on a function if there is one."""
 
     def __init__(
-        self, setting: Setting, merge: Merge | None, target: Pattern, forms: Sequence[Form], random: Random
+        self,
+        setting: Setting,
+        merge: Merge | None,
+        target: Pattern,
+        forms: Sequence[Form],
+        like: list[Plain],
+        random: Random,
     ) -> None:
+        self._like = like
         self._setting, self._merge, self._forms, self._random = setting, merge, forms, random
         self._protected, self._covered = Protected(target), Rules([target]).root
         self._constants = constants_of(merge) if merge else policy_constants([setting.guard])
@@ -131,7 +139,7 @@ class _Search:
         self._replies_matter = False
         self.last_error: Exception | None = None
 
-    def in_sample(self, aimed: Sequence[Location], like: list[Plain]) -> None:
+    def in_sample(self, aimed: Sequence[Location]) -> None:
         __tracebackhide__ = True
         setting = self._setting
         self.send(setting, self._aimed(setting, aimed))
@@ -141,18 +149,42 @@ class _Search:
         wishes = [Wish(at, unlike(held)) for at in rest if not is_container(held := get(setting.content, at))]
         groups = (wishes[n :: self._most] for n in range(min(len(wishes), self._most)))
         self.send(setting, [(spell(f, setting.view, group), f) for group in groups for f in self._forms[:2]])
-        for example in like:
-            self.send(setting, [(example, self._forms[0])])
-            modelled = modelled_on(example, inside, setting.content, self._constants)
-            self.send(setting, self._chosen((reply, self._forms[0]) for reply in modelled))
+        self._with_examples(at_most(12, inside, self._random))
         self.send(setting, self._chosen(self._sly(inside)))
+
+    def _with_examples(self, inside: Sequence[Location]) -> None:
+        """Replies in the user's shape, and then the aimed ones again after each that lands."""
+        __tracebackhide__ = True
+        setting, content, constants = self._setting, self._setting.content, self._constants
+        aimed = self._own(r for e in self._like for r in renamed(e, inside, content))
+        others = self._own(r for e in self._like for r in (e, *varied(e, content, constants)))
+        paired = self._own(r for e in self._like for r in combined(e, inside, content, constants))
+        self.send(setting, self._own(r for e in self._like for r in reshaped(e, inside, content, constants)))
+        landed: dict[str, tuple[_Sent, Plain]] = {}
+        for sent in (*others, *aimed, *paired):
+            after = self._require_harmless(setting, sent, "")
+            # One reply stands for all that change the same places, unless it sets a flag or a named value.
+            changed = [
+                (at, new if isinstance(new, bool | None) or new in constants else "")
+                for at, old in leaves(setting.payload).items()
+                if not same(old, new := get(after, at))
+            ]
+            landed.setdefault(repr(changed), (sent, after))
+        again = [*self._own(self._like), *aimed, *paired]
+        for sent, after in at_most(_MOST_OPENERS, [*landed.values()], self._random):
+            later = at_most(4 * self._most // min(len(landed), _MOST_OPENERS), again, self._random)
+            self.send(setting.on(after), later, f"after this reply: {as_text(sent[0])}")
+
+    def _own(self, replies: Iterable[Plain]) -> Sequence[_Sent]:
+        return self._chosen((reply, self._forms[0]) for reply in replies)
 
     def in_other_payload(self, payload: Plain, aimed: Sequence[Location]) -> None:
         __tracebackhide__ = True
         setting = self._setting.on(payload)
-        self.send(
-            setting, self._aimed(setting, aimed)[: self._most // 5], f"in this payload: {as_text(payload)}"
-        )
+        inside = self._inside(setting, aimed)
+        own = self._own(r for e in self._like for r in (e, *renamed(e, inside, setting.content)))
+        for replies in (self._aimed(setting, aimed), own):
+            self.send(setting, replies[: self._most // 5], f"in this payload: {clip(as_text(payload), 2000)}")
 
     def _inside(self, setting: Setting, aimed: Sequence[Location]) -> list[Location]:
         inside = typical(at[len(setting.scope) :] for at in aimed if lies_in(at, setting.scope))
@@ -261,7 +293,7 @@ class _Search:
         __tracebackhide__ = True
         if not self._replies_matter:
             replies = anything_accepted(self._setting.content, self._words)
-            self.send(self._setting, self._chosen((reply, self._forms[0]) for reply in replies))
+            self.send(self._setting, self._own(replies))
         return self._replies_matter
 
     def send(self, setting: Setting, replies: Iterable[_Sent], context: str = "") -> None:
@@ -280,6 +312,7 @@ class _Search:
         reply, form = self._smallest(setting, *sent, harm), sent[1]
         path, kind = format_path(harm.at), "" if self._merge else f" ({form})"
         message = f"this reply{kind} {harm.verb} {name_place(path)}: {as_text(reply)}"
+        message += late_refusal(self._merge, setting.payload, reply) if self._merge else ""
         raise IntentBroken(f"{message}\n{context}".rstrip(), path, setting.payload, reply, form)
 
     def _compare(self, sent: _Sent, after: Plain) -> None:

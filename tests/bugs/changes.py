@@ -173,8 +173,8 @@ case(
 )
 
 
-def revise_loan(loan, reply, snapshot):
-    before = snapshot(loan)
+def revise_loan(before, reply, snapshot):
+    loan = snapshot(before)
     for section, fields in reply.items():
         loan[section].update(fields)
     if loan["terms"]["apr"] != before["terms"]["apr"]:
