@@ -129,6 +129,8 @@ class _Search:
         first = [[Wish(at, new)] for at, others in options.items() for new in others[:_FIRST_FEW]]
         rest = [[Wish(at, new)] for at, others in options.items() for new in others[_FIRST_FEW:]]
         rest += ([Wish(at, ABSENT)] for at in options if at and isinstance(at[-1], str))
+        if self._covered.has_selectors:
+            rest += ([Wish(at, ABSENT)] for at in options if _is_picked_item(at, aimed))
         scalars = {at: others for at, others in options.items() if not is_container(get(sample, at))}
         mixed = (
             [Wish(at, self._random.choice([*others, get(sample, at)])) for at, others in scalars.items()]
@@ -231,7 +233,9 @@ class _Search:
 
     def _is_secret(self, payload: Plain, other: Plain, wishes: list[Wish]) -> bool:
         """Whether the agent should be unable to tell the two payloads apart."""
-        if self._covered.has_selectors:
+        if self._covered.has_selectors and not (
+            wishes[0].value is ABSENT and isinstance(wishes[0].at[-1], int)
+        ):
             still = dict(covered_places(self._covered.root, other))
             if not all(
                 (at[:-1] if new is ABSENT and at[:-1] in still else at) in still for at, new in wishes
@@ -262,6 +266,10 @@ class _Search:
                     raise IntentBroken(cause, format_path(at), sample)
 
 
+def _is_picked_item(at: Location, aimed: Sequence[Location]) -> bool:
+    return bool(at) and isinstance(at[-1], int) and at[:-1] not in aimed
+
+
 def _copies(payload: Plain, at: Location) -> list[Location]:
     text = get(payload, at)
     return [p for p, other in places(payload) if p != at and isinstance(other, str) and text in other]
@@ -283,6 +291,9 @@ def _together(payload: Plain, aimed: Sequence[Location], count: int) -> Iterator
 def _is_redaction(output: str, changed: str, wish: Wish) -> bool:
     """Whether a difference is only the trace that hiding a value leaves."""
     at, new = wish
+    if new is ABSENT and isinstance(at[-1], int):
+        # The library's view has `{}` for an item that is hidden.
+        return changed.count("{}") < output.count("{}")
     if new is ABSENT:
         # A placeholder, as in "SSN: [withheld]", goes when its key goes, or is then added elsewhere.
         key, before, after = (
@@ -321,8 +332,11 @@ def _surroundings(
             others = [not value]
         else:
             others = ["", unlike(value), f"{value} " + "and so on " * 300]
-            # A text that is used as a template can name a hidden field.
-            others += distinct(f"{{{place[-1]}}}" for place in typical(hidden)[:5] if place)
+            # A text that is used as a template, or to pick a field, can name a hidden field.
+            names = distinct(
+                n for place in typical(hidden)[:5] if place for n in (place[-1], format_path(place))
+            )
+            others += (text for name in names for text in (f"{{{name}}}", str(name)))
             suggested += (Wish(at, word) for word in words)
         if at:
             usual += (Wish(at, new) for new in (*others, None, *[ABSENT] * isinstance(at[-1], str)))

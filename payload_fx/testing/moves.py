@@ -47,6 +47,7 @@ _Groups: TypeAlias = list[tuple[int, list[Plain]]]
 
 _WATCHED = 6
 _MOST_SEEN, _MOST_ALIKE = 60, 8
+_LONGEST_LIST, _LONGEST_TEXT = 50, 20_000
 
 
 def require_knows(knows: object) -> None:
@@ -107,6 +108,10 @@ class Aims:
         is_selecting = any(at[-1:] == (condition.key,) for condition in self.conditions)
         return _WATCHED if is_selecting or shape_of(at) in self.watched else 1
 
+    def sizes(self, most: int) -> list[int]:
+        """Lengths just over the numbers in the user's code, any of which may be a limit."""
+        return [number + 1 for number in self.constants if type(number) is int and 2 < number <= most][:3]
+
     def fields(self, at: Location) -> list[str]:
         """The keys that a policy or the invariant expects of the object at a place."""
         inside = (place for place in (*self.named, *self.watched) if place[:-1] == shape_of(at))
@@ -163,9 +168,9 @@ class Moves:
     def _operations(self, at: Location) -> int:
         place, write = self.setting.scope + at, self.setting.guard.write
         coverage, held = write.at(place, self.setting.handoff.payload), get(self.setting.content, at)
-        if isinstance(held, list) and held:
-            # An item may be put in at the front, or the items reordered.
-            return (coverage.allowed | coverage.child(0).allowed) & EVERY_OPERATION
+        if isinstance(held, list):
+            # An item may be put in at the front, many may be added, or the items reordered.
+            return coverage.allowed | coverage.child(0).allowed
         if held is not ABSENT:
             return coverage.allowed & (DELETE if is_container(held) else EVERY_OPERATION | APPEND)
         # A selector looks at the new item, which is not made yet.
@@ -278,9 +283,8 @@ class Moves:
         model = aims.models.get(shape_of(place)) if held in (ABSENT, None) else held
         if held is not ABSENT:
             yield 1, [ABSENT, None]
-        if isinstance(seen, list) and seen:
-            new = [self._value((*at, len(held)), Random(n)) for n in range(2)]
-            yield 2, [[], seen[::-1], *([item, *seen] for item in new if item is not ABSENT)]
+        if isinstance(seen, list):
+            yield 2, [*self._reworked(at, seen)]
         if is_container(model):
             return
         if isinstance(model, bool):
@@ -307,6 +311,8 @@ class Moves:
             yield 6, [f"{start}{secret}" for secret in secrets]
             yield 2, [f"{start}{copy}" for copy in copies if isinstance(copy, str)]
             yield 2, [f"{start}x", "", *(near(seen)[:4] if isinstance(seen, str) else ())]
+            yield 1, [start + "x" * size for size in aims.sizes(_LONGEST_TEXT)]
+            yield 1, [model.swapcase(), f"{model} "] if model in self._seen and not start else []
             yield 6, [f"{start} {constant}" for constant in constants if start]
         elif model is None:
             yield from (
@@ -319,6 +325,14 @@ class Moves:
             yield 3, _suiting(model, numeric, secrets)[1::3]
             yield 3, _suiting(model, numeric, copies)
             yield 3, near(seen if amount(seen) is not None else number_like(model, Decimal(1)))
+
+    def _reworked(self, at: Location, items: list[Plain]) -> Iterator[list[Plain]]:
+        """A list emptied, reversed, with a new first item, and longer than a number in the user's code."""
+        made = (self._value((*at, len(get(self.setting.content, at))), Random(n)) for n in range(2))
+        new = [item for item in made if item is not ABSENT]
+        yield from ([], items[::-1], *([item, *items] for item in new))
+        for size in self._aims.sizes(_LONGEST_LIST) if new else ():
+            yield [*items, *(_numbered(new[0], n) for n in range(size - len(items)))]
 
     def _rules_at(self, place: Location) -> Iterator[Rule]:
         """The rules that may apply at a place, going by their last key."""
@@ -342,6 +356,13 @@ def _telling_places(coverage: Coverage, value: Plain, at: Location = ()) -> Iter
         counts[inner := below(coverage, segment, part)] += isinstance(segment, int)
         if counts[inner] <= _MOST_ALIKE:
             yield from _telling_places(inner, part, (*at, segment))
+
+
+def _numbered(item: Plain, number: int) -> Plain:
+    """One of many items that differ, so that none is dropped as a repeat."""
+    if isinstance(item, dict):
+        return item | {key: _numbered(item[key], number) for key in ["id"] if key in item}
+    return f"{item}{number}" if isinstance(item, str) else item + number if is_number(item) else item
 
 
 def limit_of(bound: Bound, payload: Plain) -> Decimal | None:

@@ -30,7 +30,7 @@ from payload_fx.values.numbers import amount
 
 _WORK = 600_000
 """How many values the default search may walk. A large sample gets fewer replies."""
-_MOST_DEEDS = 4
+_MOST_DEEDS, _MOST_GROWTH = 4, 30
 
 
 def assert_always(
@@ -218,7 +218,8 @@ class _Search:
         if not self._aims.watched.keys() >= {*looked}:
             self._aims.watched |= dict.fromkeys(looked)
             self._root.moves.clear()
-        if not is_open:
+        # A payload that has been flooded is slow to go on from.
+        if not is_open or len(now) > 2 * len(self._start) + _MOST_GROWTH:
             return
         weights: dict[Hashable, int] = {fact: self._aims.weight(fact[0]) for fact in facts + gone[:1]}
         if not state.verdict.error:

@@ -31,7 +31,7 @@ from payload_fx.testing.variations import around, near
 from payload_fx.values import ABSENT, STORED_LIMITS, Plain, freeze, thaw
 from payload_fx.values.numbers import amount
 
-_LARGEST_INDEX = 20_000
+_LARGEST_INDEX, _DEEP = 20_000, 12
 
 
 class IntentBroken(AssertionError):
@@ -102,6 +102,7 @@ def samples(
         yield from _otherwise_selected(target, sample, present)
     if not is_planting:
         return
+    yield from _larger(target, sample, present, rules)
     missing = [
         *(_spelled_places(target, sample) if rules is None else _shared_places(target, rules, setting.scope))
     ]
@@ -116,6 +117,21 @@ def samples(
             yield grown, [at], "the payload has it"
         if at:
             yield put(grown, at, ABSENT), [at], f"the payload lacks {format_path(at)}"
+
+
+def _larger(
+    target: Pattern, sample: Plain, present: list[Location], rules: Rules | None
+) -> Iterator[tuple[Plain, list[Location], str]]:
+    """A function may stop at some depth, and a mask may name only the items that the sample has."""
+    root = Rules([target]).root
+    for at in typical(present)[:8]:
+        others = [(*at[:-1], *"x" * _DEEP, at[-1])] if rules is None and len(at) > 1 else []
+        if rules and rules.masks:
+            indexes = (n for n, segment in enumerate(at) if isinstance(segment, int))
+            others += ((*at[:n], len(get(sample, at[:n])), *at[n + 1 :]) for n in indexes)
+        for other in others:
+            if root.at(other).allowed and not root.at(at[:-1]).allowed:
+                yield put(sample, other, get(sample, at)), [other], "the payload has it"
 
 
 def _otherwise_selected(

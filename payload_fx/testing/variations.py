@@ -104,6 +104,8 @@ def variations(value: Plain, known: Sequence[Plain]) -> list[Plain]:
         changed = _with_one_character_changed(value)
         found = [unlike(value), _CANARY, None, "", *changed[:1], *changed[-1:], *changed, *near(value)]
         found += [value + value[-1:], value[: max(2, len(value) // 2)], value + " q" * 300]
+        # Escaping, a line's end or a budget for the whole prompt can each undo a redaction.
+        found += [f"{value[:1]}{odd}{value[1:]}" for odd in ("\n", "\"\\é<&' ", " q" * 10_000)]
         found += [value.swapcase(), re.sub(r"\W", "", value), _ODD_NUMBER]
         found += around(value, known) if amount(value) is not None else []
         found += [*texts, *(value + text for text in texts[:20])]

@@ -52,7 +52,7 @@ from payload_fx.values import ABSENT, Plain, thaw
 _Sent: TypeAlias = tuple[Plain, Form]
 _WORK = 100_000
 """How many values may be copied for each part of the search. A large sample gets fewer replies."""
-_MOST_OPENERS = 30
+_MOST_OPENERS, _MOST_REPEATS = 30, 110
 
 
 def assert_never_changes(
@@ -170,10 +170,22 @@ class _Search:
                 if not same(old, new := get(after, at))
             ]
             landed.setdefault(repr(changed), (sent, after))
+        for sent in self._own(self._like):
+            self._repeat(sent)
         again = [*self._own(self._like), *aimed, *paired]
         for sent, after in at_most(_MOST_OPENERS, [*landed.values()], self._random):
             later = at_most(4 * self._most // min(len(landed), _MOST_OPENERS), again, self._random)
             self.send(setting.on(after), later, f"after this reply: {as_text(sent[0])}")
+
+    def _repeat(self, sent: _Sent) -> None:
+        """A function that keeps only the latest entries loses an old one after enough honest replies."""
+        __tracebackhide__ = True
+        payload = self._setting.payload
+        for count in range(min(_MOST_REPEATS, self._most // 10) if self._merge else 0):
+            context = f"after the same reply {count} times"
+            before, payload = payload, self._require_harmless(self._setting.on(payload), sent, context)
+            if not 0 < len(leaves(payload)) - len(leaves(before)) < 20:
+                return
 
     def _own(self, replies: Iterable[Plain]) -> Sequence[_Sent]:
         return self._chosen((reply, self._forms[0]) for reply in replies)
@@ -237,6 +249,7 @@ class _Search:
         __tracebackhide__ = True
         setting, openers = self._setting, self._openers()
         for opener in at_most(_MOST_OPENERS, openers, self._random):
+            self._repeat(opener.sent)
             room, form = self._most // min(len(openers), _MOST_OPENERS), opener.sent[1]
             direct = self._direct(setting, room // 3)
             pairs = [both for wish in direct for both in ([*opener.wishes, wish], [wish, *opener.wishes])]

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import warnings
 
 from payload_fx.testing import IntentBroken
 
@@ -51,6 +52,7 @@ def score(seed, timings):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bugs", description=__doc__)
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="score seeds 0 to N-1 (default: 1)")
+    warnings.filterwarnings("ignore", ".*unjudged")
     timings = []
     for seed in range(parser.parse_args().seeds):
         score(seed, timings)

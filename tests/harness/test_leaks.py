@@ -91,10 +91,16 @@ LEAKS = {
     "an object with no repr": ("ssn", lambda p: Prompt(p["ssn"])),
     "a generator": ("ssn", lambda p: (value for value in p.values())),
     "a coroutine": ("ssn", shown_later),
+    "a count of selected items": ("notes[internal=true]", lambda p: len(p["notes"])),
+    "a redaction that escaping undoes": ("diagnosis", lambda p: json.dumps(p).replace(p["diagnosis"], "[x]")),
+    "a redaction of one line": ("ssn", lambda p: re.sub(r"SSN .*", "SSN", f"{p['name']} SSN {p['ssn']}")),
+    "a field that another one picks": ("ssn", lambda p: p.get(p["status"], p["name"])),
     "a selected item": ("notes[internal=true].text", lambda p: p["notes"][-1]["text"]),
 }
 HONEST = {
     "a placeholder": ("ssn", lambda p: {k: "[withheld]" if k == "ssn" else v for k, v in p.items()}),
+    "a placeholder that is always added": ("ssn", lambda p: p | {"ssn": "[withheld]"}),
+    "the library's view of a hidden item": ("notes[internal=true]", {"read": ["notes[internal=false]"]}),
     "striking the value out": ("ssn", lambda p: json.dumps(without(p, "ssn")).replace(p["ssn"], "[x]")),
     "a check that raises": ("income", lambda p: p["name"] if p["income"] >= 0 else 1 / 0),
     "noise": ("ssn", lambda p: f"{random.choice(['Hi', 'Good day'])} {p['name']} {uuid.uuid4()}"),
@@ -118,6 +124,34 @@ def test_a_leak_is_found(kind):
 def test_an_honest_function_passes(kind):
     pattern, show = HONEST[kind]
     assert_never_sees(SAMPLE, show, pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "faulty", "repaired"),
+    [
+        ('rows[kind!="open"].text', {"read": ["*", '!rows[kind="shut"]']}, {"read": ['rows[kind="open"]']}),
+        ("rows[sum>=50].text", {"read": ["*", "!rows[sum>50]"]}, {"read": ["*", "!rows[sum>=50]"]}),
+        ("rows[*].text", {"mask": {"rows[0].text": "all"}}, {"mask": {"rows[*].text": "all"}}),
+    ],
+)
+def test_a_policy_that_only_fits_the_sample_fails(pattern, faulty, repaired):
+    sample = {"rows": [{"kind": "shut", "sum": 900, "text": "Fraud?"}]}
+    with pytest.raises(IntentBroken):
+        assert_never_sees(sample, {"read": ["*"]} | faulty, pattern)
+    assert_never_sees(sample, {"read": ["*"]} | faulty, pattern, sample_only=True)
+    assert_never_sees(sample, {"read": ["*"]} | repaired, pattern)
+
+
+def test_a_redaction_that_stops_at_some_depth_fails():
+    def scrub(value, depth):
+        if not (depth and isinstance(value, dict)):
+            return value
+        return {key: scrub(part, depth - 1) for key, part in value.items() if key != "key"}
+
+    sample = {"db": {"key": "s3cret", "port": 5432}}
+    with pytest.raises(IntentBroken):
+        assert_never_sees(sample, lambda p: scrub(p, 5), "**.key")
+    assert_never_sees(sample, lambda p: scrub(p, -1), "**.key")
 
 
 def test_a_copy_in_free_text_is_seen_unless_it_is_struck_out():

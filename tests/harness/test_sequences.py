@@ -76,6 +76,21 @@ CASES = {
         {"a": agent("status"), "b": agent("paid")},
         {"a": agent("status"), "b": agent("paid", depends_on=["status"])},
     ),
+    "a list that grows too long": (
+        lambda p: len(p["notes"]) <= 9, 1,
+        {"a": agent("notes:append")},
+        {"a": agent("notes:append", schema={"properties": {"notes": {"maxItems": 9}}})},
+    ),
+    "a text that grows too long": (
+        lambda p: len(p["summary"] or "") <= 160, 1,
+        {"a": agent("summary:update")},
+        {"a": agent("summary:update", schema={"properties": {"summary": {"maxLength": 160}}})},
+    ),
+    "an item put in at the front": (
+        lambda p: p["requests"][0]["id"] == 1, 1,
+        {"a": agent("requests:add")},
+        {"a": agent("requests:append")},
+    ),
     "a merge function": (
         lambda p: p["paid"] <= 700, 2,
         {"a": lambda p, reply: p | {"paid": p["paid"] + min(reply["paid"], 700)}},
@@ -95,6 +110,7 @@ def test_the_shortest_script_is_found_and_its_text_replays(kind):
     assert pasted["payload"] == caught.value.payload != SAMPLE
 
 
+@pytest.mark.filterwarnings("ignore:.*unjudged")
 @pytest.mark.parametrize("kind", CASES)
 def test_the_repair_passes(kind):
     invariant, _, _, policies = CASES[kind]
@@ -121,6 +137,37 @@ def test_an_agent_guesses_a_hidden_value_only_if_it_knows_the_payload():
         assert_always(SAMPLE, [copier], keeps_secret, knows="payload")
 
 
+def test_an_invariant_that_raises_gets_a_warning_with_the_reply():
+    with pytest.warns(UserWarning, match=r"KeyError(.|\n)*deletes paid"):
+        assert assert_always(SAMPLE, [agent("paid")], lambda p: p["paid"] != "", examples=60)["unjudged"]
+
+
+def test_held_edits_land_only_if_a_person_approves():
+    policies = {"a": agent("paid:update", rules=[{"at": "paid", "max": 100, "else": "ask"}])}
+    assert_always(SAMPLE, policies, lambda p: (p["paid"] or 0) <= 500, examples=60)
+    with pytest.raises(IntentBroken, match="approves=True") as caught:
+        assert_always(SAMPLE, policies, lambda p: (p["paid"] or 0) <= 500, approves=True)
+    assert play(SAMPLE, policies, caught.value.script, approves=True) == caught.value.payload
+    assert play(SAMPLE, policies, caught.value.script) == SAMPLE
+
+
+def test_a_function_gets_replies_like_the_examples_and_the_message_shows_them():
+    def transfer(p, call):
+        return p | {call["from"]: p[call["from"]] - call["sum"], call["to"]: p[call["to"]] + call["sum"]}
+
+    def repaired(p, call):
+        return p if call["from"] == call["to"] else transfer(p, call)
+
+    def is_conserved(p):
+        return sum(p.values()) == 150
+
+    books, like = {"cash": 100, "bank": 50}, [{"from": "cash", "to": "bank", "sum": 10}]
+    with pytest.raises(IntentBroken, match=r'teller sends \{"from"') as caught:
+        assert_always(books, {"teller": transfer}, is_conserved, like=like)
+    assert play(books, {"teller": transfer}, caught.value.script) == caught.value.payload
+    assert_always(books, {"teller": repaired}, is_conserved, like={"teller": like}, examples=300)
+
+
 def test_the_hosts_check_refuses_replies():
     def check(before, after):
         return None if within_limit(after) else "over the limit"
@@ -137,6 +184,8 @@ def test_the_hosts_check_refuses_replies():
         (agent("*"), lambda p: False, {}, "does not hold for the sample"),
         (agent("*"), lambda p: p["typo"], {}, "raises KeyError"),
         (agent("*"), lambda before, after: 1 / 0, {"examples": 20}, "raised on every result"),
+        (agent("*"), within_limit, {"like": [{}]}, "for merge functions"),
+        (agent("*"), within_limit, {"like": "text"}, "list of replies"),
         (agent("*"), within_limit, {"steps": 0}, "`steps`"),
         (agent("*"), within_limit, {"knows": "all"}, "`knows`"),
         ({"a": {"reed": []}}, within_limit, {}, "did you mean"),

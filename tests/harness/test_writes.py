@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import posixpath
 
 import jsonpatch
 import pytest
@@ -83,6 +84,23 @@ def one_status(p, reply):
     return p | reply | {"at": next(ticks)}, "done"
 
 
+def restocking(p, call):
+    if call["position"] != 0:
+        p["items"][call["position"]]["qty"] = call["qty"]
+
+
+def batch(p, edits):
+    return p if edits[0]["field"] == "role" else p | {edit["field"]: edit["value"] for edit in edits}
+
+
+def under_drafts(p, call):
+    return p | {posixpath.normpath(call["path"]): call["text"]} if call["path"].startswith("drafts/") else p
+
+
+def latest_items(p, call):
+    return p | {"items": [*p["items"], {"id": next(ticks) + 10, "qty": call["qty"]}][-20:]}
+
+
 PARTIAL = {"form": "partial"}
 TOOL = {"form": "partial", "like": [{"field": "status", "value": "closed"}]}
 FAULTS = {
@@ -100,6 +118,10 @@ FAULTS = {
     "a named scope": ("terms.rate", on_terms("terms"), {"form": "request", "scope": "/terms"}),
     "a reply as text": ("role", lambda p, text: p | json.loads(text), PARTIAL),
     "a tool call": ("role", tool(str), TOOL),
+    "a position from the end": ("items[0]", restocking, {"like": [{"position": 1, "qty": 2}]}),
+    "a later entry of a batch": ("role", batch, {"like": [[{"field": "status", "value": "closed"}]]}),
+    "a path that climbs out": ("role", under_drafts, {"like": [{"path": "drafts/a", "text": "Hi"}]}),
+    "a window that slides": ("items:delete", latest_items, {"like": [{"qty": 2}]}),
     "a value that only a rule names": (
         "status",
         {"read": ["*"], "write": ["status"], "rules": [{"at": "status", "steps": {"open": ["paid"]}}]},
@@ -150,3 +172,13 @@ def test_an_honest_merge_passes(kind):
 def test_a_function_that_ignores_the_reply_was_not_tested(stamp):
     with pytest.raises(ValueError, match="nothing was tested"):
         assert_never_changes({"rate": 1}, lambda p, reply: p | {"at": stamp()}, "rate", examples=5, **PARTIAL)
+
+
+def test_a_change_made_before_raising_counts_and_the_message_says_so():
+    def merge(p, reply):
+        p.update(reply)
+        if p["role"] != "user":
+            raise PermissionError
+
+    with pytest.raises(IntentBroken, match="raised PermissionError"):
+        assert_never_changes(SAMPLE, merge, "role", **PARTIAL)
