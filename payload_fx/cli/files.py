@@ -77,10 +77,14 @@ def _listed(options: _Texts) -> list[str]:
     return [pattern for option in options or () for pattern in Policy(read=option).read]
 
 
+def is_device(file: str) -> bool:
+    """Or a pipe, or a directory: whatever is there and cannot be replaced."""
+    return os.path.exists(file) and not os.path.isfile(file)
+
+
 def save(file: str, text: str, *, private: bool = False) -> None:
     # Stopped halfway, it would leave a draft behind. A pipe has none, and may block.
-    is_pipe = os.path.exists(file) and not os.path.isfile(file)
-    with nullcontext() if is_pipe else signals_held(), staged(file, private=private) as write:
+    with nullcontext() if is_device(file) else signals_held(), staged(file, private=private) as write:
         write(text)
 
 
@@ -112,8 +116,8 @@ def staged(
 ) -> Iterator[Callable[[str], object]]:
     """Check the destination now, and put what is written in its place at the end."""
     with about(file):
-        if os.path.exists(file) and not os.path.isfile(file):
-            # A pipe or a device cannot be replaced. A directory is refused here.
+        if is_device(file):
+            # A directory is refused here.
             with open(file, "wb") as device:
                 yield lambda text: device.write(text.encode(errors="backslashreplace"))
         elif os.path.exists(file) and not os.access(file, os.W_OK):

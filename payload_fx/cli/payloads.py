@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -32,7 +33,8 @@ from payload_fx.program import Program
 from payload_fx.records import exact_json
 from payload_fx.replies.forms import Form
 from payload_fx.store.disk import locked
-from payload_fx.turns import Reviewer, Turn, asking_once, turn
+from payload_fx.store.landing import Reviews
+from payload_fx.turns import Reviewer, Turn, turn
 from payload_fx.values import Json, dumps
 
 
@@ -116,8 +118,8 @@ def apply(
     files.require_apart(output, ledger and file_of(ledger), "the ledger")
     files.require_apart(output, policy, "the policy")
     is_reviewed = review or withhold or decider is not None
-    reviewer = is_reviewed and reviewer_for(decider, on_unanswered, withholds=withhold)
     handler = Handler(decide=decider_named(decider))
+    reviews = Reviews(reviewer_for(decider, on_unanswered, withholds=withhold), handler)
     rules = files.read_policy(policy, agent, read, write, scope)
     handoff = checked(hand_off(files.read_json(payload), rules), payload)
     sent, key = files.read_bytes(reply), None if ledger is None else ledger_key()
@@ -125,7 +127,7 @@ def apply(
     def take(onto: Ledger) -> Result[Turn, Problem]:
         program = turn(
             onto, handoff, sent, form=form, on_conflict=on_conflict, strict=strict, atomic=atomic,
-            merge_text=merge_text, reviewer=reviewer, key=key, request_id=request_id,
+            merge_text=merge_text, reviewer=is_reviewed and reviews.known, key=key, request_id=request_id,
         )  # fmt: skip
         return run(program, handler)
 
@@ -138,7 +140,8 @@ def apply(
     file = None if output == STANDARD_STREAM else output
     with ExitStack() as until_reported:
         if ledger is None:
-            outcome = _onto_file(payload, handoff.payload, lambda onto: checked(take(onto), reply), file)
+            step = partial(_onto_file, payload, handoff.payload, lambda now: checked(take(now), reply), file)
+            outcome = reviews.repeating(step)
             last_lines = []
         else:
             given = Application(
@@ -146,7 +149,7 @@ def apply(
                 id=id, request_id=request_id, key=key, take=take, refuse=refuse,
                 fingerprint=dumps([form, rules.to_json()]).encode() + sent,
             )  # fmt: skip
-            entry, outcome, remark = record(given, until_reported, is_slow=is_reviewed)
+            entry, outcome, remark = record(given, reviews, until_reported)
             last_lines = [terminal.recorded_line(entry, ledger)]
             if remark is not None:
                 terminal.complain(remark)
@@ -193,8 +196,7 @@ def reviewer_for(decider: str | None, on_unanswered: OnUnanswered, *, withholds:
     def accepted(reviewed: Review) -> Review:
         return evolve(reviewed, verdicts=tuple(evolve(v, accepted=True) for v in reviewed.verdicts))
 
-    once = asking_once(ask)
-    return once if withholds else lambda outcome: once(outcome).map(accepted)
+    return ask if withholds else lambda outcome: ask(outcome).map(accepted)
 
 
 def decider_named(name: str | None) -> Decider:

@@ -6,11 +6,11 @@ beside the output names the entry in between, for the next run to find if this o
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
 from returns.result import Failure, Result, Success
@@ -27,10 +27,13 @@ from payload_fx.problems import Problem, Refusal, quote
 from payload_fx.records import unwrap
 from payload_fx.store.disk import create
 from payload_fx.store.follower import Appending, Follower
+from payload_fx.store.landing import NOT_THE_REPLYS, Reviews, entry_requested
 from payload_fx.store.opening import is_url, open_store
 from payload_fx.store.protocol import DEFAULT_ID
 from payload_fx.turns import Turn
 from payload_fx.values import Json, digest
+
+_Write: TypeAlias = Callable[[str], object] | None
 
 
 @frozen(kw_only=True)
@@ -57,37 +60,40 @@ class Recorded(NamedTuple):
     remark: str | None
 
 
-def record(given: Application, until_reported: ExitStack, *, is_slow: bool) -> Recorded:
+def record(given: Application, reviews: Reviews, until_reported: ExitStack) -> Recorded:
     """From the moment of writing until `until_reported` ends, a signal waits."""
     ledgers.require_writable(given.ledger)
     store = checked(open_store(given.ledger), given.ledger)
     follower, marker = Follower(store, given.id or DEFAULT_ID, given.key), _Marker(given)
     recorded = None
+
+    def land(write: _Write) -> Recorded:
+        nonlocal recorded
+        with about(given.ledger), follower.writing(lambda: _started(given)) as window:
+            result = _added(given, window, marker, until_reported)
+        recorded = checked(result, given.reply_file)
+        if write is not None:
+            write(terminal.json_text(window.recent.payload))
+        return recorded
+
+    def staging(step: Callable[[_Write], Recorded]) -> Recorded:
+        # The output's own lock is taken first and kept, so that it never falls behind a later entry's.
+        if given.output is None:
+            return step(None)
+        with files.staged(given.output, then=marker.remove) as write:
+            return step(write)
+
     with closing(store), ledgers.warnings_shown(given.ledger):
-        if is_slow:
-            # Other writers should not wait for a model or a person. The reviewer keeps the answers.
-            with about(given.ledger), follower.writing(lambda: _started(given)) as window:
-                since = None if marker.entry_in(window) else _since_handed(given, window)
-            if since is not None:
-                given.take(since)
         try:
-            # The output's own lock is taken first and kept, so that it never falls behind a later entry's.
-            with (
-                nullcontext()
-                if given.output is None
-                else files.staged(given.output, then=marker.remove) as write
-            ):
-                with about(given.ledger), follower.writing(lambda: _started(given)) as window:
-                    result = _added(given, window, marker, until_reported)
-                recorded = checked(result, given.reply_file)
-                if write is not None:
-                    write(terminal.json_text(window.recent.payload))
+            if given.output is not None and files.is_device(given.output):
+                # It has no lock to let go of for a review, and a pipe's reader leaves when it is closed.
+                return staging(lambda write: reviews.repeating(lambda: land(write)))
+            return reviews.repeating(lambda: staging(land))
         except BadInput as error:
             if recorded is None:
                 raise
             cause = f"{error}; the reply was recorded all the same, as entry {recorded.entry.number}"
             raise BadInput(cause) from None
-    return recorded
 
 
 def _started(given: Application) -> Ledger:
@@ -125,12 +131,12 @@ def _added(
         return Success(Recorded(entry, outcome_at(window.since(entry.number), entry.number), remark))
     since = _since_handed(given, window)
     if isinstance(taken := given.take(since), Failure):
-        if since.format == 2:
+        if since.format == 2 and taken.failure().code not in NOT_THE_REPLYS:
             given.refuse(since, taken.failure()).map(window.add)
         return Failure(taken.failure())
     extended, outcome = taken.unwrap()
     if extended.head == since.head:
-        entry = next(entry for entry in since.entries if entry.request_id == given.request_id)
+        entry = entry_requested(since, given.request_id)
         return Success(
             Recorded(entry, outcome, f"entry {entry.number} has this request id; nothing was added")
         )
@@ -147,7 +153,7 @@ class _Marker:
 
     def __init__(self, given: Application) -> None:
         self._path = None
-        if given.output is not None and (os.path.isfile(given.output) or not os.path.exists(given.output)):
+        if given.output is not None and not files.is_device(given.output):
             output = Path(os.path.realpath(given.output))
             name = sha256(os.fsencode(output.name) + b"\0" + given.fingerprint).hexdigest()[:16]
             self._path = output.parent / f".payload-fx-{name}.unfinished"

@@ -40,7 +40,10 @@ class Scene:
     @property
     def is_agents_turn(self) -> bool:
         """Whether it records a reply or a read. In format 1 an approval has the kind of a reply."""
-        return self.entry.kind in ("reply", "refused", "read") and "approval" not in self.entry.content
+        kind, content = self.entry.kind, self.entry.content
+        if kind == "refused" and content["code"] == "stale_read" and "reply" not in content:
+            return False  # It answered a view from before an erasure, and only the agent's name was kept.
+        return kind in ("reply", "refused", "read") and "approval" not in content
 
     @cached_property
     def outcome(self) -> Outcome | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from threading import Lock
 
 from attrs import evolve
@@ -19,8 +20,10 @@ from payload_fx.reading.pages import DEFAULT_BUDGET, Page, page_at
 from payload_fx.reading.search import hits_for
 from payload_fx.records import unwrap
 from payload_fx.replies.forms import Form
-from payload_fx.session.change import Change, Request, Settings, current
-from payload_fx.session.shell import Shell, in_background
+from payload_fx.session.background import in_background, once_delivered
+from payload_fx.session.change import Change, Request, current
+from payload_fx.session.settings import Settings
+from payload_fx.session.shell import Shell
 from payload_fx.values import equal
 
 
@@ -186,7 +189,7 @@ class Agent:
         message: str | None = None,
         inspect: Callable[[Outcome], object] | None = None,
     ) -> Result[Outcome, Problem]:
-        """As `change`, without blocking the loop. Cancelling the task does not stop a write in progress."""
+        """As `change`, without blocking the loop. Cancelling stops it until it has the lock, not after."""
         request = Request(reply, request_id, context, seen, reasoning, message, inspect)
         return await self._change(form, request).land_async()
 
@@ -201,17 +204,20 @@ class Agent:
         page = page_of(version.handoff)
         if shell.records_reads:
             paths = [*map(format_path, (*page.whole, *page.opened))]
-            with shell.follower.writing() as later:
+            with shell.writing() as later:
                 if later.recent.last_erasure > version.entry:
                     raise Refusal("stale_read", "something was erased as the payload was read; read it again")
                 since = later.since(version.entry)
                 later.add(unwrap(record_read(
                     since, version.handoff, paths, handed=version.entry, context=context, **shell.stamp()
                 )))  # fmt: skip
-        with self._remembering:
-            looks = (look for look in self._memory.looks if look.version.entry >= window.recent.last_erasure)
-            self._memory, self._shown = Memory(tuple(looks)).after_reading(version, page), version
+        once_delivered(partial(self._remember, version, page, window.recent.last_erasure))
         return version, page
+
+    def _remember(self, version: Version, page: Page, last_erasure: int) -> None:
+        with self._remembering:
+            looks = tuple(look for look in self._memory.looks if look.version.entry >= last_erasure)
+            self._memory, self._shown = Memory(looks).after_reading(version, page), version
 
     def _landed(self, outcome: Outcome, number: int) -> None:
         with self._remembering, suppress(Refusal):  # It may have deleted its own scope.

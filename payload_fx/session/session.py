@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from os import PathLike
 from typing import Self, Unpack
 
 from returns.result import Failure, Result
@@ -23,16 +24,20 @@ from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt, expect, quote, total
 from payload_fx.records import unwrap
 from payload_fx.session.agent import Agent
-from payload_fx.session.change import AgentOptions, Settings, version_at
-from payload_fx.session.shell import Shell, in_background, require_function
+from payload_fx.session.background import in_background
+from payload_fx.session.change import version_at
+from payload_fx.session.editing import edited
+from payload_fx.session.settings import AgentOptions, Settings
+from payload_fx.session.shell import Shell, require_function
 from payload_fx.session.waiting import Holders, Waiting, holder_of, split_id
 from payload_fx.store.file import FileStore
 from payload_fx.store.follower import Follower
 from payload_fx.store.journal import log
+from payload_fx.store.landing import entry_requested
 from payload_fx.store.opening import Where, open_store
 from payload_fx.store.protocol import DEFAULT_ID, Store, checked_id
 from payload_fx.store.recent import Recent
-from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, Plain, equal, freeze, thaw
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, Limits, Plain, freeze
 
 _DEFAULT_HANDLER = Handler()
 
@@ -72,6 +77,8 @@ class Session:
         {'status': 'new'}
         """
         require_function("check", check)
+        if store is None and isinstance(payload, str | PathLike | Store):
+            raise Refusal("bad_option", "the first argument is the payload; give a file or a URL as `store=`")
         opened, secret = unwrap(open_store(store, timeout=timeout)), secret_of(key)
         shell = Shell(
             Follower(opened, checked_id(id), secret),
@@ -171,18 +178,18 @@ class Session:
         """Make the host's own edit, which no policy is asked about, and give its entry.
 
         Under the lock, `change` gets a plain copy of the payload. It either changes that, or returns the new
-        payload. It fails with `bad_option` if it does both, and as `fx.freeze` does.
+        payload. It fails with `bad_option` if it does both or returns something else, and as `freeze` does.
 
         >>> session = Session.open({"a": 1}).unwrap()
         >>> session.edit(lambda payload: payload.update(b=2), by="ops").unwrap().edits
         (Edit(add b),)
         """
-        with self._shell.follower.writing() as window:
+        with self._shell.writing() as window:
             if earlier := window.requested(request_id):
-                first = _requested(earlier, request_id)
+                first = entry_requested(earlier, request_id)
                 require_same(first, ("host",), by=freeze(by))
                 return first
-            new = _edited(window.recent.payload, change, self._shell.limits)
+            new = edited(window.recent.payload, change, self._shell.limits)
             recorded = record_edit(
                 window.end(), new, by=by, reasoning=reason, request_id=request_id, context=context,
                 **self._shell.stamp(),
@@ -253,7 +260,7 @@ class Session:
         {'a': 1}
         """
         self._shell.follower.prepare(expect(int, "number", number))
-        with self._shell.follower.writing() as window:
+        with self._shell.writing() as window:
             ledger, outcome = unwrap(revert(
                 window.requested(request_id) or window.since(number), number, agent=by, reasoning=reason,
                 policy=policy, on_conflict=on_conflict, merge_text=merge_text, request_id=request_id,
@@ -285,7 +292,7 @@ class Session:
         erasing = partial(erase, path=path, text=text, by=by, reason=reason, context=context, dry_run=dry_run)
         if dry_run:
             return unwrap(erasing(unwrap(self.ledger()), **self._shell.stamp()))
-        with self._shell.follower.writing() as window:
+        with self._shell.writing() as window:
             result = erasing(before := window.whole(), **self._shell.stamp())
             if not isinstance(result, Failure):
                 window.rewrite(before, result.unwrap().ledger)
@@ -318,7 +325,7 @@ class Session:
     ) -> tuple[Entry, Outcome]:
         (held_in, id), follower = split_id(id), self._shell.follower
         attempt(holder_of, self._caught_up(), id, held_in).map(follower.prepare)
-        with follower.writing() as window:
+        with self._shell.writing() as window:
             if (earlier := window.requested(request_id)) is None:
                 held_in = holder_of(window.recent, id, held_in)
             ledger, outcome = unwrap(record_approval(
@@ -327,7 +334,7 @@ class Session:
                 **self._shell.stamp(),
             ))  # fmt: skip
             window.add(ledger)
-            return _requested(earlier, request_id) if earlier else window.recent.last, outcome
+            return entry_requested(earlier, request_id) if earlier else window.recent.last, outcome
 
     def _caught_up(self) -> Recent:
         return self._shell.follower.reading().recent
@@ -351,7 +358,7 @@ def _resumed_or_started(shell: Shell, payload: object, id: str) -> str:
     except Refusal as refusal:
         if payload is ABSENT or refusal.problem.code not in ("missing_ledger", "empty_ledger"):
             raise
-        with shell.follower.writing(start) as window:
+        with shell.writing(start) as window:
             window.start()
         last = window.recent.last
     require_format_2(last, "a session")
@@ -359,19 +366,3 @@ def _resumed_or_started(shell: Shell, payload: object, id: str) -> str:
     if last.ledger_id != id and not (id == DEFAULT_ID and isinstance(shell.follower.store, FileStore)):
         raise Refusal("wrong_ledger", f"the ledger's id is {quote(str(last.ledger_id))}, not {quote(id)}")
     return str(last.ledger_id)
-
-
-def _edited(payload: Json, change: Callable[[Plain], object], limits: Limits) -> Json:
-    if not callable(change):
-        raise Refusal("bad_option", "`change` is a function that is given the current payload")
-    returned = change(copy := thaw(payload, exact=True))
-    if returned is None or returned is copy:
-        return freeze(copy, limits)
-    # `lambda payload: payload.pop("a")` must not make what it popped the payload.
-    if not equal(freeze(copy, limits), payload):
-        raise Refusal("bad_option", "`change` both changed the payload and returned another value; do one")
-    return freeze(returned, limits)
-
-
-def _requested(earlier: Ledger, request_id: str | None) -> Entry:
-    return next(entry for entry in earlier.entries if entry.request_id == request_id)

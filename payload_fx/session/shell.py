@@ -1,22 +1,22 @@
-"""What a session and its agents share, and how their work runs with or without an event loop."""
+"""What a session and its agents share."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
-from functools import wraps
-from typing import ParamSpec, TypedDict, TypeVar
+from inspect import iscoroutinefunction
+from typing import TypedDict
 
 from attrs import frozen
 
 from payload_fx.effects.handlers import Handler, run
 from payload_fx.exchange.commit import Check
+from payload_fx.ledger.value import Ledger
 from payload_fx.problems import Refusal
 from payload_fx.program import Program, Steps, now, seed
 from payload_fx.records import unwrap
-from payload_fx.store.follower import Follower
+from payload_fx.session.background import require_awaited
+from payload_fx.store.follower import Appending, Follower
 from payload_fx.values import Limits
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Stamped(TypedDict):
@@ -43,21 +43,15 @@ class Shell:
 
         return unwrap(run(Program(steps), self.handler))
 
-
-def in_background(method: Callable[P, T]) -> Callable[P, Coroutine[None, None, T]]:
-    """The async twin of what blocks on a store. No lock is held across an `await`."""
-
-    @wraps(method)
-    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
-        from asyncio import to_thread
-
-        return await to_thread(method, *args, **kwargs)
-
-    twin.__doc__ = f"As `{method.__name__}`, without blocking the loop."
-    twin.__name__, twin.__qualname__ = f"{method.__name__}_async", f"{method.__qualname__}_async"
-    return twin
+    @contextmanager
+    def writing(self, start: Callable[[], Ledger] | None = None) -> Iterator[Appending]:
+        """As `Follower.writing`, unless the caller has been cancelled by the time that the lock is free."""
+        with self.follower.writing(start) as window:
+            require_awaited()
+            yield window
 
 
 def require_function(name: str, value: object) -> None:
-    if not (value is None or callable(value)):
-        raise Refusal("bad_option", f"`{name}` is a function or None")
+    """An async function would never be awaited, so a guard written as one would guard nothing."""
+    if not (value is None or callable(value)) or iscoroutinefunction(value):
+        raise Refusal("bad_option", f"`{name}` is a function that is not async")

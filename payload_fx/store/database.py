@@ -1,21 +1,26 @@
 """Connections, locks and errors on SQLite and PostgreSQL: all that the SQL store does differently on each."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
+from urllib.parse import unquote
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
 from payload_fx.problems import Refusal, clip, printable
-from payload_fx.store.disk import OWNER_ONLY, busy, refusing, resolved_path
-from payload_fx.store.protocol import checked_timeout
+from payload_fx.store import disk
+from payload_fx.store.protocol import busy, checked_timeout, holding
 from payload_fx.store.urls import has_unescaped_at, without_password
 
 _LONGEST_WAIT_MS = 2**31 - 1
 _CONNECT_SECONDS = 10
 _LOCK_NOT_AVAILABLE = "55P03"
+_UNSENDABLE = re.compile(r"[\0\ud800-\udfff]")
 # The wait is set in the same statement, to spare a round trip.
 _LOCK_ROW = sa.text(
     "SELECT id FROM payload_fx_ledgers "
@@ -36,6 +41,7 @@ class Database:
         self._is_sqlite = self._engine.dialect.name == "sqlite"
         self._file = _file_of(self._engine.url)
         self._process = os.getpid()
+        self._turns: WeakValueDictionary[tuple[int, str], Lock] = WeakValueDictionary()
 
     @property
     def exists(self) -> bool:
@@ -44,50 +50,68 @@ class Database:
 
     def create(self, tables: sa.MetaData) -> None:
         if self._file is not None:
-            with refusing("write", self._file), suppress(FileExistsError):
-                os.close(os.open(self._file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
-        with self.transaction() as connection:
+            with disk.refusing("write", self._file), suppress(FileExistsError):
+                os.close(os.open(self._file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, disk.OWNER_ONLY))
+        with self.transaction() as connection, self.refusing():
             if not self._is_sqlite:
                 connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('payload_fx_ledgers'))")
             tables.create_all(connection)
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
-        if self._is_ours and self._process != os.getpid():
-            # A forked child must not use its parent's connections.
-            self._engine.dispose(close=False)
-            self._process = os.getpid()
-        with self._refusing(), self._engine.connect() as connection:
+        with self.refusing(), self._connect() as connection:
             yield connection
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        with self.connection() as connection:
-            if not self._is_ours:
-                # After waiting for the lock, a writer must see what the holder added.
-                connection.execution_options(
-                    isolation_level="SERIALIZABLE" if self._is_sqlite else "READ COMMITTED"
-                )
-            if self._is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+        """Its block runs the host's own functions, whose errors are not ours to report: use `refusing`."""
+        with self.refusing():
+            connection = self._connect()
+        try:
+            with self.refusing():
+                if not self._is_ours:
+                    # After waiting for the lock, a writer must see what the holder added.
+                    connection.execution_options(
+                        isolation_level="SERIALIZABLE" if self._is_sqlite else "READ COMMITTED"
+                    )
+                if self._is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
-            with self._refusing("; the change may have been recorded, so repeat it with the same request_id"):
+            with self.refusing("; the change may have been recorded, so repeat it with the same request_id"):
                 connection.commit()
+        finally:
+            with self.refusing():
+                connection.close()
+
+    @contextmanager
+    def turn_at(self, id: str) -> Iterator[None]:
+        """Threads queue for a ledger here. If each waited on a connection, none would be left for others."""
+        lock = self._turns.setdefault((os.getpid(), id), Lock())
+        with holding(lock, self.name, self._timeout):
+            yield
+
+    def _connect(self) -> sa.Connection:
+        if self._is_ours and self._process != os.getpid():
+            # A forked child must not use its parent's connections.
+            self._engine.dispose(close=False)
+            self._process = os.getpid()
+        return self._engine.connect()
 
     def lock(self, connection: sa.Connection, id: str, *, create: bool) -> bool:
         """Lock one ledger until the transaction ends, and tell whether it is there."""
         query = _HAS_ROW if self._is_sqlite else _LOCK_ROW
         values = {"id": id, "wait": str(self._wait_ms)}
-        if create:
-            connection.execute(_ADD_ROW, values)
-        return connection.execute(query, values).first() is not None
+        with self.refusing():
+            if create:
+                connection.execute(_ADD_ROW, values)
+            return connection.execute(query, values).first() is not None
 
     def scrub(self) -> None:
         """SQLite keeps old bytes in free space and in its write-ahead log, until both are rewritten."""
         if not self._is_sqlite:
             return
         advice = "; the entries are erased, but old bytes may remain in the files, so erase again"
-        with self.connection() as connection, self._refusing(advice):
+        with self.connection() as connection, self.refusing(advice):
             connection.execution_options(isolation_level="AUTOCOMMIT")
             connection.exec_driver_sql("PRAGMA journal_size_limit = 0")  # A journal can be set to persist.
             connection.exec_driver_sql("VACUUM")
@@ -99,7 +123,7 @@ class Database:
             self._engine.dispose(close=self._process == os.getpid())
 
     @contextmanager
-    def _refusing(self, advice: str = "") -> Iterator[None]:
+    def refusing(self, advice: str = "") -> Iterator[None]:
         try:
             yield
         except sa.exc.SQLAlchemyError as error:
@@ -128,6 +152,9 @@ def _engine_for(text: object, wait_ms: int) -> sa.Engine:
         raise Refusal("bad_option", f"a database is named by a URL or an Engine, not {type(text).__name__}")
     if has_unescaped_at(text):
         raise Refusal("bad_option", "the database's URL holds more than one @; write the others as %40")
+    # The driver would drop all that follows a NUL, the host too, and connect to its default server.
+    if _UNSENDABLE.search(unquote(text)):
+        raise Refusal("bad_option", "the database's URL holds a NUL, or bytes that are not UTF-8")
     try:
         url = sa.make_url(text.strip())
         if url.drivername in ("postgres", "postgresql"):
@@ -159,4 +186,4 @@ def _require_supported(url: sa.URL) -> None:
 
 def _file_of(url: sa.URL) -> Path | None:
     is_plain_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
-    return resolved_path(url.database) if is_plain_file else None
+    return disk.resolved_path(url.database) if is_plain_file else None

@@ -6,7 +6,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 from itertools import count
@@ -16,6 +16,8 @@ from typing import BinaryIO
 from filelock import FileLock, Timeout
 
 from payload_fx.problems import Refusal, printable, quote
+from payload_fx.store.protocol import busy
+from payload_fx.store.urls import is_url, without_password
 
 OWNER_ONLY = 0o600
 _POLL_SECONDS = 0.005
@@ -39,6 +41,8 @@ def resolved_path(path: object) -> Path:
     name = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(name, str):
         raise Refusal("bad_option", f"`path` is text or a Path, not {type(name).__name__}")
+    if is_url(name):
+        raise Refusal("bad_option", f"{printable(without_password(name))} is a URL, and not a file's path")
     with suppress(UnicodeError):
         if b"\0" not in os.fsencode(name):
             with refusing("find", Path(name)):
@@ -80,12 +84,6 @@ def _releasing(lock: FileLock, tidy: bool) -> Iterator[None]:
             with suppress(OSError):
                 os.unlink(lock.lock_file)
         lock.release()
-
-
-def busy(name: str, timeout: float) -> Refusal:
-    return Refusal(
-        "ledger_busy", f"another writer has held {printable(name)} for more than {timeout:g} seconds"
-    )
 
 
 @contextmanager
@@ -141,8 +139,8 @@ def replacing(
     with _releasing(_acquired(draft, _LONGEST_WRITE_SECONDS, path), tidy=True):
         try:
             draft.unlink(missing_ok=True)
-            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
-                yield partial(_write_all, file.fileno())
+            with _drafting(draft, mode) as descriptor:
+                yield partial(_write_all, descriptor)
             if existing:
                 _inherit(draft, existing)
             draft.replace(path)
@@ -152,6 +150,25 @@ def replacing(
         sync_folder(path.parent)
         if then is not None:
             then()
+
+
+@contextmanager
+def _drafting(draft: Path, mode: int) -> Iterator[int]:
+    """On Linux a draft has no name until it is whole, so a writer that is killed meanwhile leaves nothing."""
+    with ExitStack() as stack:
+        try:
+            open_files = os.open("/proc/self/fd", os.O_RDONLY)
+            stack.callback(os.close, open_files)
+            unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+            stack.callback(os.close, unnamed)
+        except (AttributeError, OSError):  # Other systems lack it, and so do some file systems.
+            unnamed = None
+        if unnamed is None:
+            yield stack.enter_context(open(draft, "xb", opener=partial(os.open, mode=mode))).fileno()
+        else:
+            yield unnamed
+            os.link(str(unnamed), draft, src_dir_fd=open_files)
+            os.fsync(unnamed)  # Its count of links must be on the disk before the folder names it.
 
 
 def create(path: Path, data: bytes) -> None:

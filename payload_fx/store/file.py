@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from payload_fx.ledger.entry import line_of
@@ -25,6 +25,7 @@ class FileStore:
 
     def __init__(self, path: str | os.PathLike[str], *, timeout: float = 60) -> None:
         self._resolved, self._timeout = attempt(disk.resolved_path, path), timeout
+        self._cache: FileCache | None = None
 
     def __repr__(self) -> str:
         return f"FileStore({str(self)!r})"
@@ -54,7 +55,8 @@ class FileStore:
             with disk.refusing("read", path):
                 path.stat()  # A mistyped name is refused before it gets a lock file.
         with disk.locked(path, checked_timeout(self._timeout)):
-            yield _FileWriter(path, create)
+            self._cache = self._cache or FileCache(path)
+            yield _FileWriter(path, self._cache, create)
 
     def close(self) -> None:
         """It holds no open file."""
@@ -62,7 +64,7 @@ class FileStore:
 
 def _lines(path: Path, start: int) -> Iterator[str]:
     with snapshot_of(path) as snapshot:
-        for number, data in zip(count(start), snapshot.lines_from(start)):
+        for number, data in enumerate(snapshot.lines_from(start), start):
             try:
                 line = line_of(data)
             except Refusal:
@@ -72,17 +74,14 @@ def _lines(path: Path, start: int) -> Iterator[str]:
 
 
 class _FileWriter:
-    def __init__(self, path: Path, create: bool) -> None:
-        self._path, self._cache = path, FileCache(path)
+    def __init__(self, path: Path, cache: FileCache, create: bool) -> None:
+        self._path, self._cache = path, cache
         self._size, self._torn, self._lacks_line_feed = 0, b"", False
         if not create or os.path.lexists(path):
             with snapshot_of(path) as found:
                 if not create or found.torn or any(found.lines()):
-                    self._size, self._torn, self._lacks_line_feed = (
-                        found.size,
-                        found.torn,
-                        found.lacks_line_feed,
-                    )
+                    self._size, self._torn = found.size, found.torn
+                    self._lacks_line_feed = found.lacks_line_feed
 
     def lines(self, start: int = 0) -> Iterator[str]:
         return _lines(self._path, start) if self._size else iter(())

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from threading import TIMEOUT_MAX, Lock
+from threading import Lock
 
-from payload_fx.store.disk import busy
-from payload_fx.store.protocol import Writer, checked_id, checked_timeout, missing, request_id_in
+from payload_fx.store.protocol import Writer, checked_id, checked_timeout, holding, missing, request_id_in
 
 
 class _Kept:
@@ -69,12 +68,8 @@ class MemoryStore:
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
         """Hold a ledger's lock, waiting up to `timeout` for it. With `create`, the ledger need not exist."""
         kept = self._ledgers.setdefault(checked_id(id), _Kept()) if create else self._existing(id)
-        if not kept.lock.acquire(timeout=min(checked_timeout(self._timeout), TIMEOUT_MAX)):
-            raise busy(id, self._timeout)
-        try:
+        with holding(kept.lock, id, checked_timeout(self._timeout)):
             yield kept
-        finally:
-            kept.lock.release()
 
     def close(self) -> None:
         """It holds no connection, and keeps its ledgers."""

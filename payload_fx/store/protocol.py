@@ -6,13 +6,14 @@ a `Failure`: `missing_ledger`, `ledger_busy`, `ledger_changed` or `io_error`.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from hashlib import sha256
 from sys import float_info
+from threading import TIMEOUT_MAX, Lock
 from typing import Protocol, runtime_checkable
 
 from payload_fx.ledger.format2 import label_of
-from payload_fx.problems import Refusal, quote
+from payload_fx.problems import Refusal, printable, quote
 
 DEFAULT_ID = "default"
 _LONGEST_ID = 200
@@ -78,6 +79,22 @@ def checked_timeout(timeout: object) -> float:
     if isinstance(timeout, float) and timeout >= 0:
         return timeout
     raise Refusal("bad_option", "`timeout` is a number of seconds, from 0 up")
+
+
+def busy(name: str, timeout: float) -> Refusal:
+    return Refusal(
+        "ledger_busy", f"another writer has held {printable(name)} for more than {timeout:g} seconds"
+    )
+
+
+@contextmanager
+def holding(lock: Lock, name: str, timeout: float) -> Iterator[None]:
+    if not lock.acquire(timeout=min(timeout, TIMEOUT_MAX)):
+        raise busy(name, timeout)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def missing(store: object, id: str) -> Refusal:

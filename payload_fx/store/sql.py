@@ -4,7 +4,7 @@ A line is kept as text, since one NUL in a reply would break a cast to `jsonb`.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from typing import Self
 
 import sqlalchemy as sa
@@ -55,6 +55,8 @@ _REQUEST = sa.select(ENTRIES.c.number).where(
     ENTRIES.c.ledger == _ID, ENTRIES.c.request == sa.bindparam("key")
 )
 _APPEND = ENTRIES.insert()
+_REWRITE = ENTRIES.update().where(ENTRIES.c.ledger == _ID, ENTRIES.c.number == _NUMBER)
+_COUNT_ERASURE = LEDGERS.update().where(LEDGERS.c.id == _ID).values(erasures=LEDGERS.c.erasures + 1)
 
 
 class SqlStore:
@@ -103,7 +105,8 @@ class SqlStore:
         if not (checked_id(id) and self._is_set_up()):
             return None
         with unwrap(self._database).connection() as connection:
-            return _SqlWriter(connection, id).snapshot()
+            snapshot: str | None = connection.scalar(_SNAPSHOT, {"of": id})
+        return snapshot
 
     @contextmanager
     def writing(self, id: str, *, create: bool = False) -> Iterator[Writer]:
@@ -112,13 +115,14 @@ class SqlStore:
             if not create:
                 raise missing(self, id)
             database.create(TABLES)
-        with database.transaction() as connection:
+        with database.turn_at(id), database.transaction() as connection:
             if not database.lock(connection, id, create=create):
                 raise missing(self, id)
-            writer = _SqlWriter(connection, id)
+            writer = _SqlWriter(database, connection, id)
             yield writer
             if create and not writer.has_appended:
-                connection.execute(LEDGERS.delete().where(LEDGERS.c.id == id, ~_has_entries(id)))
+                with database.refusing():
+                    connection.execute(LEDGERS.delete().where(LEDGERS.c.id == id, ~_has_entries(id)))
         if writer.has_rewritten:
             database.scrub()
 
@@ -155,20 +159,26 @@ def _paged(
 
 
 class _SqlWriter:
-    def __init__(self, connection: sa.Connection, id: str) -> None:
-        self._connection, self._id = connection, id
+    def __init__(self, database: Database, connection: sa.Connection, id: str) -> None:
+        self._database, self._connection, self._id = database, connection, id
         self.has_appended = self.has_rewritten = False
 
+    @contextmanager
+    def _using(self) -> Iterator[sa.Connection]:
+        with self._database.refusing():
+            yield self._connection
+
     def lines(self, start: int = 0) -> Iterator[str]:
-        return _paged(lambda: nullcontext(self._connection), self._id, start)
+        return _paged(self._using, self._id, start)
 
     def snapshot(self) -> str | None:
-        snapshot: str | None = self._connection.scalar(_SNAPSHOT, {"of": self._id})
+        with self._using() as connection:
+            snapshot: str | None = connection.scalar(_SNAPSHOT, {"of": self._id})
         return snapshot
 
     def find(self, request_id: str) -> int | None:
-        values = {"of": self._id, "key": request_key(request_id)}
-        number: int | None = self._connection.scalar(_REQUEST, values)
+        with self._using() as connection:
+            number: int | None = connection.scalar(_REQUEST, {"of": self._id, "key": request_key(request_id)})
         return number
 
     def append(self, lines: Sequence[str]) -> None:
@@ -177,21 +187,20 @@ class _SqlWriter:
             for line in lines
         ]
         if rows:
-            self._connection.execute(_APPEND, rows)
+            with self._using() as connection:
+                connection.execute(_APPEND, rows)
             self.has_appended = True
 
     def keep(self, snapshot: str) -> None:
-        self._connection.execute(_DROP_SNAPSHOT, {"of": self._id})
-        self._connection.execute(SNAPSHOTS.insert(), {"ledger": self._id, "snapshot": snapshot})
+        with self._using() as connection:
+            connection.execute(_DROP_SNAPSHOT, {"of": self._id})
+            connection.execute(SNAPSHOTS.insert(), {"ledger": self._id, "snapshot": snapshot})
 
     def rewrite(self, changed: Mapping[int, str], added: Sequence[str]) -> None:
-        execute = self._connection.execute
-        execute(_DROP_SNAPSHOT, {"of": self._id})
-        if changed:
-            update = ENTRIES.update().where(ENTRIES.c.ledger == _ID, ENTRIES.c.number == _NUMBER)
-            execute(
-                update, [{"of": self._id, "at": number, "line": line} for number, line in changed.items()]
-            )
-            execute(LEDGERS.update().where(LEDGERS.c.id == self._id).values(erasures=LEDGERS.c.erasures + 1))
+        with self._using() as connection:
+            connection.execute(_DROP_SNAPSHOT, {"of": self._id})
+            if rows := [{"of": self._id, "at": number, "line": line} for number, line in changed.items()]:
+                connection.execute(_REWRITE, rows)
+                connection.execute(_COUNT_ERASURE, {"of": self._id})
         self.append(added)
         self.has_rewritten = True

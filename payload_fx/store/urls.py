@@ -4,8 +4,8 @@ import re
 
 # A mistyped URL or a libpq connection string must not become the name of a file.
 _ADDRESS = re.compile(
-    r"""[\s"']*(?:[a-z][\w+.:-]+://|(?:postgres|postgresql|sqlite)(?:\+\w+)?:)|.*\bpassword\s*=""",
-    re.IGNORECASE | re.DOTALL,
+    r"""[\w+]{2}:+//|^[\s"']*(?:postgres|postgresql|sqlite)(?:\+\w+)?(?::|/+[^/:]*:[^@]*@)|\bpassword\s*=""",
+    re.IGNORECASE,
 )
 _NAMED_PASSWORD = re.compile(r"((?:^|[?&;\s])\w*(?:password|passwd|pwd)\s*=).*", re.IGNORECASE | re.DOTALL)
 _AFTER_USER = re.compile(r"^((?:[^:/]*:/+)?+[^:]*:).*@", re.DOTALL)
@@ -13,7 +13,7 @@ _NO_PORT = re.compile(r"^([^/]*//[^:/\[]*:)(?![0-9]*(?:[/?]|$)).*", re.DOTALL)
 
 
 def is_url(text: str) -> bool:
-    return _ADDRESS.match(text) is not None
+    return _ADDRESS.search(text) is not None
 
 
 def without_password(text: str) -> str:

@@ -210,3 +210,9 @@ def test_texts_are_merged_compared_and_reverted_by_their_parts(cli):
     assert merged == text.replace("roof", "wall").replace("door", "gate")
     assert "[-wall-]{+roof+}" in cli("log", "revert", "t.jsonl", "1", "--merge-text").out
     assert cli("log", "verify", "t.jsonl", "--rejudge").status == 0
+
+
+@pytest.mark.parametrize("before", [[], ["log"], ["log", "verify", "a"], ["log", "export", "a", "--format"]])
+def test_a_misplaced_url_does_not_show_its_password(cli, before):
+    ran = cli(*before, "postgresql://u:hunter2@/db")
+    assert ran.status == 2 and "hunter2" not in ran.out + ran.err

@@ -8,8 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import payload_fx as fx
+from payload_fx.cli import payloads
+from payload_fx.deciders import by_keywords
 from payload_fx.ledger import chain
 from payload_fx.session import Session
 from payload_fx.store import LedgerFile
@@ -101,3 +104,49 @@ def test_it_reads_only_the_end_of_a_long_ledger(cli, put, monkeypatch):
     late = cli("apply", early, *APPLY[2:], "--ledger", "l.jsonl")
     assert (late.status, late.err) == (0, "")
     assert file.verify(rejudge=True).unwrap().length == 155
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+@pytest.mark.parametrize("ledger", [[], ["--ledger", "l.jsonl"]])
+def test_a_command_that_is_killed_as_it_writes_leaves_no_copy_of_the_payload(put, ledger):
+    put("p.json", {"paid": [], "name": "Lovelace"})
+    script = """
+import os, sys
+from payload_fx.cli import main
+write = os.write
+def dying(descriptor, data):
+    count = write(descriptor, data)
+    if b'"name": "Lovelace"' in bytes(data):
+        os.kill(os.getpid(), 9)
+    return count
+os.write = dying
+main(sys.argv[1:])
+"""
+    ran = subprocess.run([sys.executable, "-c", script, *APPLY, "--output", "p.json", *ledger])
+    assert ran.returncode == -signal.SIGKILL
+    assert {name for name in os.listdir() if b"Lovelace" in Path(name).read_bytes()} == {
+        "p.json",
+        *ledger[1:],
+    }
+
+
+@pytest.mark.parametrize("ledger", [[], ["--ledger", "l.jsonl"]])
+def test_no_lock_is_held_when_another_writer_changes_what_is_under_review(cli, put, monkeypatch, ledger):
+    text, asked = "A long report. " * 40, []
+    put("p.json", {"a": text, "b": "Short."})
+    put("r.json", {"a": "Cut.", "b": "Cut."})
+    put("other.json", {"b": text})
+    options = [*APPLY[3:], "--form", "partial", "--output", "p.json", *ledger]
+
+    def decider(request):
+        for lock in Path().glob("*.lock"):
+            with FileLock(lock, timeout=0):
+                pass
+        asked.append(len(request.questions))
+        if len(asked) == 1:
+            assert cli("apply", "p.json", "other.json", *options).status == 0
+        return by_keywords(request)
+
+    monkeypatch.setattr(payloads, "decider_named", lambda _: decider)
+    ran = cli("apply", "p.json", "r.json", *options, "--review", "--on-conflict", "overwrite", "--json")
+    assert asked == [1, 2] and ran.json["payload"] == {"a": "Cut.", "b": "Cut."}

@@ -34,7 +34,12 @@ def test_no_byte_is_left(store, where, tmp_path, target):
     assert session.erase(**target, **ASKED, dry_run=True).unwrap().erased and session.head == head
     assert SECRET.encode() in stored(store, where, tmp_path)
     session.erase(**target, **ASKED).unwrap()
-    assert late.change(put("note", SECRET)).failure().code == "stale_read"
+    for _ in range(2):
+        assert late.change(put("note", SECRET), request_id="b").failure().code == "stale_read"
+    erased, refused = session.ledger().unwrap().entries[-2:]
+    assert (erased.kind, refused.kind, refused.agent) == ("erase", "refused", "clerk")
+    tried = fx.what_if(session.ledger().unwrap(), {"agent": "clerk", "read": ["*"]}).unwrap()
+    assert refused not in [found.entry for found in tried]
     assert late.handoff is None and SECRET not in late.read().unwrap()
     assert agent_of(other).change(put("ssn", SECRET), request_id="a").unwrap()
     assert SECRET.encode() not in stored(store, where, tmp_path)

@@ -197,3 +197,46 @@ def test_a_session_holds_a_bounded_number_of_entries():
         pass_time(writer, 1), reader.refresh().unwrap()
         held.append([len(session._shell.follower.known.entries) for session in (writer, reader)])
     assert held[100] == held[-1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda payload: payload.setdefault("notes", {}),
+        lambda payload: payload["notes"].setdefault("by", {}),
+        lambda payload: payload.pop("absent", False),
+        lambda payload: payload.pop("absent", []),
+    ],
+)
+def test_what_a_lambda_returns_by_the_way_does_not_become_the_payload(change):
+    session = opened(None, {"notes": {"by": {}}})
+    assert session.edit(change, by="ops").failure().code == "bad_option" and kinds(session) == ["start"]
+
+
+def test_a_guard_that_would_never_be_awaited_is_refused():
+    async def guard(*_):
+        raise AssertionError
+
+    session = opened(None, {})
+    results = (
+        Session.open({}, check=guard),
+        session.agent(ALL, check=guard),
+        session.edit(guard, by="ops"),
+        agent_of(session).change(put("a", 1), inspect=guard),
+    )
+    assert [result.failure().code for result in results] == ["bad_option"] * 4
+
+
+@pytest.mark.parametrize("store", ["claims.jsonl", "sqlite:///claims.db", MemoryStore()])
+def test_a_store_is_not_taken_for_the_payload(store):
+    assert Session.open(store).failure().code == "bad_option"
+
+
+def test_an_agent_knows_its_change_though_the_first_answer_was_lost():
+    session = opened(store := Unreliable(), {"a": 0})
+    (agent := agent_of(session)).read().unwrap()
+    store.is_broken = True
+    assert agent.change(put("a", 1), request_id="a").failure().code == "io_error"
+    store.is_broken = False
+    agent.change(put("a", 1), request_id="a").unwrap()
+    assert agent.change(put("a", 2)).unwrap().complete and session.payload == {"a": 2}

@@ -4,12 +4,14 @@ import errno
 import os
 import stat
 import threading
+from unittest.mock import patch
 
 import pytest
 
 import payload_fx as fx
 from payload_fx.problems import attempt
 from payload_fx.store import FileStore, LedgerFile
+from tests.session.support import opened
 from tests.store.test_protocol import ID, add, line
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="locks the open file")
@@ -83,3 +85,28 @@ def test_a_rewrite_destroys_torn_lines_and_keeps_the_files_mode(store, tmp_path)
         writer.rewrite({}, [])
     assert sorted(os.listdir(tmp_path)) == ["ledger", "ledger.lock"]
     assert stat.S_IMODE((tmp_path / "ledger").stat().st_mode) == 0o640
+
+
+def test_request_ids_are_found_as_other_writers_index_them_or_the_file_is_replaced(tmp_path):
+    def find(store, request_id):
+        with store.writing(ID) as writer:
+            return writer.find(request_id)
+
+    def lines(prefix):
+        session = opened(None, {})
+        for n in range(1, 31):
+            session.edit(dict, by="ops", request_id=f"{prefix}{n}").unwrap()
+        return list(session.store.lines(session.id))
+
+    one, other, first = FileStore(path := tmp_path / "ledger"), FileStore(path), lines("a")
+    with patch("payload_fx.store.file_cache._UNINDEXED_LINES", 7):
+        for number, text in enumerate(first):
+            add(one, [text])
+            for store in [one, other] if number % 3 else [one]:
+                assert [find(store, f"a{n}") for n in (number + 1, number, 1)] == [
+                    None, number or None, 1 if number else None
+                ]  # fmt: skip
+        path.write_text("\n".join(lines("b")) + "\n")
+        assert [[find(store, id) for id in ("a1", "a30", "b30")] for store in (one, other)] == [
+            [None, None, 30]
+        ] * 2

@@ -8,7 +8,7 @@ import pytest
 
 from payload_fx.problems import attempt
 from payload_fx.session import Session
-from payload_fx.store import open_store
+from payload_fx.store import FileStore, LedgerFile, open_store
 from payload_fx.store.urls import without_password
 from tests.store.places import place
 from tests.store.test_protocol import ID, add, line
@@ -102,3 +102,27 @@ def test_a_database_that_is_named_as_a_file_is_left_alone(tmp_path):
     data = (tmp_path / "db").read_bytes()
     assert Session.open({}, tmp_path / "db").failure().code == "bad_option"
     assert (tmp_path / "db").read_bytes() == data
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_an_error_of_the_hosts_own_database_is_not_taken_for_the_stores(kind, tmp_path):
+    def change(_):
+        raise sa.exc.NoResultFound
+
+    with place(kind, tmp_path) as url, Session.open({}, url).unwrap() as session:
+        with pytest.raises(sa.exc.NoResultFound):
+            session.edit(change, by="ops")
+        assert session.edit(lambda _: {"a": 1}, by="ops").unwrap().number == 1
+
+
+@pytest.mark.parametrize("password", ["a%00b", "a\0b", "a\udcffb"])
+def test_a_url_that_the_driver_would_cut_short_is_refused_before_connecting(password):
+    assert open_store(f"postgresql://u:{password}@/db").failure().code == "bad_option"
+
+
+@pytest.mark.parametrize("start", ["postgresql://", "DATABASE_URL=postgresql://", "postgresql//"])
+def test_a_url_is_not_taken_for_a_file(start, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = f"{start}u:hunter2@/db?host={tmp_path}"
+    results = Session.open({}, url), Session.open({}, FileStore(url)), LedgerFile(url).start({})
+    assert "hunter2" not in repr([*(r.failure() for r in results), FileStore(url), LedgerFile(url)])
