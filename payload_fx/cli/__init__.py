@@ -7,11 +7,13 @@ import typer
 
 from payload_fx.cli import log, mcp, payloads, policy
 from payload_fx.cli.terminal import BAD_INPUT, BadInput, complain
+from payload_fx.cli.usage import Commands
 from payload_fx.problems import Refusal
 
 __all__ = ["main"]
 
 app = typer.Typer(
+    cls=Commands,
     help="Guard the JSON payload that LLM agents share. Any one input file may be -, for standard input.",
     no_args_is_help=True,
     add_completion=False,
