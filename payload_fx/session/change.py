@@ -13,7 +13,7 @@ from payload_fx.feedback.review import review
 from payload_fx.ledger.entry import trail_of
 from payload_fx.ledger.events import record_refusal
 from payload_fx.ledger.requests import problem_of, require_same
-from payload_fx.ledger.value import Ledger
+from payload_fx.ledger.value import Ledger, without_repeats
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Problem, Refusal, attempt
 from payload_fx.reading.basis import basis_for
@@ -150,7 +150,7 @@ class Change:
                 self._settings.form,
                 lambda version: trail_of(window.since(version.entry).entries[1:]),
             )
-        return self._turn(window.since(self._basis.entry), self._basis)
+        return self._turn(without_repeats(window.since(self._basis.entry)), self._basis)
 
     def _turn(self, ledger: Ledger, basis: Version) -> Turn:
         request, given = self._request, self._settings

@@ -67,6 +67,11 @@ def split_id(id: object) -> tuple[int | None, str]:
 
 def holder_of(recent: Recent, id: str, number: int | None) -> int:
     numbers = [key.number for key in recent.held if key.id == id and number in (None, key.number)]
+    if not numbers and number is not None and number < recent.last_erasure:
+        renamed = [f"{number}-{key.id}" for key in recent.held if key.number == number]
+        if renamed:
+            cause = f"an erasure replaces ids, and entry {number} now holds {', '.join(renamed[:10])}"
+            raise Refusal("no_such_pending", f"no edits wait under that id; {cause}")
     if not numbers:
         raise Refusal("no_such_pending", "no edits wait under that id; they may have been approved or denied")
     if len(numbers) > 1:

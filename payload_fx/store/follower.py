@@ -12,11 +12,10 @@ from threading import Lock
 
 from attrs import evolve
 
-from payload_fx.edits.patch import invert, patch
 from payload_fx.ledger.chain import checked_steps, require_signed
 from payload_fx.ledger.entry import Entry, read_entry
 from payload_fx.ledger.format1 import after_in, hash_field
-from payload_fx.ledger.replay import steps_of, tail
+from payload_fx.ledger.replay import first_payload, steps_of, tail
 from payload_fx.ledger.value import Ledger, gather, no_such_entry
 from payload_fx.problems import Refusal, prefixed
 from payload_fx.store.protocol import Store, Writer
@@ -50,10 +49,7 @@ class Window:
         return self.recent.since(self.recent.last.number)
 
     def payload_at(self, number: object) -> Json:
-        payload = self.recent.payload
-        for entry in reversed(self.since(number).entries[1:]):
-            payload = patch(payload, invert(entry.edits_on(after=payload)))
-        return payload
+        return first_payload(self.since(number))
 
     def last_that_left(self, digest: str) -> int | None:
         """The last entry that left a payload with this digest. The search goes back in doubling strides."""

@@ -83,6 +83,8 @@ class SqlStore:
         return self
 
     def ids(self) -> list[str]:
+        if not unwrap(self._database).exists:
+            raise Refusal("missing_ledger", f"cannot read {self}: there is no such file")
         if not self._is_set_up():
             return []
         with unwrap(self._database).connection() as connection:

@@ -88,3 +88,12 @@ def test_a_journal_that_persists_is_emptied(tmp_path):
     session.erase(path="ssn", **ASKED).unwrap()
     assert (tmp_path / "db-journal").exists() and SECRET.encode() not in stored(session.store, "", tmp_path)
     engine.dispose()
+
+
+def test_an_id_from_before_an_erasure_leads_to_the_new_one():
+    session = opened(None, {"pay": 0, "ssn": SECRET})
+    session.agent(ASKING).unwrap().change(put("pay", 90)).unwrap()
+    old = session.pending[0].id
+    session.erase(path="ssn", **ASKED).unwrap()
+    problem = session.approve(old, by="boss").failure()
+    assert problem.code == "no_such_pending" and session.pending[0].id in problem.message

@@ -8,9 +8,8 @@ import pytest
 
 import payload_fx as fx
 from payload_fx.ledger import chain
-from payload_fx.problems import Refusal
 from payload_fx.session import Session
-from payload_fx.store import LedgerFile, MemoryStore
+from payload_fx.store import LedgerFile, MemoryStore, Refusal
 from tests.session.support import ALL, ASKING, agent_of, kinds, opened, operation, pass_time, put
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from payload_fx.audit import list_ledgers
 from payload_fx.problems import attempt
 from payload_fx.session import Session
 from payload_fx.store import FileStore, LedgerFile, open_store
@@ -126,3 +127,8 @@ def test_a_url_is_not_taken_for_a_file(start, tmp_path, monkeypatch):
     url = f"{start}u:hunter2@/db?host={tmp_path}"
     results = Session.open({}, url), Session.open({}, FileStore(url)), LedgerFile(url).start({})
     assert "hunter2" not in repr([*(r.failure() for r in results), FileStore(url), LedgerFile(url)])
+
+
+def test_a_mistyped_database_is_not_taken_for_an_empty_one(tmp_path):
+    assert list_ledgers(f"sqlite:///{tmp_path / 'db'}").failure().code == "missing_ledger"
+    assert not list(tmp_path.iterdir())
