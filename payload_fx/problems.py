@@ -153,7 +153,8 @@ class Problem(Exception):
 class Refusal(Exception):
     """Carries a problem out of a deep walk, since a `Result` for each node would cost more than the walk.
 
-    It never leaves the library: `total` turns it into a `Failure`, and `raising` into a `ValueError`.
+    Only a `Store`'s own methods let it out, with the cause as `problem`. Elsewhere `total` turns it into a
+    `Failure`, and `raising` into a `ValueError`.
     """
 
     def __init__(
