@@ -165,6 +165,7 @@ class Refusal(Exception):
 
     @classmethod
     def of(cls, problem: Problem) -> "Refusal":
+        """The refusal that carries this problem."""
         return cls(problem.code, problem.message, problem.path, problem.details)
 
     @classmethod
