@@ -79,11 +79,19 @@ class Request:
             raise_if_the_hosts(found.failure())
         return must(found)
 
-    def approve(self, held: fx.Pending, by: str) -> tuple["Request", Result[fx.Outcome, fx.Problem]]:
-        """Land edits that this request left waiting."""
-        approval = self.then(held.id)
-        return approval, self.session.approve(f"{self.entry()}-{held.id}", by=by, request_id=approval.id)
+    def approve(
+        self, outcome: fx.Outcome, held: fx.Pending, by: str
+    ) -> tuple["Request", Result[fx.Outcome, fx.Problem]]:
+        """Land edits that this request, with that outcome, left waiting."""
+        ruling = self._ruling(outcome, held)
+        return ruling, self.session.approve(f"{self.entry()}-{held.id}", by=by, request_id=ruling.id)
 
-    def deny(self, held: fx.Pending, by: str, reason: str | None = None) -> Result[fx.Entry, fx.Problem]:
-        name = f"{self.entry()}-{held.id}"
-        return self.session.deny(name, by=by, reason=reason, request_id=self.then(held.id).id)
+    def deny(
+        self, outcome: fx.Outcome, held: fx.Pending, by: str, reason: str | None = None
+    ) -> Result[fx.Entry, fx.Problem]:
+        ruling = self._ruling(outcome, held)
+        return self.session.deny(f"{self.entry()}-{held.id}", by=by, reason=reason, request_id=ruling.id)
+
+    def _ruling(self, outcome: fx.Outcome, held: fx.Pending) -> "Request":
+        # By position: `held.id` is a digest of the payload, and a request's id can never be erased.
+        return self.then(f"ruling {[other.id for other in outcome.pending].index(held.id)}")

@@ -231,3 +231,12 @@ def test_the_gate_merges_texts_when_asked():
     state = fan_out(nodes, merge_text=True).invoke({"payload": PAYLOAD}, THREAD)
     assert state["payload"]["summary"] == first + "It is back."
     assert len(entries(state)) == 3
+
+
+def test_a_stream_of_named_keys_holds_no_hidden_value():
+    graph = fan_out({"writer": saying(note("a"))})
+    for given in {"payload": PAYLOAD}, {}:
+        streamed = list(
+            graph.stream(given, THREAD, stream_mode=["updates", "values"], output_keys=["receipts"])
+        )
+        assert "You may write" in repr(streamed) and not holds_hidden(streamed)

@@ -1,5 +1,9 @@
 """Held edits pause a run, with the payload in memory or in a session."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
+
 import pytest
 
 pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
@@ -128,3 +132,23 @@ def test_a_durable_replay_in_another_process_lands_nothing_again(monkeypatch, tm
         shared = SharedPayload(Session.open(PAYLOAD, tmp_path / "ledger.jsonl").unwrap())
         run(with_tools(shared, Script(*recorded)))
     assert shared.payload["notes"] == ["x"]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_approval_sent_twice_at_once_lands_once(stored):
+    both_asked = Barrier(2)
+
+    def check(before, after):
+        """Holds each of the two until the other has come as far, if the other can."""
+        if is_resuming:
+            with suppress(BrokenBarrierError):
+                both_asked.wait(0.3)
+
+    is_resuming = False
+    shared = SharedPayload(Session.open(UNPAID).unwrap() if stored else UNPAID, check=check)
+    paused = run(with_tools(shared, Script(read(), change(PAYMENT)), PAYING))
+    is_resuming = True
+    with ThreadPoolExecutor() as pool:
+        told = [*pool.map(lambda _: resume(shared, paused, policy=PAYING, metadata=by(paused, "Ann")), "12")]
+    assert len(shared.payload["notes"]) == 1 and len(shared.ledger.entries) == 3
+    assert all("Approved by a person" in text for text in told)

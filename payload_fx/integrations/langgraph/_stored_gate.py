@@ -66,10 +66,10 @@ def _approvals(request: Request, outcome: fx.Outcome) -> Iterator[Ruling]:
     answers = ask_to_approve(outcome, outcome.pending, request.id) if outcome.pending else []
     for held, (is_approved, by) in zip(outcome.pending, answers, strict=True):
         if not is_approved:
-            denied = request.deny(held, by)
+            denied = request.deny(outcome, held, by)
             yield Ruling(held, unapproved(denied.failure()) if isinstance(denied, Failure) else DENIED)
             continue
-        approval, approved = request.approve(held, by)
+        approval, approved = request.approve(outcome, held, by)
         if isinstance(approved, Failure):
             yield Ruling(held, unapproved(approved.failure()))
         else:

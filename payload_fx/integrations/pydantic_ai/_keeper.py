@@ -70,6 +70,8 @@ class InMemory:
         self.ledger, self._judge = ledger, judge
         self._lock = Lock()
         self._shown: dict[int, fx.Json] = {}
+        self._landed: dict[str, Landed] = {}
+        """By request, so that one which is made twice, even at the same moment, lands once."""
 
     @property
     def payload(self) -> fx.Json:
@@ -110,11 +112,15 @@ class InMemory:
 
         judge = self._judge
         return await self._extend(
-            lambda ledger: judge.turn(ledger, shown.handoff, reply, form, reviewer).map(inspected)
+            lambda ledger: judge.turn(ledger, shown.handoff, reply, form, reviewer).map(inspected),
+            request or "",
         )
 
     async def approve(self, landed: Landed, held: fx.Pending, by: str) -> Result[Landed, fx.Problem]:
-        return await self._extend(lambda ledger: self._judge.approval(ledger, landed.outcome, held, by))
+        request = landed.request and f"{landed.request} {held.id}"
+        return await self._extend(
+            lambda ledger: self._judge.approval(ledger, landed.outcome, held, by), request
+        )
 
     async def take_back(self, landed: Landed, reason: str) -> bool:
         if not landed.outcome.edits:
@@ -122,18 +128,25 @@ class InMemory:
         undone = await self._extend(lambda ledger: self._judge.reverting(ledger, landed.number, reason))
         return isinstance(undone, Success)
 
-    async def _extend(self, step: Callable[[fx.Ledger], fx.Program[fx.Turn]]) -> Result[Landed, fx.Problem]:
+    async def _extend(
+        self, step: Callable[[fx.Ledger], fx.Program[fx.Turn]], request: str = ""
+    ) -> Result[Landed, fx.Problem]:
         # No lock is held while a decider thinks. If another reply lands meanwhile, the step is run again.
         while True:
             ledger = self.ledger
+            if request in self._landed:
+                return Success(self._landed[request])
             taken = await fx.run_async(step(ledger), self._judge.handler)
             if isinstance(taken, Failure):
                 return Failure(taken.failure())
             extended, outcome = taken.unwrap()
             with self._lock:
                 if self.ledger is ledger:
+                    landed = Landed(outcome, extended.entries[-1].number, request)
+                    if request:
+                        self._landed[request] = landed
                     self.ledger = extended
-                    return Success(Landed(outcome, extended.entries[-1].number))
+                    return Success(landed)
 
     def _hand_off(self, head: fx.Head, payload: fx.Json, policy: fx.Policy) -> Result[Shown, fx.Problem]:
         return fx.hand_off(payload, policy, limits=self._judge.limits).map(

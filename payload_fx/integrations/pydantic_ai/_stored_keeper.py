@@ -63,7 +63,7 @@ class InSession:
         return taken.map(lambda outcome: Landed(outcome, made.seen, made.id))
 
     async def approve(self, landed: Landed, held: fx.Pending, by: str) -> Result[Landed, fx.Problem]:
-        approval, approved = await to_thread(self._request(landed).approve, held, by)
+        approval, approved = await to_thread(self._request(landed).approve, landed.outcome, held, by)
         return approved.map(lambda outcome: Landed(outcome, approval.seen, approval.id))
 
     async def take_back(self, landed: Landed, reason: str) -> bool:
@@ -76,7 +76,8 @@ class InSession:
                 raise_if_the_hosts(undone.failure())
                 return False
         # Left waiting, these could be approved beside their twins in the next output.
-        return all(not isinstance(request.deny(held, "host", reason), Failure) for held in outcome.pending)
+        denials = (request.deny(outcome, held, "host", reason) for held in outcome.pending)
+        return not any(isinstance(denial, Failure) for denial in denials)
 
     def _request(self, landed: Landed) -> Request:
         return Request(self._session, landed.request, landed.number)
