@@ -9,12 +9,13 @@ from typing import NamedTuple, Protocol
 from returns.result import Failure, Result
 
 from payload_fx.access.policy import Policy, guard_of
+from payload_fx.agents.mending import mended
 from payload_fx.outcome.outcome import Outcome
-from payload_fx.problems import Problem, Refusal, attempt, clip, did_you_mean, quote, raising
+from payload_fx.problems import Problem, Refusal, attempt, bullets, clip, did_you_mean, quote, raising
 from payload_fx.prompts import TOOL_GUIDE, permissions, tool_schema
+from payload_fx.reading.memory import Version
 from payload_fx.reading.pages import DEFAULT_BUDGET, ENOUGH
 from payload_fx.records import unwrap
-from payload_fx.replies.forms import Form
 from payload_fx.values import STORED_LIMITS, Plain, loads
 
 READ, SEARCH, CHANGE = "read_payload", "search_payload", "change_payload"
@@ -51,6 +52,8 @@ class ToolResult(NamedTuple):
     """Nothing was read or applied. A change that was blocked in part is no error: its receipt says so."""
     outcome: Outcome | None = None
     problem: Problem | None = None
+    repairs: tuple[str, ...] = ()
+    """What was mended in a change before it was judged. `text` says so too."""
 
 
 class Worker(Protocol):
@@ -60,9 +63,13 @@ class Worker(Protocol):
     def policy(self) -> Policy: ...
     def read(self, path: str, *, budget: int) -> Result[str, Problem]: ...
     def search(self, text: str, *, path: str, budget: int) -> Result[str, Problem]: ...
-    def change(
-        self, reply: object, *, form: Form, request_id: str | None, context: Plain
-    ) -> Result[Outcome, Problem]: ...
+    @property
+    def _is_strict(self) -> bool: ...
+    def _now(self) -> Version: ...
+    def _change_by_tool(
+        self, reply: object, request_id: str | None, context: Plain
+    ) -> Result[Outcome, Problem]:
+        """The model's conversation may be older than the agent, so its `Memory` counts as partial."""
 
 
 class Tools:
@@ -115,12 +122,7 @@ class Tools:
         `request_id` and `context` go to `Agent.change`.
         """
         if name == CHANGE:
-            # As bytes, a model's text is JSON on a wire, and gets no note for being text.
-            reply = arguments.encode(errors="surrogatepass") if isinstance(arguments, str) else arguments
-            changed = self._agent.change(reply, form="operations", request_id=request_id, context=context)
-            if isinstance(changed, Failure):
-                return _error(name, changed.failure())
-            return ToolResult(changed.unwrap().receipt, outcome=changed.unwrap())
+            return self._change(arguments, request_id, context)
         found = attempt(self._look, name, arguments)
         return _error(name, found.failure()) if isinstance(found, Failure) else ToolResult(found.unwrap())
 
@@ -131,6 +133,17 @@ class Tools:
         from asyncio import to_thread
 
         return await to_thread(self.call, name, arguments, request_id=request_id, context=context)
+
+    def _change(self, arguments: object, request_id: str | None, context: Plain) -> ToolResult:
+        agent = self._agent
+        # As bytes, a model's text is JSON on a wire, and gets no note for being text.
+        sent = arguments.encode(errors="surrogatepass") if isinstance(arguments, str) else arguments
+        reply, repairs = (sent, ()) if agent._is_strict else mended(sent, lambda: agent._now().handoff.view)
+        if isinstance(changed := agent._change_by_tool(reply, request_id, context), Failure):
+            return _error(CHANGE, changed.failure())
+        noted = ["Repaired in your call:", *bullets(repairs)] if repairs else []
+        outcome = changed.unwrap()
+        return ToolResult("\n".join([outcome.receipt, *noted]), outcome=outcome, repairs=repairs)
 
     def _look(self, name: str, arguments: object) -> str:
         if name == READ:

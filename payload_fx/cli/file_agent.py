@@ -22,7 +22,6 @@ from payload_fx.reading.memory import Memory, Version
 from payload_fx.reading.pages import Page, page_at
 from payload_fx.reading.search import hits_for
 from payload_fx.records import unwrap
-from payload_fx.replies.forms import Form
 from payload_fx.store.disk import locked
 from payload_fx.turns import turn
 from payload_fx.values import DEFAULT_LIMITS, Json, loads
@@ -31,11 +30,14 @@ _PATIENCE_SECONDS = 60
 
 
 class FileAgent:
+    _is_strict = False
+
     def __init__(self, file: str, policy: Policy) -> None:
-        self.policy, self._file, self._memory = policy, file, Memory()
+        self.policy, self._file, self._memory = policy, file, Memory(is_partial=True)
         self._bytes = files.read_bytes(file)
         with about(file):
-            self._version = Version(0, lend(loads(self._bytes), policy, DEFAULT_LIMITS))
+            # Not 0, which would say that the file has never held anything else.
+            self._version = Version(1, lend(loads(self._bytes), policy, DEFAULT_LIMITS))
 
     @total
     def read(self, path: str, *, budget: int) -> str:
@@ -46,12 +48,14 @@ class FileAgent:
         return self._shown(hits_for(self._now().handoff, text, path, budget))
 
     @total
-    def change(self, reply: object, *, form: Form, request_id: str | None, context: object) -> Outcome:
+    def _change_by_tool(self, reply: object, request_id: str | None, context: object) -> Outcome:
         with locked(Path(os.path.realpath(self._file)), _PATIENCE_SECONDS, tidy=True):
             now = self._now()
-            basis = basis_for(self._memory, now, reply, form, lambda _: None)
+            basis = basis_for(self._memory, now, reply, "operations", lambda _: None)
             ledger = unwrap(start_ledger(now.handoff.payload, at=datetime.now(UTC)))
-            outcome = unwrap(run(turn(ledger, basis.handoff, reply, form=form, merge_text=True))).outcome
+            outcome = unwrap(
+                run(turn(ledger, basis.handoff, reply, form="operations", merge_text=True))
+            ).outcome
             if outcome.edits:
                 text = json_text(outcome.payload)
                 try:

@@ -8,6 +8,7 @@ does any late one. If no version will do, the reply is refused: which item was m
 
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from toolz import unique
@@ -27,6 +28,8 @@ from payload_fx.values import ABSENT, JsonList, JsonMap, Slot, differing_indices
 
 _SHIFTED = "this list has changed between your reads, so it is unclear which item you mean"
 _CHANGED = "this has changed since you read it"
+_NOT_SHOWN = "you have not read this item lately, and its index may have changed; or name it by its id"
+_LONG_AGO = "you have not read this lately, and it may have changed"
 _HEADING = "the reply was not applied; read these again, and then send the change again"
 
 
@@ -45,9 +48,8 @@ def basis_for(
     memory: Memory, now: Version, reply: object, form: Form, trail_since: Callable[[Version], Trail | None]
 ) -> Version:
     """Refuses with `stale_read` or `partly_read`. A malformed reply is left for the step to refuse."""
-    if (latest := memory.latest) is None:
-        return now
-    if len(memory.looks) == 1 and memory.looks[0].covers(()):
+    latest = memory.latest or now
+    if (len(memory.looks) == 1 and memory.looks[0].covers(())) or not (memory.looks or memory.is_partial):
         return latest
     try:
         aims = aims_of(latest.handoff, reply, form)
@@ -56,9 +58,14 @@ def basis_for(
     history = _History(now, trail_since, memory)
     history.require_dependencies_read()
     sightings = [(aim, _sightings(memory, aim.path)) for aim in aims]
+    if unseen := [fault for aim, seen in sightings for fault in _unseen(aim, seen, memory, now)]:
+        raise Refusal.listing("stale_read", _HEADING, [*unique(unseen)])
     beliefs = [b for aim, seen in sightings for b in (*_of_items(aim, seen), *_of_value(aim, seen))]
     shown_in = (next((look.version for look, at in seen if look.touches(at)), None) for _, seen in sightings)
     versions = {version.entry: version for version in (*(b.version for b in beliefs), *shown_in) if version}
+    if versions and min(versions) >= memory.steady_since:
+        # That spares the step from following the reply through each of the agent's own changes.
+        versions[latest.entry] = latest
     faults: list[Problem] = []
     for version in (*(versions[entry] for entry in sorted(versions, reverse=True)), now):
         faults = [*filter(None, (history.fault(belief, version) for belief in beliefs))]
@@ -75,10 +82,34 @@ def _sightings(memory: Memory, path: Path) -> list[tuple[Look, Location]]:
     return [(look, at) for look, at in places if at is not None]
 
 
+def _unseen(
+    aim: Aim, seen: Sequence[tuple[Look, Location]], memory: Memory, now: Version
+) -> Iterator[Problem]:
+    """What the model can know only from a read that is not remembered. At entry 0, all reads were alike."""
+    if not ((memory.is_partial or memory.has_forgotten) and now.entry):
+        return
+    view = now.handoff.view
+    for depth, step in enumerate(aim.path):
+        at = None if isinstance(step, Selector) else located(view, aim.path[: depth + 1])
+        is_index = at is not None and isinstance(value_at(view, at[:-1]), JsonList)
+        if at and is_index and not any(look.touches(was_at[: depth + 1]) for look, was_at in seen):
+            yield Problem("stale_read", _NOT_SHOWN, format_path(at))
+            return
+    at = located(view, aim.path) if memory.has_forgotten and aim.kind != "extend" else None
+    is_there = at is not None and value_at(view, at) is not ABSENT
+    if is_there and not any(look.touches(was_at) and was_at not in look.named for look, was_at in seen):
+        yield Problem("stale_read", _LONG_AGO, format_path(at or ()))
+
+
 def _of_items(aim: Aim, seen: Sequence[tuple[Look, Location]]) -> Iterator[_Belief]:
     """For each index, every look at that item back to the last that showed or opened the item itself."""
     for depth, step in enumerate(aim.path):
-        indexed = [] if isinstance(step, Selector) else [(k, at) for k, at in seen if type(at[depth]) is int]
+        if isinstance(step, Selector):
+            # A value such as a status can pass to another item, so it too means the item that was shown.
+            shown = (look for look, at in seen if look.touches(at[: depth + 1]))
+            yield from (_Belief(look.version, aim.path[: depth + 1], True) for look in islice(shown, 1))
+            continue
+        indexed = [(look, at) for look, at in seen if type(at[depth]) is int]
         looks = []
         for look, at in indexed:
             item = at[: depth + 1]
@@ -144,6 +175,10 @@ class _History:
         return None if holds else Problem("stale_read", cause, format_path(was_at))
 
     def _is_same_item(self, one: Version, one_at: Location, other: Version, other_at: Location) -> bool:
+        latest = self._memory.latest or self._now
+        if all(self._memory.steady_since <= version.entry <= latest.entry for version in (one, other)):
+            is_there = {value_at(version.handoff.view, one_at) is not ABSENT for version in (one, other)}
+            return one_at == other_at and len(is_there) == 1
         fate = self._fate(one, one_at)
         return fate is not None and fate == self._fate(other, other_at)
 

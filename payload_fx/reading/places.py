@@ -23,7 +23,9 @@ Path: TypeAlias = Sequence[Segment | Selector]
 
 _BRACKETS = re.compile(rf'\[(?:(?P<sign>[#@])(?P<rank>[0-9]{{1,18}})|(?:{STRING}|[^\[\]"])*+)\]')
 _RANGE = re.compile(r"\[ *+(-?[0-9]{1,18})? *+: *+(-?[0-9]{1,18})? *+\]\Z")
-_NAMES_OF_ROOT = ("", ".", "/", "$")
+_LOOSE_SELECTOR = re.compile(r"\[(\w++) *+= *+(?:'([^'\\]*+)'|(?!(?:true|false|null)\])([^\W\d][\w-]*+))\]")
+_FROM_THE_END = re.compile(r"\[-([1-9][0-9]{0,17})\]\Z")
+_NAMES_OF_ROOT = ("", ".", "/", "$", '""')
 # Looking for a near spelling is slow, so it is done only among this many keys.
 _MOST_SUGGESTED = 200
 _SHOWN_CHARACTERS = 80
@@ -71,8 +73,17 @@ def selected(items: Slot, selector: Selector) -> Sequence[int]:
     return holders_of(items, selector.key, token(selector.value)) if isinstance(items, JsonList) else ()
 
 
+def requoted(path: str) -> str:
+    """With `[id=a7]` and `[id='a7']` written as `[id="a7"]`. Neither is part of a valid path."""
+    if '"' in path or path.startswith("/"):
+        return path
+    return _LOOSE_SELECTOR.sub(lambda found: f"[{found[1]}={dumps(found[3] or found[2])}]", path)
+
+
 def find(handoff: Handoff, path: object) -> Place:
     text = expect(str, "path", path).strip()
+    if not text.startswith("/"):
+        text = _FROM_THE_END.sub(lambda found: f"[-{found[1]}:{1 - int(found[1]) or ''}]", text)
     ranged = _RANGE.search(text)
     place = _follow_any_notation(handoff, text[: ranged.start()] if ranged else text)
     if not ranged:
@@ -94,6 +105,12 @@ def _follow_any_notation(handoff: Handoff, text: str) -> Place:
         foreign = Notation(disclosure_of(handoff).seen, handoff.limits).foreign(text)
         if foreign and foreign.path:
             return _follow(root, iter(foreign.path))
+        if text.startswith("*"):
+            raise Refusal(
+                "bad_path", 'on a page, "*" stands for the path that you read; write that'
+            ) from None
+        if requoted(text) != text:
+            return _follow(root, _steps(requoted(text), handoff.limits.depth))
         raise
 
 

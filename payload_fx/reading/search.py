@@ -4,16 +4,20 @@ A hit is a place whose own key or value holds one of the words, while the rest a
 that lead to it. So "orders status" finds each order's status, and no other.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from typing import NamedTuple
 
+from attrs import evolve
+
 from payload_fx.exchange.handoff import Handoff
 from payload_fx.paths.lookup import child, parts_of
-from payload_fx.problems import Location, Refusal, Segment, expect, quote, total
+from payload_fx.problems import Location, Refusal, Segment, attempt, expect, quote, total
 from payload_fx.reading.pages import (
     DEFAULT_BUDGET,
+    ENOUGH,
     Page,
     checked_budget,
     counted,
@@ -32,7 +36,9 @@ _MOST_WORDS = 32
 _CONTEXT = 60
 _SMALL_RECORD = 240
 _SHORTEST_LINE = 6
+_PUNCTUATION = re.compile(r"""["'`:=,./\[\]{}*]""")
 _NOTHING = "No hits. Try one word, or a part of one."
+_LOOSELY = "No hits. Without punctuation:\n"
 _TOO_DEEP = "a hit whose path is too long to print; read"
 
 
@@ -62,6 +68,12 @@ def hits_for(handoff: Handoff, text: object, path: object, budget: object) -> Pa
     room, query = checked_budget(budget), _Query(expect(str, "text", text))
     start = find(expect(Handoff, "handoff", handoff), path)
     best = nsmallest(room // _SHORTEST_LINE + 1, query.hits(start))
+    # Models search for `"status": "new"` or `customer.city`, which no one key or value holds.
+    bare = _PUNCTUATION.sub(" ", query.phrase)
+    if not best and bare != query.phrase and room >= ENOUGH:
+        loose = attempt(hits_for, handoff, bare, path, room - len(_LOOSELY)).value_or(Page(_NOTHING))
+        if loose.text != _NOTHING:
+            return evolve(loose, text=_LOOSELY + loose.text)
     if not best and len(_NOTHING) <= room:
         return Page(_NOTHING)
     pages: dict[str, Page] = {}

@@ -197,6 +197,20 @@ class Agent:
         settings = self._settings if form is None else evolve(self._settings, form=form)
         return Change(self._shell, self._policy, settings, request, self._memory, self._landed)
 
+    @property
+    def _is_strict(self) -> bool:
+        return self._settings.strict
+
+    def _now(self) -> Version:
+        return current(self._shell.follower.reading(), self._policy, self._shell)
+
+    def _change_by_tool(
+        self, reply: object, request_id: str | None, context: object
+    ) -> Result[Outcome, Problem]:
+        settings, memory = evolve(self._settings, form="operations"), evolve(self._memory, is_partial=True)
+        request = Request(reply, request_id, context, None, None, None, None)
+        return Change(self._shell, self._policy, settings, request, memory, self._landed).land()
+
     def _show(self, page_of: Callable[[Handoff], Page], context: object) -> tuple[Version, Page]:
         shell = self._shell
         window = shell.follower.reading()
@@ -216,8 +230,7 @@ class Agent:
 
     def _remember(self, version: Version, page: Page, last_erasure: int) -> None:
         with self._remembering:
-            looks = tuple(look for look in self._memory.looks if look.version.entry >= last_erasure)
-            self._memory, self._shown = Memory(looks).after_reading(version, page), version
+            self._memory, self._shown = self._memory.since(last_erasure).after_reading(version, page), version
 
     def _landed(self, outcome: Outcome, number: int) -> None:
         with self._remembering, suppress(Refusal):  # It may have deleted its own scope.

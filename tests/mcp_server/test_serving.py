@@ -11,6 +11,7 @@ import pytest
 from payload_fx.cli import main
 from payload_fx.session import Session
 from tests.reading.scripts import op, plain, reply
+from tests.store.places import place
 
 mcp = pytest.importorskip("mcp")
 
@@ -36,6 +37,12 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("payload.json").write_text(json.dumps(PAYLOAD))
     Path("agents.json").write_text(json.dumps(POLICIES))
+
+
+@pytest.fixture(params=["file", "sqlite", "postgres"])
+def ledger(request, tmp_path):
+    with place(request.param, tmp_path) as url:
+        yield url
 
 
 def client(agent, *more):
@@ -66,7 +73,6 @@ def change(server, *operations, **expected):
     return said(server, "change_payload", reply(*operations), **expected)
 
 
-@pytest.mark.parametrize("ledger", ["ledger.jsonl", "sqlite:///ledger.db"])
 def test_two_servers_with_different_policies_share_one_ledger(ledger):
     async def drive():
         async with (
@@ -124,6 +130,22 @@ def test_with_no_ledger_the_file_is_the_truth():
         "notes": [{"text": "by hand"}, {"text": "second"}],
     }
     assert sorted(os.listdir()) == ["agents.json", "payload.json"]
+
+
+def test_two_servers_on_one_file_lose_nothing_and_guess_no_index():
+    async def drive():
+        async with client("support") as one, client("support") as other:
+            await change(one, op("delete", "notes[0]"), is_error=True)
+            await said(one, "read_payload")
+            await change(other, op("delete", 'notes[text="first"]'))
+            await change(one, op("set", "notes[1].text", "edited"))
+            await asyncio.gather(
+                *(change(s, op("append", "notes", n)) for n in range(5) for s in (one, other))
+            )
+
+    asyncio.run(drive())
+    first, *appended = json.loads(Path("payload.json").read_text())["notes"]
+    assert first == {"text": "edited"} and sorted(appended) == sorted([*range(5)] * 2)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_change_gives_its_receipt(working, wrapped):
         ("change_payload", reply(op("set", "status", 1)) | {"policy": {}}, '"operations"'),
         ("change_payload", '{"operations": [', '"operations"'),
         ("change_payload", "\ud800", "Nothing was applied"),
-        ("change_payload", reply({"op": "set", "path": "status", "value_json": "done"}), r'"\"done\""'),
+        ("change_payload", reply({"op": "set", "path": "log", "value_json": "done"}), r'"\"done\""'),
         ("approve", {}, "change_payload"),
     ],
 )

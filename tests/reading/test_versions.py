@@ -2,6 +2,7 @@
 
 import pytest
 
+from payload_fx.values import ABSENT
 from tests.reading.scripts import EVERYTHING, op, plain, reply, team
 
 
@@ -178,3 +179,59 @@ def test_old_changes_are_forgotten_without_any_landing_amiss():
     for index in 0, 62:
         assert agent.change(reply(op("set", f"items[{index}].qty", 5))).unwrap().complete
     assert [name for name, qty in quantities(session).items() if qty == 5] == ["a", "n59"]
+
+
+def test_a_selector_means_the_item_that_was_shown_with_that_value():
+    session, agent, other = team({"jobs": [{"state": "new", "n": 0}, {"state": "done", "n": 0}], "last": 0})
+    agent.read("jobs")
+    other(set_to("/jobs/0/state", "done"), set_to("/jobs/1/state", "new"))
+    agent.read("last")
+    agent.change(reply(op("set", 'jobs[state="new"].n', 5), op("set", "last", 1))).unwrap()
+    assert [job["n"] for job in plain(session, "jobs")] == [5, 0]
+
+
+def test_it_can_edit_its_own_passage_in_a_text_that_it_read_in_part():
+    session, agent, _ = team({"report": "Start. " + "word " * 900})
+    agent.read("report", budget=300)
+    for old, new in ("Start", "Opening"), ("Opening", "Preface"):
+        assert agent.change(reply(op("replace_text", "report", {"old": old, "new": new}))).unwrap().complete
+    assert agent.change(reply(op("set", "report", "Preface."))).failure().code == "partly_read"
+    assert plain(session, "report").startswith("Preface. word")
+
+
+@pytest.mark.parametrize("since", [None, "status", "items[0]"])
+@pytest.mark.parametrize("path", ["items[1].qty", "items.1.qty", "/items/1/qty", "items[4].qty"])
+def test_tools_do_not_guess_at_an_index_from_before_a_restart(since, path):
+    session, agent, other = team(order())
+    other(NEW_FIRST)
+    tools = agent.tools()
+    if since:
+        tools.call("read_payload", {"path": since})
+    assert tools.call("change_payload", reply(op("set", path, 5))).problem.code == "stale_read"
+    by_name = reply(op("set", 'items[name="b"].qty', 6), op("set", "status", "sent"))
+    assert tools.call("change_payload", by_name).outcome.complete
+    tools.call("read_payload", {"path": "items[1]"})
+    assert tools.call("change_payload", reply(op("set", "items[1].qty", 5))).outcome.complete
+    assert quantities(session) == {"z": 1, "a": 5, "b": 6, "c": 1}
+
+
+def test_old_reads_are_forgotten_without_any_landing_amiss():
+    session, agent, other = team(order(rows=list(range(300))))
+    agent.read("items"), agent.read("status")
+    other(NEW_FIRST, set_to("/status", "held"))
+    for number in range(300):
+        agent.read(f"rows[{number}]")
+    assert len(agent._memory.looks) <= 200
+    for path in "items[1].qty", "status":
+        assert agent.change(reply(op("set", path, 5))).failure().code == "stale_read"
+    assert agent.change(reply(op("set", "rows[299]", 5), op("set", "new", 1))).unwrap().complete
+    assert plain(session, "status") == "held"
+
+
+def test_a_change_is_not_followed_through_the_agents_own_earlier_ones():
+    session, agent, _ = team({"rows": [{"n": 0} for _ in range(50)]})
+    agent.read()
+    for number in range(50):
+        outcome = agent.change(reply(op("set", f"rows[{number}].n", number + 1))).unwrap()
+    assert [row["n"] for row in plain(session, "rows")] == list(range(1, 51))
+    assert outcome.handed is ABSENT

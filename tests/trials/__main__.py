@@ -9,6 +9,7 @@ import json
 import re
 import time
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 import jsonpatch
@@ -25,9 +26,12 @@ def is_right(task, payload):
     return fx.freeze(payload).unwrap() == jsonpatch.apply_patch(task.payload, task.patch)
 
 
-def counted(task, outcomes, refused, payload):
+def counted(task, outcomes, refused, payload, repairs=()):
     """`repaired` replies are among those that were `read`."""
-    repaired = sum(any(not note.skipped for note in outcome.notes) for outcome in outcomes)
+    pairs = zip_longest(outcomes, repairs)
+    repaired = sum(
+        bool(mended) or any(not note.skipped for note in outcome.notes) for outcome, mended in pairs
+    )
     numbers = (1, len(outcomes) + refused, len(outcomes), repaired, refused, int(is_right(task, payload)))
     return dict(zip(COLUMNS, numbers, strict=True))
 
@@ -36,8 +40,12 @@ def with_tools(task, options):
     session = Session.open(task.payload).unwrap()
     agent = session.agent(task.policy).unwrap()
     result = agent.run(options.model, task.words, base_url=options.url, rounds=options.rounds, budget=500)
-    run = result.unwrap()
-    return {"Agent.run": counted(task, run.outcomes, len(run.refusals), session.payload)}, run.messages
+    if (run := result.value_or(None)) is None:
+        # A server answers with an error when it cannot parse a call. That costs the task, not the trial.
+        failed = counted(task, [], 1, session.payload) | {"right": 0}
+        return {"Agent.run": failed}, [{"role": "assistant", "content": str(result.failure())}]
+    counts = counted(task, run.outcomes, len(run.refusals), session.payload, run.repairs)
+    return {"Agent.run": counts}, run.messages
 
 
 def with_a_patch(task, options):
@@ -47,29 +55,28 @@ def with_a_patch(task, options):
         {"role": "user", "content": f"The document:\n{fx.dumps(handoff.view)}\n\nThe task: {task.words}"},
     ]
     with OpenAI(base_url=options.url, api_key="none") as client:
-        text = (
-            client.chat.completions.create(model=options.model, messages=messages).choices[0].message.content
-        )
+        answer = client.chat.completions.create(model=options.model, messages=messages)
+    text = answer.choices[0].message.content or ""
     outcome = fx.hand_back(handoff, text, form="json-patch").value_or(None)
     ours = counted(task, [outcome], 0, outcome.payload) if outcome else counted(task, [], 1, task.payload)
     try:
         # Anyone who used jsonpatch would take the list out of its fence first.
         patched = jsonpatch.apply_patch(task.payload, json.loads(re.search(r"\[.*\]", text, re.DOTALL)[0]))
         theirs = counted(task, [], 0, patched) | {"replies": 1, "read": 1}
-    except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, ValueError, TypeError):
+    except (jsonpatch.JsonPatchException, jsonpatch.JsonPointerException, ValueError, TypeError, LookupError):
         theirs = counted(task, [], 1, task.payload)
     rows = {"JSON Patch, jsonpatch": theirs, "JSON Patch, hand_back": ours}
     return rows, [*messages, {"role": "assistant", "content": text}]
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python -m tests.trials", description=__doc__)
     parser.add_argument("url", help="an OpenAI-compatible server, such as http://127.0.0.1:8080/v1")
     parser.add_argument("folder", type=Path, help="where the transcripts go")
     parser.add_argument("--model", default="smol", help="the name that the server knows")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--only", nargs="+", choices=[task.name for task in TASKS], metavar="TASK")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     options.folder.mkdir(parents=True, exist_ok=True)
     totals = {}
     # One way at a time, so that the server can keep the start of the prompt from one task to the next.
@@ -88,4 +95,5 @@ def main():
         print(f"| {name} | {' | '.join(str(counts[column]) for column in COLUMNS)} |")
 
 
-main()
+if __name__ == "__main__":
+    main()
