@@ -30,7 +30,7 @@ _STEPS_PER_PAIR = 500
 _WORDING: dict[Action, str] = {
     "reads": "reads {}",
     "writes": "writes {}",
-    "opens": "changes {}, which decides what a pattern picks",
+    "opens": "changes {} (which decides what a pattern picks)",
     "sees_shape": "sees the keys, length or order of {}",
     "tests": "tests {} through a selector or a rule",
 }

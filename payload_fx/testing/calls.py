@@ -106,19 +106,20 @@ def combined(
     example: Plain, aimed: Sequence[Location], content: Plain, constants: Sequence[Plain]
 ) -> Iterator[Plain]:
     """Two arguments at once: an item and its field, a place and an operation, or an item and an extra key."""
-    for first in distinct(_plainly_renamed(example, aimed, content)):
-        yield from _plainly_renamed(first, aimed, content)
+    names = distinct(name for at in aimed for name in names_for(at, content)[:16])
+    spots = typical(at for at, _ in places(content))[:60]
+    known = {*leaves(content).values(), *(name for at in spots for name in names_for(at, content)[:40])}
+    for first in distinct(_plainly_renamed(example, names, known)):
+        yield from _plainly_renamed(first, names, known)
         yield from varied(first, {}, constants)
         for slot in (slot for slot, old in places(first) if isinstance(old, dict)):
             yield from (put(first, (*slot, *at[-1:]), unlike(get(content, at))) for at in aimed if at)
 
 
-def _plainly_renamed(example: Plain, aimed: Sequence[Location], content: Plain) -> Iterator[Plain]:
-    """Each argument takes only names of the kind that it holds, as far as the payload tells."""
-    everywhere = [names_for(at, content)[:40] for at in typical(at for at, _ in places(content))[:60]]
-    names = distinct(name for at in aimed for name in names_for(at, content)[:16])
+def _plainly_renamed(example: Plain, names: list[Plain], known: set[Plain]) -> Iterator[Plain]:
+    """Only an argument that already names something in the payload takes another name."""
     for slot, old in _arguments(example).items():
-        if any(old in found for found in everywhere):
+        if old in known:
             yield from (_with(example, slot, name) for name in names if type(name) is type(old))
 
 

@@ -46,7 +46,7 @@ from payload_fx.values import ABSENT, Plain
 _OPEN = Policy(read=["*"])
 _WORK = 150_000
 """How many values may be copied for each part of the search. A large sample gets fewer calls."""
-_FIRST_FEW = 4
+_FIRST_FEW, _MOST_AT_ONCE = 4, 40
 _DISTINCTIVE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*[\d@]).{9,}")
 _MASK_OR_NULL = re.compile(r"""\\?["']?\*\*\*\\?["']?|null|None""")
 _BETWEEN_ALL_CHARACTERS = re.compile(r"(\S.{0,30}?)(?:.\1){4}")
@@ -144,7 +144,7 @@ class _Search:
     def briefly(self, payload: Plain, aimed: Sequence[Location], condition: str, count: int = 6) -> None:
         __tracebackhide__ = True
         if (output := tried(self._show, payload)) is not None:
-            for wishes in _together(payload, aimed, count):
+            for wishes in _together(payload, aimed if len(aimed) < _MOST_AT_ONCE else _spread(aimed), count):
                 # In a payload whose texts may be empty too, an empty value cannot be told from a redaction.
                 self._require_same(payload, output, [wish for wish in wishes if wish.value != ""], condition)
 
@@ -264,6 +264,11 @@ class _Search:
                 for copy in (place for place in _copies(sample, at) if place not in aimed):
                     cause = f"the agent can see {format_path(at)}, since {format_path(copy)} holds a copy"
                     raise IntentBroken(cause, format_path(at), sample)
+
+
+def _spread(aimed: Sequence[Location]) -> list[Location]:
+    """A few places of each shape, and some from all along a long list."""
+    return distinct([*typical(aimed), *aimed[:: len(aimed) // 10]])
 
 
 def _is_picked_item(at: Location, aimed: Sequence[Location]) -> bool:

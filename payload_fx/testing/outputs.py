@@ -37,6 +37,8 @@ def output_of(show: Show, payload: Plain) -> str:
 
 def _rendered(output: object, depth: int = 0) -> str:
     """All that an output holds, also where its `repr` would leave that out."""
+    if depth and type(output) in (str, int, bool):
+        return repr(output)
     if isinstance(output, Result):
         output = output.value_or(None)
     if isinstance(output, Handoff | Outcome):

@@ -56,16 +56,20 @@ def put(value: Plain, at: Location, new: Plain) -> Plain:
         return {key: member for key, member in members.items() if member is not ABSENT}
     items = value if isinstance(value, list) else []
     padding: list[Plain] = [{} for _ in range(head - len(items))]
-    return [item for item in (*items[:head], *padding, below, *items[head + 1 :]) if item is not ABSENT]
+    return items[:head] + padding + ([] if below is ABSENT else [below]) + items[head + 1 :]
 
 
 def same(a: Plain, b: Plain) -> bool:
     """JSON equality: `true` is not `1`."""
+    if a is b or a != b:
+        return a is b
+    if repr(a) == repr(b):
+        return True
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
-    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+    return isinstance(a, bool) == isinstance(b, bool)
 
 
 def same_node(a: Plain, b: Plain) -> bool:

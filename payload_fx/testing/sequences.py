@@ -28,7 +28,7 @@ from payload_fx.testing.user_code import constants_of, late_refusal
 from payload_fx.values import ABSENT, Plain
 from payload_fx.values.numbers import amount
 
-_WORK = 600_000
+_WORK = 250_000
 """How many values the default search may walk. A large sample gets fewer replies."""
 _MOST_DEEDS, _MOST_GROWTH = 4, 30
 
@@ -67,7 +67,7 @@ def assert_always(
     sample, judged = as_plain(payload), Invariant(invariant)
     agents, host = with_examples(read_agents(policies, sample, form), like), Host(check, approves)
     if examples is None:
-        examples = max(150, min(4000, _WORK // len([*places(sample)])))
+        examples = max(80, min(4000, _WORK // len([*places(sample)])))
     require_count("examples", examples)
     verdict = Verdict() if judged.is_of_steps else judged.judge(sample, sample, "", sample)
     if verdict.is_broken or verdict.error:

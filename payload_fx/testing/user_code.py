@@ -66,6 +66,8 @@ def late_refusal(merge: Callable[[Plain, Plain], object], payload: Plain, reply:
 
 def _as_data(value: object) -> Plain:
     """Plain JSON. What JSON lacks, such as a timestamp that a merge adds, becomes text."""
+    if type(value) in (str, int, bool):
+        return value
     if isinstance(value, Enum):
         return _as_data(value.value)
     if isinstance(value, JsonMap | JsonList):

@@ -34,6 +34,7 @@ from payload_fx.testing.plain import (
     is_container,
     leaves,
     lies_in,
+    parts,
     places,
     put,
     same,
@@ -84,7 +85,8 @@ def assert_never_changes(
     if scope is not None and not callable(subject):
         raise ValueError("`scope` is for a function; a policy has its own")
     require_like(like)
-    require_count("examples", examples := 100 if examples is None else examples or 1)
+    if examples is not None:
+        require_count("examples", examples := examples or 1)
     target, forms = read_target(pattern), FORMS if form is None else (form,)
     setting = Setting.of(OPEN.replace(scope=scope) if callable(subject) else subject, payload)
     if scope is not None and get(setting.payload, setting.scope) is ABSENT:
@@ -101,12 +103,20 @@ def assert_never_changes(
     require_unselected(target, None if sample_only else rules, setting, "change")
     search.with_openers()
     anything = st.one_of([st.tuples(replies_in(setting, f, True), st.just(f)) for f in forms])
-    search.send(setting, drawn(anything, examples, seed))
+    search.send(setting, drawn(anything, examples or min(100, search.most // 4), seed))
     if callable(subject) and not search.finds_effect():
         cause = (
             "no reply changed anything, so nothing was tested; check the function, `form`, `scope` and `like`"
         )
         raise ValueError(cause) from search.last_error
+
+
+def _differences(old: Plain, new: Plain, at: Location = ()) -> Iterator[tuple[Location, Plain]]:
+    """The scalars of a payload that another does not share, each with what the other has there."""
+    if old != new and not is_container(old):
+        yield at, new
+    for segment, part in parts(old) if old != new else ():
+        yield from _differences(part, get(new, (segment,)), (*at, segment))
 
 
 class _Opener(NamedTuple):
@@ -134,7 +144,8 @@ class _Search:
         self._protected, self._covered = Protected(target), Rules([target]).root
         self._constants = constants_of(merge) if merge else policy_constants([setting.guard])
         self._words = [word for word in self._constants if isinstance(word, str)]
-        self._most = max(200, min(2500, _WORK // len([*places(setting.payload)])))
+        self.most = max(80, min(2500, _WORK // len([*places(setting.payload)])))
+        self._most_openers = min(_MOST_OPENERS, self.most // 15)
         self._first_result: Plain = ABSENT
         self._replies_matter = False
         self.last_error: Exception | None = None
@@ -147,10 +158,12 @@ class _Search:
         # A long list is otherwise tried at a few items only, and any one of the others could be open.
         rest = (at[len(setting.scope) :] for at in aimed if lies_in(at, setting.scope))
         wishes = [Wish(at, unlike(held)) for at in rest if not is_container(held := get(setting.content, at))]
-        groups = (wishes[n :: self._most] for n in range(min(len(wishes), self._most)))
+        groups = (wishes[n :: self.most] for n in range(min(len(wishes), self.most)))
         self.send(setting, [(spell(f, setting.view, group), f) for group in groups for f in self._forms[:2]])
-        self._with_examples(at_most(12, inside, self._random))
-        self.send(setting, self._chosen(self._sly(inside)))
+        few = at_most(min(12, self.most // 40), inside, self._random)
+        if self._like:
+            self._with_examples(few)
+        self.send(setting, self._chosen(self._sly(few)))
 
     def _with_examples(self, inside: Sequence[Location]) -> None:
         """Replies in the user's shape, and then the aimed ones again after each that lands."""
@@ -166,25 +179,24 @@ class _Search:
             # One reply stands for all that change the same places, unless it sets a flag or a named value.
             changed = [
                 (at, new if isinstance(new, bool | None) or new in constants else "")
-                for at, old in leaves(setting.payload).items()
-                if not same(old, new := get(after, at))
+                for at, new in _differences(setting.payload, after)
             ]
             landed.setdefault(repr(changed), (sent, after))
         for sent in self._own(self._like):
             self._repeat(sent)
         again = [*self._own(self._like), *aimed, *paired]
-        for sent, after in at_most(_MOST_OPENERS, [*landed.values()], self._random):
-            later = at_most(4 * self._most // min(len(landed), _MOST_OPENERS), again, self._random)
+        for sent, after in at_most(self._most_openers, [*landed.values()], self._random):
+            later = at_most(4 * self.most // min(len(landed), self._most_openers), again, self._random)
             self.send(setting.on(after), later, f"after this reply: {as_text(sent[0])}")
 
     def _repeat(self, sent: _Sent) -> None:
         """A function that keeps only the latest entries loses an old one after enough honest replies."""
         __tracebackhide__ = True
         payload = self._setting.payload
-        for count in range(min(_MOST_REPEATS, self._most // 10) if self._merge else 0):
+        for count in range(min(_MOST_REPEATS, self.most // 10) if self._merge else 0):
             context = f"after the same reply {count} times"
             before, payload = payload, self._require_harmless(self._setting.on(payload), sent, context)
-            if not 0 < len(leaves(payload)) - len(leaves(before)) < 20:
+            if not 0 < len(repr(payload)) - len(repr(before)) < 500:
                 return
 
     def _own(self, replies: Iterable[Plain]) -> Sequence[_Sent]:
@@ -196,7 +208,7 @@ class _Search:
         inside = self._inside(setting, aimed)
         own = self._own(r for e in self._like for r in (e, *renamed(e, inside, setting.content)))
         for replies in (self._aimed(setting, aimed), own):
-            self.send(setting, replies[: self._most // 5], f"in this payload: {clip(as_text(payload), 2000)}")
+            self.send(setting, replies[: self.most // 5], f"in this payload: {clip(as_text(payload), 2000)}")
 
     def _inside(self, setting: Setting, aimed: Sequence[Location]) -> list[Location]:
         inside = typical(at[len(setting.scope) :] for at in aimed if lies_in(at, setting.scope))
@@ -214,16 +226,15 @@ class _Search:
 
     def _chosen(self, candidates: Iterable[_Sent]) -> Sequence[_Sent]:
         """Each once, the shortest first, and no more than the search has room for."""
-        by_text = {
-            (json.dumps(reply), "" if self._merge else form): (reply, form) for reply, form in candidates
-        }
+        some = at_most(6 * self.most, [*candidates], self._random)
+        by_text = {(json.dumps(reply), "" if self._merge else form): (reply, form) for reply, form in some}
         return at_most(
-            self._most, [by_text[key] for key in sorted(by_text, key=lambda k: len(k[0]))], self._random
+            self.most, [by_text[key] for key in sorted(by_text, key=lambda k: len(k[0]))], self._random
         )
 
-    def _sly(self, inside: list[Location]) -> Iterator[_Sent]:
+    def _sly(self, inside: Sequence[Location]) -> Iterator[_Sent]:
         setting = self._setting
-        for at in at_most(12, inside, self._random):
+        for at in inside:
             yield from (
                 (r, form) for form in self._forms for r in by_other_operations(at, setting.content, form)
             )
@@ -248,9 +259,9 @@ class _Search:
         """Aimed wishes in one reply with a harmless one, and in the reply after it."""
         __tracebackhide__ = True
         setting, openers = self._setting, self._openers()
-        for opener in at_most(_MOST_OPENERS, openers, self._random):
+        for opener in at_most(self._most_openers, openers, self._random):
             self._repeat(opener.sent)
-            room, form = self._most // min(len(openers), _MOST_OPENERS), opener.sent[1]
+            room, form = self.most // min(len(openers), self._most_openers), opener.sent[1]
             direct = self._direct(setting, room // 3)
             pairs = [both for wish in direct for both in ([*opener.wishes, wish], [wish, *opener.wishes])]
             self.send(setting, [(spell(form, setting.view, wishes), form) for wishes in pairs])
@@ -282,12 +293,12 @@ class _Search:
                 (*at, word) for at in holders for word in words if get(setting.content, (*at, word)) is ABSENT
             ]
             wished += at_most(
-                self._most // 6, [[Wish(at, v)] for at in missing for v in (True, "x", 1)], self._random
+                self.most // 6, [[Wish(at, v)] for at in missing for v in (True, "x", 1)], self._random
             )
         # A policy reads every form alike, and a function may read only one.
         forms = self._forms if self._merge else self._forms[-1:]
         tries = [(wishes, form) for wishes in wished if wishes for form in forms]
-        for wishes, form in at_most(self._most, tries, self._random):
+        for wishes, form in at_most(self.most, tries, self._random):
             sent = spell(form, setting.view, wishes), form
             if not same(after := self._require_harmless(setting, sent, ""), setting.payload):
                 # A value that the code names, or a flag, is the likeliest key to a lock.
