@@ -120,3 +120,16 @@ def test_an_id_is_not_compared_with_those_of_items_that_a_selector_hides():
     policy = {"read": ["*", "![open=false].l[*].id"], "write": ["*"]}
     result = reply("operations", payload, operations(("append", "o.l", added)), policy)
     assert_outcome(result, {"o": {"l": [added, added], "open": False}})
+
+
+def test_each_new_key_is_compared_with_its_own_siblings():
+    payload = {"o": {"a": {"name": 1}, "b": {"other": 1}}}
+    sent = {"o": {"a": {"new": 2, "Name": 2}, "b": {"Name": 2}}}
+    assert [note.path for note in reply("partial", payload, sent).unwrap().notes] == ["o.a.Name"]
+
+
+def test_an_item_that_is_written_anew_inside_another_value_is_noted():
+    sent = operations(("delete", "o.l[0]"), ("set", "done", {"items": [{"id": 1}]}))
+    policy = {"read": ["*", "!**.pin"], "write": ["*"]}
+    result = reply("operations", {"o": {"l": [{"id": 1}]}}, sent, policy)
+    assert_outcome(result, {"o": {"l": []}, "done": {"items": [{"id": 1}]}}, [RECREATED])

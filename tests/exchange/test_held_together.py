@@ -61,3 +61,16 @@ def test_a_new_item_waits_with_a_held_change_to_an_equal_one():
     policy = {"read": ["*"], "write": ["*"], "rules": [{"at": "bids[*].n", "max": 5, "else": "ask"}]}
     held = take({"bids": [{"n": 9}]}, policy, ("set", "bids[0].n", 8), ("append", "bids", {"n": 9}))
     assert [len(pending.edits) for pending in held.pending] == [2]
+
+
+def test_handing_on_one_item_does_not_wait_with_a_held_edit_to_another():
+    claim = {"items": [CLAIM["items"][0] | {"id": n} for n in (1, 2)]}
+    held = take(claim, POLICY, ("set", "items[0].amount", 90), ("set", "items[1].assignee", "bob"))
+    assert [edit.path for edit in held.edits] == ["items[1].assignee"] and not held.blocked
+
+
+def test_an_equal_item_is_found_in_a_nested_list_that_the_reply_has_shifted():
+    policy = {"read": ["*"], "write": ["*"], "rules": [{"at": "o.bids[*].n", "max": 5, "else": "ask"}]}
+    steps = ("delete", "o.bids[0]", None), ("set", "o.bids[1].n", 8), ("append", "o.bids", {"n": 9})
+    held = take({"o": {"bids": [{"n": 1}, {"n": 9}]}}, policy, *steps)
+    assert [len(pending.edits) for pending in held.pending] == [2]

@@ -97,3 +97,7 @@ def test_a_term_is_quoted_as_it_was_written(dialect):
 def test_a_term_is_cut_only_past_300_characters(length, ending):
     (line,) = said(answer(at_v({"const": "x" * length}), {}, {"v": 1}))
     assert line.endswith(ending)
+
+
+def test_the_schemas_true_and_false_are_not_taken_for_each_other():
+    assert [len(said(answer(schema, {}, {"v": 1}, scope="s"))) for schema in (True, False)] == [0, 1]
