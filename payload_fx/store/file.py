@@ -25,7 +25,6 @@ class FileStore:
 
     def __init__(self, path: str | os.PathLike[str], *, timeout: float = 60) -> None:
         self._resolved, self._timeout = attempt(disk.resolved_path, path), timeout
-        self._cache: FileCache | None = None
 
     def __repr__(self) -> str:
         return f"FileStore({str(self)!r})"
@@ -55,8 +54,7 @@ class FileStore:
             with disk.refusing("read", path):
                 path.stat()  # A mistyped name is refused before it gets a lock file.
         with disk.locked(path, checked_timeout(self._timeout)):
-            self._cache = self._cache or FileCache(path)
-            yield _FileWriter(path, self._cache, create)
+            yield _FileWriter(path, create)
 
     def close(self) -> None:
         """It holds no open file."""
@@ -74,8 +72,8 @@ def _lines(path: Path, start: int) -> Iterator[str]:
 
 
 class _FileWriter:
-    def __init__(self, path: Path, cache: FileCache, create: bool) -> None:
-        self._path, self._cache = path, cache
+    def __init__(self, path: Path, create: bool) -> None:
+        self._path, self._cache = path, FileCache(path)
         self._size, self._torn, self._lacks_line_feed = 0, b"", False
         if not create or os.path.lexists(path):
             with snapshot_of(path) as found:

@@ -9,12 +9,11 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from payload_fx.store.disk import OWNER_ONLY, beside
 from payload_fx.store.protocol import number_in, request_id_in, request_key
 
-_UNINDEXED_LINES = 256
+_UNINDEXED_LINES = 32
 _LINE_END = 80
 _TABLES = """
     CREATE TABLE IF NOT EXISTS snapshots (snapshot TEXT NOT NULL);
@@ -23,20 +22,11 @@ _TABLES = """
 """
 
 
-class _Mark(NamedTuple):
-    """A line ends in its hash, which tells whether what was read up to it is of this ledger."""
-
-    number: int = -1
-    line_end: str = ""
-
-
 class FileCache:
     """Only `snapshot` may be called without the ledger's lock."""
 
     def __init__(self, ledger: Path) -> None:
         self._path = beside(ledger, ".cache")
-        self._unindexed: tuple[_Mark, _Mark, dict[str | None, int]] = (_Mark(), _Mark(), {})
-        """Where the index ended, how far beyond that the last search read, and the ids in between."""
 
     def snapshot(self) -> str | None:
         with suppress(sqlite3.Error), self._opened() as database:
@@ -50,41 +40,39 @@ class FileCache:
             database.execute("INSERT INTO snapshots VALUES (?)", [snapshot])
 
     def find(self, request_id: str, lines_from: Callable[[int], Iterator[str]]) -> int | None:
-        indexed, found = self._look_up(request_key(request_id))
-        read, rest = self._unindexed[1:] if self._unindexed[0] == indexed else (indexed, {})
-        lines, rest = lines_from(max(read.number, 0)), dict(rest)
-        if read.number >= 0 and next(lines, "")[-_LINE_END:] != read.line_end:
-            indexed, read, rest, found, lines = _Mark(), _Mark(), {}, None, lines_from(0)
-        is_numbered = False
-        for number, line in enumerate(lines, read.number + 1):
+        key = request_key(request_id)
+        last, line_end, found = self._look_up(key)
+        lines = lines_from(max(last, 0))
+        # A line ends in its hash, which tells whether the index is of this ledger.
+        if last >= 0 and next(lines, "")[-_LINE_END:] != line_end:
+            last, found, lines = -1, None, lines_from(0)
+        rest: dict[str | None, int] = {}
+        number, line = last, ""
+        for number, line in enumerate(lines, last + 1):
             rest.setdefault(request_id_in(line), number)
-            read, is_numbered = _Mark(number, line[-_LINE_END:]), number_in(line) == number
-        if is_numbered and read.number - indexed.number >= _UNINDEXED_LINES:
+        if number - last >= _UNINDEXED_LINES and number_in(line) == number:
             keys = {request_key(other): at for other, at in rest.items() if other is not None}
-            self._index(keys, read, is_whole=indexed.number < 0)
-            self._unindexed = read, read, {}
-        else:
-            self._unindexed = indexed, read, rest
+            self._index(keys, number, line, is_whole=last < 0)
         return rest.get(request_id) if found is None else found
 
     def remove(self) -> None:
         for path in self._path, beside(self._path, "-journal"):
             path.unlink(missing_ok=True)
 
-    def _look_up(self, key: str) -> tuple[_Mark, int | None]:
+    def _look_up(self, key: str) -> tuple[int, str, int | None]:
         query = "SELECT number, line_end, (SELECT number FROM requests WHERE key = ?) FROM indexed"
         with suppress(sqlite3.Error), self._opened() as database:
             for last, line_end, found in database.execute(query, [key]):
-                return _Mark(last, line_end), found
-        return _Mark(), None
+                return last, line_end, found
+        return -1, "", None
 
-    def _index(self, requests: dict[str, int], end: _Mark, *, is_whole: bool) -> None:
+    def _index(self, requests: dict[str, int], number: int, line: str, *, is_whole: bool) -> None:
         with suppress(OSError, sqlite3.Error), self._changing() as database:
             database.execute("DELETE FROM indexed")
             if is_whole:
                 database.execute("DELETE FROM requests")
             database.executemany("INSERT OR IGNORE INTO requests VALUES (?, ?)", requests.items())
-            database.execute("INSERT INTO indexed VALUES (?, ?)", end)
+            database.execute("INSERT INTO indexed VALUES (?, ?)", (number, line[-_LINE_END:]))
 
     def _opened(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{self._path.as_uri()}?mode=rw", uri=True))
