@@ -144,7 +144,7 @@ def test_no_page_can_be_written_back(handoff, form):
 
 positions = st.integers(0, 4)
 actions = st.one_of(
-    st.tuples(st.sampled_from(["insert", "remove", "write", "write", "delete"]), positions),
+    st.tuples(st.sampled_from(["insert", "remove", "write", "write", "delete", "restart"]), positions),
     st.tuples(st.just("read"), st.sampled_from(["", "other", "rows", "rows[0:2]", "rows[2:]"])),
     st.tuples(
         st.just("read"), positions.flatmap(lambda n: st.sampled_from([f"rows[{n}]", f"rows[{n}].tag"]))
@@ -172,6 +172,8 @@ def test_a_change_lands_on_the_item_last_shown_at_its_index_or_nowhere(history):
             text = agent.read(where).value_or(None)
             last_shown = {} if where in ("", "rows") else last_shown
             last_shown |= shown_tags(where, text) if text else {}
+        elif action == "restart":
+            agent = session.agent(policy, analysis=None).unwrap()
         elif action in ("insert", "remove"):
             edit = {"op": "add", "value": {"tag": step}} if action == "insert" else {"op": "remove"}
             session.agent(policy, analysis=None).unwrap().change(
@@ -180,7 +182,8 @@ def test_a_change_lands_on_the_item_last_shown_at_its_index_or_nowhere(history):
         elif where in last_shown:
             before = fx.thaw(session.payload["rows"])
             op, path = ("set", f"rows[{where}].mark") if action == "write" else ("delete", f"rows[{where}]")
-            agent.change({"operations": [{"op": op, "path": path, "value_json": str(step)}]})
+            sent = {"operations": [{"op": op, "path": path, "value_json": str(step)}]}
+            agent.tools().call("change_payload", sent)
             after = fx.thaw(session.payload["rows"])
             touched = {row.get("tag") for row in before + after if (row in before) != (row in after)}
             assert touched <= {last_shown[where]}

@@ -17,7 +17,7 @@ from payload_fx.reading.aims import located
 from payload_fx.reading.places import requoted
 from payload_fx.replies.intents import MARKER
 from payload_fx.replies.unwrap import receive
-from payload_fx.values import ABSENT, STORED_LIMITS, Json, JsonList, JsonMap, Slot, dumps, loads
+from payload_fx.values import ABSENT, DEFAULT_LIMITS, Json, JsonList, JsonMap, Slot, dumps, loads
 from payload_fx.values.containers import make_list, make_map
 
 _OTHER_VALUES = {"true", "false", "null", "none", "nil", "undefined", "nan", "infinity", MARKER.casefold()}
@@ -26,7 +26,7 @@ _QUOTES_AND_BRACKETS = "{}[]\"'`“”‘’"  # noqa: RUF001
 
 def mended(reply: object, view_now: Callable[[], Json]) -> tuple[object, tuple[str, ...]]:
     """The reply to judge, and a line for each repair. With none, it is the reply as it came."""
-    sent = attempt(receive, reply, STORED_LIMITS).value_or(None)
+    sent = attempt(receive, reply, DEFAULT_LIMITS).value_or(None)
     if not (isinstance(sent, JsonMap) and isinstance(steps := sent.get("operations"), JsonList)):
         return reply, ()
     view, operations, repairs = cache(view_now), list(steps), []

@@ -20,6 +20,7 @@ from typing_extensions import TypedDict
 
 import payload_fx as fx
 from payload_fx.integrations.langgraph import PayloadState, gate, guard
+from payload_fx.session import Session
 from tests.integrations.graphs import THREAD, chain, open_saver, saying
 from tests.integrations.samples import EVERYTHING, PAYLOAD, note, ops
 
@@ -196,3 +197,14 @@ def test_postgres_keeps_a_bare_string_or_number_exactly(value):
         assert repr(graph.get_state(thread, subgraphs=True).tasks[0].state.values["view"]) == repr(value)
         assert graph.invoke(Command(resume=True), thread)["receipts"][0]["problem"]
         assert repr(graph.get_state(thread).values["payload"]) == repr(value)
+
+
+def test_a_node_that_runs_its_guard_twice_loses_neither_reply():
+    session = Session.open(PAYLOAD).unwrap()
+    writer = saying(note("a"), session=session)
+
+    def twice(state):
+        return {"inbox": [*writer.invoke(state)["inbox"], *writer.invoke(state)["inbox"]]}
+
+    chain(twice, gate(session=session)).invoke({}, THREAD)
+    assert list(session.payload["notes"]) == ["a", "a"]

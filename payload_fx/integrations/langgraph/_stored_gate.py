@@ -4,6 +4,7 @@ LangGraph may run it again, after a pause or a crash. Each write has an id that 
 session gives the first result and writes nothing.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
@@ -38,9 +39,9 @@ def merge_into(session: Session, judge: Judge, state: Mapping[str, Plain], run: 
     inbox = Inbox(state, run)
     if any("handoff" in letter for letter in inbox.letters):
         raise ValueError("the gate has a `session`, so give the same to each guard")
+    counts = Counter[str]()
     for letter in inbox.letters:
-        for position, reply in enumerate(inbox.replies_in(letter)):
-            request = _request(session, letter, position)
+        for request, reply in zip(_requests(session, letter, counts), inbox.replies_in(letter), strict=True):
             if reply is ABANDONED and request.entry() is not None:
                 continue  # It landed before its run was left.
             if isinstance(reply, fx.Problem):
@@ -57,9 +58,13 @@ def merge_into(session: Session, judge: Judge, state: Mapping[str, Plain], run: 
     return inbox.update(session.head)
 
 
-def _request(session: Session, letter: Letter, position: int) -> Request:
+def _requests(session: Session, letter: Letter, counts: Counter[str]) -> Iterator[Request]:
+    """One for each reply. They are numbered across letters, since one task may run a guard many times."""
     first = Request(session, letter.get("task") or letter["id"], letter.get("seen", 0))
-    return first.then(f"{letter['sender']['policy_digest']} {letter.get('seen')} {position}")
+    loan = f"{letter['sender']['policy_digest']} {letter.get('seen')}"
+    for _ in letter["replies"]:
+        yield first.then(f"{loan} {counts[first.id + loan]}")
+        counts[first.id + loan] += 1
 
 
 def _approvals(request: Request, outcome: fx.Outcome) -> Iterator[Ruling]:
