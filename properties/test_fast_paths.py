@@ -183,6 +183,30 @@ def test_a_lone_update_is_read_as_one_among_others_would_be(content, update, rea
         assert fast == outcome()
 
 
+records = st.fixed_dictionaries({}, optional={"id": st.integers(0, 2), "name": st.sampled_from("xy")})
+
+
+@law
+@given(
+    st.lists(records | nested([1]), max_size=3),
+    st.sampled_from(["0", "1", "2", "3", "01", "a"]),
+    records | nested([2, None, "__DELETE__"]),
+    st.sampled_from([["*"], ["a[*].name"], ["*", "!a[*].id"]]),
+)
+@example([{"id": 0}, {"id": 1}], "0", {"id": 1, "name": "x"}, ["*"])
+@example([{"name": "x", "id": 0}, {"name": "y", "id": 1}], "0", {"name": "y"}, ["a[*].name"])
+@example([1], "0", {}, ["*"])
+def test_an_update_of_one_item_is_read_as_that_of_several_would_be(items, key, entry, read):
+    handoff = fx.hand_off({"a": items}, fx.Policy(read=read, write=["*"])).unwrap()
+
+    def outcome():
+        return fx.hand_back(handoff, {"updateElements": {"a": {key: entry}}}).unwrap().to_json()
+
+    fast = outcome()
+    with patch.object(_Reader, "read", _Reader._weigh):
+        assert fast == outcome()
+
+
 wide_keys = st.sampled_from(["a", "b", "c", "0", "1", "new", "newer"])
 wide_members = st.sampled_from([ABSENT, 1, {"a": 1}, {"b": 2}, {"a": 1, "b": 2}])
 

@@ -59,7 +59,8 @@ def rule_on(payload: Json, guard: Guard, proposals: Sequence[Proposal]) -> list[
     """One ruling for each proposal, in order."""
     gate = _Gate(payload, guard, proposals)
     rulings = [gate.rule_on(proposal) for proposal in proposals]
-    harmful = gate.harmful_guesses(proposals, rulings)
+    guessed = {guess for proposal in proposals for guess in proposal.guesses}
+    harmful = guessed and gate.harmful_guesses(guessed, proposals, rulings)
     if not harmful:
         return rulings
     return [
@@ -166,9 +167,11 @@ class _Gate:
         items = value_at(self._payload, edit.at[:-1])
         return isinstance(items, JsonList) and edit.at[-1] == len(items)
 
-    def harmful_guesses(self, proposals: Sequence[Proposal], rulings: Sequence[Ruling]) -> set[Guess]:
+    def harmful_guesses(
+        self, guessed: set[Guess], proposals: Sequence[Proposal], rulings: Sequence[Ruling]
+    ) -> set[Guess]:
         """A wrong guess does harm when some part of an item would not follow the rest of it."""
-        harmful = set(filter(self._has_fixed_parts, {guess for p in proposals for guess in p.guesses}))
+        harmful = set(filter(self._has_fixed_parts, guessed))
         for (edit, _, guesses, _), (accepted, _) in zip(proposals, rulings, strict=True):
             if guesses and accepted is None and edit.op == "delete":
                 harmful.update(guess for guess in guesses if len(edit.at) > len(guess.at) + 1)

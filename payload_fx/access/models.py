@@ -1,8 +1,30 @@
 """The JSON Schema of a pydantic model, less the parts that JSON cannot hold and no check needs."""
 
+from collections.abc import Callable
 from math import inf, isfinite
 
+from payload_fx.cache import Cache
+from payload_fx.values import STORED_LIMITS, Json, freeze
+from payload_fx.values.measures import measure
+
+_SCHEMAS: Cache[Json] = Cache(most_bytes=16 * 2**20)
+_BYTES_PER_SIZE = 100
+"""An entry also keeps its model's class alive, which weighs far more than the schema."""
 _NO_BOUND = {"maximum": inf, "exclusiveMaximum": inf, "minimum": -inf, "exclusiveMinimum": -inf}
+
+
+def schema_of(model: object, describe: Callable[[], object]) -> Json:
+    """`describe` is the model's `model_json_schema`, which takes longer than all the rest of a step.
+
+    So pydantic's own is asked once, and again after a rebuild, which replaces the validator. Any other may
+    answer differently each time.
+    """
+    is_stock = getattr(describe, "__module__", None) == "pydantic.main"
+    key = (model, getattr(model, "__pydantic_validator__", None)) if is_stock else None
+    if (known := _SCHEMAS.get(key)) is not None:
+        return known
+    schema = freeze(without_infinities(describe()), STORED_LIMITS)
+    return _SCHEMAS.keep(key, schema, _BYTES_PER_SIZE * measure(schema)[1]) if is_stock else schema
 
 
 def without_infinities(schema: object) -> object:

@@ -9,7 +9,7 @@ from attrs import evolve, field, fields_dict, frozen
 from returns.result import Result
 from toolz import unique
 
-from payload_fx.access.models import without_infinities
+from payload_fx.access.models import schema_of
 from payload_fx.access.rules import Rule, read_masks, read_rules, read_variables
 from payload_fx.cache import Cache
 from payload_fx.edits.identity import USUAL_KEYS
@@ -109,7 +109,7 @@ def _as_patterns(patterns: Patterns) -> tuple[str, ...]:
     if isinstance(patterns, str):
         listed = _patterns_in_json(patterns) if patterns.lstrip().startswith("[") else None
         return (patterns,) if listed is None else listed
-    return tuple(patterns) if isinstance(patterns, Sequence) else (patterns,)
+    return tuple(patterns) if isinstance(patterns, (tuple, list, Sequence)) else (patterns,)
 
 
 def _as_json(data: object) -> Json:
@@ -118,7 +118,7 @@ def _as_json(data: object) -> Json:
     try:
         # A pydantic model is known by this method, so that pydantic need not be installed.
         describe = getattr(data, "model_json_schema", None) if isinstance(data, type) else None
-        return freeze(without_infinities(describe()) if describe else data, STORED_LIMITS)
+        return schema_of(data, describe) if describe else freeze(data, STORED_LIMITS)
     except Refusal as refusal:
         return _Unusable(str(refusal.problem))
     except (RuntimeError, TypeError) as error:

@@ -59,7 +59,7 @@ def find_identity(items: JsonList, keys: Iterable[str]) -> tuple[str, dict[Hasha
 
 def keeps_identity(old: Slot, new: Slot, keys: Iterable[str]) -> bool:
     """Whether two items agree on every key that could be their list's identity."""
-    for key in keys:
+    for key in filter(old._members.__contains__, keys) if type(old) is JsonMap else ():
         if (identity := identity_of(old, key)) is not ABSENT and identity != identity_of(new, key):
             return False
     return True

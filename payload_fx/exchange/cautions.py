@@ -27,11 +27,15 @@ from payload_fx.values.wide import fold
 _LONGEST_KEY = 80
 
 
-def lookalike_notes(edits: Iterable[Edit], handed: Disclosure) -> Iterator[Note]:
-    sees_all = handed.seen.readable.allowed_throughout
-    writes = (edit for edit in edits if edit.op == "add" or (edit.op == "update" and not sees_all))
+def lookalike_notes(edits: Iterable[Edit], handed: Disclosure) -> Iterable[Note]:
+    seen = handed.seen
+    notes: dict[Note, None] = {}
     twins: dict[tuple[Location, str], str | None] = {}
-    yield from dict.fromkeys(note for e in writes if (note := _lookalike_note(e.at, handed.seen, twins)))
+    for edit in edits:
+        may_be_new = edit.op == "add" or (edit.op == "update" and not seen.readable.allowed_throughout)
+        if may_be_new and (note := _lookalike_note(edit.at, seen, twins)):
+            notes[note] = None
+    return notes
 
 
 def _lookalike_note(at: Location, seen: Seen, twins: dict[tuple[Location, str], str | None]) -> Note | None:

@@ -119,9 +119,9 @@ def _commit(
         blocked = sorted(blocked, key=lambda entry: entry.agent_path if entry.blind else "")
     if options.atomic or options.strict or options.on_conflict == "fail":
         _enforce(submission, blocked)
-    kept = [entry for position, entry in enumerate(accepted) if position not in stopped]
+    kept = [entry for n, entry in enumerate(accepted) if n not in stopped] if stopped else accepted
     # Edits name positions in `before`, so any subset of them still means the same list items.
-    edits = tuple(edit for edit, _ in kept)
+    edits = tuple([edit for edit, _ in kept])
     payload = patch(before, edits)
     _require_fitting(payload, submission.limits)
     require_schema(before, edits, payload, handed.guard)

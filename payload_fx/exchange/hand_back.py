@@ -111,7 +111,7 @@ def read(handoff: Handoff, reply: Json, options: Options) -> Asked:
     reading = read_reply(options.form, reply, handed.seen, limits, ignore_stray_keys=ignore)
     resolved = resolve(handed, reading.intent)
     _require_shallow(resolved.proposals, handed, limits)
-    if any(note.code in _OF_NEW_PLACES for note in reading.notes):
+    if reading.notes and any(note.code in _OF_NEW_PLACES for note in reading.notes):
         reading = evolve(reading, notes=_without_idle_notes(reading.notes, resolved.proposals))
     return Asked(reply, reading, resolved)
 
@@ -137,12 +137,13 @@ def land(handoff: Handoff, asked: Asked, options: Options, current: Json, trail:
     passed = _gated(submission, resolved.proposals, groups)
     appended = {proposal.edit.at for proposal in passed if proposal.is_append}
     submission.edited_texts = appended.union(resolved.revised)
+    granted = [proposal.edit for proposal in passed]
     submission.notes += [
         *reading.notes,
         *(note for note in resolved.notes if handed.may_note(note.at)),
         *(inexact_notes(reading.intent, handed) if may_be_rounded(reply) or not is_plain_data else ()),
-        *lookalike_notes((proposal.edit for proposal in passed), handed),
-        *moved_item_notes([proposal.edit for proposal in passed], handed),
+        *lookalike_notes(granted, handed),
+        *moved_item_notes(granted, handed),
     ]
     for note in (*resolved.notes, *submission.notes):
         submission.broken |= groups.touched_at(note.at) if note.skipped else set()
@@ -235,7 +236,7 @@ def _require_tested(
 
 
 def _require_shallow(proposals: Iterable[Proposal], handed: Disclosure, limits: Limits) -> None:
-    for edit, *_ in proposals:
+    for edit, _, _, _ in proposals:
         if edit.after is not ABSENT and len(edit.at) + height(edit.after) > limits.depth:
             cause = f"the reply would nest the payload deeper than {limits.depth} levels"
             raise Refusal("too_deep", cause, handed.name(HandedAt(edit.at)).path)

@@ -116,7 +116,7 @@ def check_stamp(last: Entry, stamp: Stamp) -> None:
     if (stamp.request_id, stamp.context, stamp.reviewer) != (None, None, None):
         require_format_2(last, "a `request_id`, a `context` or `reviewed_by`")
         _from_host(stamp)
-    if (last.reader or 0) > stamp.reader:
+    if last.format == 2 and (last.reader or 0) > stamp.reader:
         raise Refusal("newer_version", "a later release has written to this ledger; upgrade payload_fx")
 
 

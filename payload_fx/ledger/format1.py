@@ -7,9 +7,9 @@ import hmac
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
+from operator import attrgetter
 from typing import TypeAlias, get_args
 
 from attrs import evolve
@@ -121,21 +121,23 @@ def _holds_numeral(fields: Mapping[str, object]) -> bool:
 
 
 def _simple(value: object) -> Plain:
-    if isinstance(value, JsonMap | JsonList) and height(value) <= DEFAULT_LIMITS.depth and not value._traits:
+    if isinstance(value, (JsonMap, JsonList)) and height(value) <= DEFAULT_LIMITS.depth and not value._traits:
         return thaw(value)
     raise ValueError("it is deep, or holds a number with a literal of its own")
 
 
+# An entry is made of frozen values and new containers, so it has no cycle to look for.
 _encode_simple = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_simple
+    ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":"), default=_simple
 ).encode
 
 
 def members_text(fields: Mapping[str, object]) -> str:
     """`dumps` keeps literals, and refuses what could not be read back. Most entries need neither."""
-    text = None
-    with suppress(ValueError):
+    try:
         text = None if _holds_numeral(fields) else _encode_simple(fields).encode().decode()
+    except ValueError:
+        text = None
     text = text or dumps(fields, digits=STORED_LIMITS.digits)
     text = text if text.isascii() else _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     return text[1:-1]
@@ -151,6 +153,7 @@ def value_text(value: object) -> str:
 REMARKS = ("blocked", "conflicts", "withheld", "notes", "findings", "verdicts")
 """The fields that are for people. Verifying never reads them, so their wording is free to change."""
 
+_remarks_of = attrgetter(*REMARKS)
 _OPS: dict[str, Op] = {op: op for op in get_args(Op)}
 NULL = type(None)
 Shape: TypeAlias = dict[str, tuple[type, ...]]
@@ -220,7 +223,7 @@ def write_reply(outcome: Outcome, trail: Trail | None) -> dict[str, object]:
 
 
 def write_change(outcome: Outcome) -> dict[str, object]:
-    remarks = ((name, getattr(outcome, name)) for name in REMARKS)
+    remarks = zip(REMARKS, _remarks_of(outcome), strict=True)
     # These three are written only where there is something to say, so other entries keep their bytes.
     held = {"pending": freeze([*map(exact_json, outcome.pending)], STORED_LIMITS)} if outcome.pending else {}
     approval = {"approval": outcome.approval.to_json()} if outcome.approval else {}
@@ -255,10 +258,15 @@ def write_edits(edits: Iterable[Edit]) -> list[object]:
     written: list[object] = []
     for edit in edits:
         # A list of segments, so that a verifier needs no path parser.
-        fields = {"op": edit.op, "at": edit.at, "before": edit.before, "after": edit.after}
-        fields = {name: value for name, value in fields.items() if value is not ABSENT}
-        fields |= {} if edit.to is None else {"to": edit.to}
-        written.append(freeze(fields, STORED_LIMITS) if _holds_numeral(fields) else fields)
+        fields: dict[str, object] = {"op": edit.op, "at": edit.at}
+        if edit.before is not ABSENT:
+            fields["before"] = edit.before
+        if edit.after is not ABSENT:
+            fields["after"] = edit.after
+        if edit.to is not None:
+            fields["to"] = edit.to
+        has_literal = type(edit.before) is Numeral or type(edit.after) is Numeral
+        written.append(freeze(fields, STORED_LIMITS) if has_literal else fields)
     return written
 
 

@@ -18,6 +18,7 @@ from payload_fx.ledger.requests import require_same, require_same_reply
 from payload_fx.ledger.value import Ledger, Seeded, appended, gather, last_step
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.problems import Refusal, expect, prefixed, total
+from payload_fx.values import ABSENT
 
 
 @total
@@ -133,6 +134,8 @@ def extend(
     last, outcome = last_step(ledger), expect(Outcome, "outcome", outcome)
     check_stamp(last.entry, stamp)
     if last.entry.format == 1:
+        if outcome.handed is ABSENT:
+            return appended(ledger, next_step(last, outcome, stamp.at, stamp.key, reverts, None))
         with trail_since(ledger, outcome.handed, handed) as trail:
             return appended(ledger, next_step(last, outcome, stamp.at, stamp.key, reverts, trail))
     first, approval = ledger._requested(stamp.request_id), outcome.approval

@@ -98,7 +98,10 @@ def is_placeholder(text: str) -> bool:
 
 
 def _elisions(text: str) -> int:
-    return len(_ELISION.findall(text)) if any(map(text.__contains__, _ELISION_WORDS)) else 0
+    for word in _ELISION_WORDS:
+        if word in text:
+            return len(_ELISION.findall(text))
+    return 0
 
 
 def _ending(text: str) -> str:

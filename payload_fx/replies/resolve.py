@@ -316,18 +316,18 @@ def _creating_scope(handed: Disclosure, proposal: Proposal) -> Proposal:
 def _visit(proposer: Proposer, place: Place, intent: Intent) -> None:
     proposed = len(proposer.proposals)
     match intent:
-        case Put() | Rebuild(Put()) if place.seen.readable.mask and _is_echo(place, intent):
+        case Merge():
+            _merge(proposer, place, intent)
+        case _ if place.seen.readable.mask and _is_echo(place, intent):
             return
-        case AppendText():
-            _append_text(proposer, place, intent.text)
-        case ReviseText():
-            _revise_text(proposer, place, intent.splices)
         case Put():
             put(proposer, place, intent.value, intent)
             if intent.insists:
                 _restate(proposer, place, intent.value)
-        case Merge():
-            _merge(proposer, place, intent)
+        case AppendText():
+            _append_text(proposer, place, intent.text)
+        case ReviseText():
+            _revise_text(proposer, place, intent.splices)
         case Delete():
             proposer.delete(place)
         case Omit():

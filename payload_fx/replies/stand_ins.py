@@ -35,8 +35,14 @@ def part_of(place: str, what: str) -> str:
 
 
 def writes_stand_in(edit: Edit) -> bool:
-    keys = "\n".join(map(str, edit.at))
-    return any(_in_value(edit.after, ABSENT, ())) or any(_in_value(keys, ABSENT, ()))
+    keys, after = "\n".join([key for key in edit.at if isinstance(key, str)]), edit.after
+    if _marks_in(keys):
+        return True
+    return bool(_marks_in(after)) if isinstance(after, str) else any(_in_value(after, ABSENT, ()))
+
+
+def _marks_in(text: str) -> list[str]:
+    return _STAND_IN.findall(text) if "not shown" in text or "<<part of" in text else []
 
 
 def require_no_stand_in(intent: Intent | None, seen: Seen) -> None:
@@ -73,8 +79,8 @@ def _in_intent(intent: Intent | None, shown: Slot, at: Location) -> Iterator[tup
 def _in_value(value: Slot, shown: Slot, at: Location) -> Iterator[tuple[Location, str]]:
     """The marks in a value, less those in parts that are just as they were shown."""
     if isinstance(value, str):
-        if "not shown" in value or "<<part of" in value:
-            yield from ((at, mark) for mark in _STAND_IN.findall(value))
+        for mark in _marks_in(value):
+            yield at, mark
     elif isinstance(value, JsonMap) and isinstance(shown, JsonMap):
         for key in differing_keys(shown, value):
             yield from _in_value(key, ABSENT, at)

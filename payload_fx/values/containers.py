@@ -7,7 +7,6 @@ values and share all they can with the old version, and by its evolver. Equality
 from __future__ import annotations
 
 import operator
-from collections import defaultdict
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from functools import partialmethod
 from itertools import chain
@@ -153,6 +152,8 @@ class JsonMap(Container, PMap[str, "Json"]):
         return iter(self._members.items())
 
     def __eq__(self, other: object) -> bool:
+        if type(other) is JsonMap:
+            return self is other or _equal_maps(self, other)
         return equal(self, _comparable(other)) if isinstance(other, Mapping) else NotImplemented
 
     def __hash__(self) -> int:
@@ -476,9 +477,9 @@ def with_items(node: JsonList, changes: Mapping[int, Json]) -> JsonList:
         for index, value in changes.items():
             items[index] = value
         return list_of(tuple(items), (), 0, node._length)
-    by_run: dict[int, dict[int, Json]] = defaultdict(dict)
+    by_run: dict[int, dict[int, Json]] = {}
     for index, value in changes.items():
-        by_run[index >> shift][index & ((1 << shift) - 1)] = value
+        by_run.setdefault(index >> shift, {})[index & ((1 << shift) - 1)] = value
     runs = list(node._runs)
     for index, inner in by_run.items():
         runs[index] = with_items(runs[index], inner)

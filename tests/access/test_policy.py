@@ -2,6 +2,7 @@
 
 import doctest
 
+import pydantic
 import pytest
 from attrs import evolve
 
@@ -154,6 +155,37 @@ def test_a_model_stands_for_its_schema():
             return {"type": "object"}
 
     assert fx.Policy(schema=Model) == fx.Policy(schema={"type": "object"})
+
+
+def test_a_pydantic_model_is_described_once_and_again_after_a_rebuild():
+    described = []
+
+    class Model(pydantic.BaseModel):
+        model_config = pydantic.ConfigDict(json_schema_extra=lambda schema: described.append(schema))
+        total: int
+
+    class Wider(Model):
+        note: str
+
+    def required(model):
+        return fx.thaw(fx.hand_off({}, {"schema": model}).unwrap().policy.schema).get("required")
+
+    assert (required(Model), required(Model), len(described)) == (["total"], ["total"], 1)
+    assert required(Wider) == ["total", "note"]
+    Model.model_fields["total"].default = 0
+    Model.model_rebuild(force=True)
+    assert required(Model) is None
+
+
+def test_a_model_that_describes_itself_is_asked_each_time():
+    limits = iter([1, 2])
+
+    class Model(pydantic.BaseModel):
+        @classmethod
+        def model_json_schema(cls):
+            return {"maxProperties": next(limits)}
+
+    assert [fx.Policy(schema=Model).schema["maxProperties"] for _ in range(2)] == [1, 2]
 
 
 def test_a_copy_of_a_policy_keeps_the_cause_of_its_fault():

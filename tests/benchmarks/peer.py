@@ -20,7 +20,7 @@ class Peer:
         self.version, self._lack = version, lack
 
     def time(self, method, *args, field=None, expected, comparable=lambda answer: answer):
-        """The time of a call, once its answer is seen to be ours. `None` if the peer is absent or overflows."""
+        """A call's time, once its answer is seen to be ours. `None` if the peer is absent or overflows."""
         if self._lack:
             raise SystemExit(self._lack)
         if self._process is None:

@@ -4,7 +4,7 @@ What a bucket says about one place is a claim. The claims on a place are weighed
 are spread to the places inside it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -265,8 +265,7 @@ def read_request(reply: Json, seen: Seen, limits: Limits, *, ignore_stray_keys: 
         request = adopt_strays(request, seen, limits, ignore=ignore_stray_keys)
     reader = _Reader(seen, limits, [evolve(note, at=seen.at + note.at) for note in request.notes])
     buckets = dict(request.buckets.items())
-    present = (name for name in _BY_PRECEDENCE if name in buckets)
-    claims = [claim for name in present for claim in reader.claims(name, buckets[name])]
+    claims = [c for name in _BY_PRECEDENCE if name in buckets for c in reader.claims(name, buckets[name])]
     intent = reader.read(seen, claims, is_new=False) if claims else None
     return intents.Reading(intent, reader.notes, request.reasoning)
 
@@ -277,33 +276,34 @@ class _Reader:
     def __init__(self, root: Seen, limits: Limits, notes: list[Note]) -> None:
         self._root, self._keys, self.notes = root, KeyReader(root, limits), notes
 
-    def claims(self, name: str, bucket: Json) -> Iterator[Claim]:
+    def claims(self, name: str, bucket: Json) -> list[Claim]:
         shown = self._root.value
-        if not bucket and name in (NEW, REMOVE):
-            return
+        if name in (NEW, REMOVE) and not bucket:
+            return []
         if isinstance(bucket, JsonList) and not isinstance(shown, JsonList):
             if name == REMOVE and names_keys(bucket):
                 cause = "the names in this list were taken as keys to delete"
                 self._note(self._root, "removed_by_name", cause)
                 bucket = as_deletes(bucket)
             elif not bucket and name == UPDATE:
-                return
+                return []
             elif name == REPLACE and (isinstance(shown, JsonMap) or self._root.blind):
                 # A list here is more often a list of changes than a wish to throw the payload away.
                 name = UPDATE
         if isinstance(bucket, JsonList):
-            yield Claim(name, bucket)
-        elif isinstance(bucket, JsonMap):
-            yield from self._entries(name, bucket)
+            return [Claim(name, bucket)]
+        return self._entries(name, bucket) if isinstance(bucket, JsonMap) else []
 
-    def _entries(self, name: str, bucket: JsonMap) -> Iterator[Claim]:
-        claims, are_plain_keys = [], name != REPLACE
+    def _entries(self, name: str, bucket: JsonMap) -> list[Claim]:
+        entries, are_plain_keys = [], name != REPLACE
         for key, value in bucket.items():
             path, note = self._keys.read(key)
             self.notes += [note] if note else []
-            claims += [] if note and note.skipped else [Claim(name, value, path)]
+            entries += [] if note and note.skipped else [(value, path)]
             are_plain_keys = are_plain_keys and path == (key,)
-        yield from [Claim(name, bucket)] if are_plain_keys and 0 < len(claims) == len(bucket) else claims
+        if are_plain_keys and 0 < len(entries) == len(bucket):
+            return [Claim(name, bucket)]
+        return [Claim(name, value, path) for value, path in entries]
 
     def read(self, seen: Seen, claims: list[Claim], *, is_new: bool) -> Intent | None:
         """`is_new` says that the place lies in content that is being added, which has had its note."""
@@ -321,6 +321,10 @@ class _Reader:
                         children[key] = intent
                 return Merge(children, overwrites=True)
             if type(seen.value) is JsonList:
+                if (lone := _lone_item(seen, seen.value, value)) is not None:
+                    index, entry = lone
+                    intent = self._lone_update(seen.child(index), entry, is_new)
+                    return None if intent is None else Merge({index: intent})
                 return self._merge(seen, [Claim(UPDATE, value)], is_new)
         elif type(value) is not JsonList and seen.value is not ABSENT and not is_marker(value):
             return Put(value)
@@ -421,6 +425,16 @@ class _Reader:
 
     def _note(self, seen: Seen, code: NoteCode, message: str) -> None:
         self.notes.append(Note(code, seen.at, message))
+
+
+def _lone_item(seen: Seen, items: JsonList, entries: JsonMap) -> tuple[int, Json] | None:
+    """The index and the entry, if there is only one, and it cannot stand for another item."""
+    if len(entries) != 1 or not seen.readable.allowed_throughout:
+        return None
+    ((key, entry),) = entries.items()
+    if (index := as_index(key)) is None or entry == EMPTY_MAP:
+        return None
+    return (index, entry) if keeps_identity(entry, child(items, index), seen.identity_keys(seen.at)) else None
 
 
 def _is_scalar(value: Slot) -> bool:

@@ -89,9 +89,9 @@ def parse_request(reply: Json, limits: Limits) -> ChangeRequest:
         raise Refusal.of(faults[0])
     if faults:
         raise Refusal.listing("bad_reply", "the request cannot be read", faults)
-    said = reasoning if isinstance(reasoning, str | None) else dumps(reasoning)
+    said = reasoning if reasoning is None or isinstance(reasoning, str) else dumps(reasoning)
     present: dict[str, Json] = {name: bucket for name, bucket in buckets.items() if bucket is not None}
-    return ChangeRequest(make_map(present), said, make_map(strays), tuple(notes))
+    return ChangeRequest(make_map(present), said, make_map(strays) if strays else EMPTY_MAP, tuple(notes))
 
 
 def known_name(key: str) -> str | None:
@@ -112,7 +112,7 @@ def _unwrapped(reply: Json, limits: Limits, notes: list[Note]) -> tuple[JsonMap,
         if (said := reply.get("reasoning", None)) is not None:
             reasoning = said
         others = [key for key, value in reply.items() if key not in BUCKETS and value is not None]
-        envelope = next((key for key in others if known_name(key) == _ENVELOPE), None)
+        envelope = next((key for key in others if known_name(key) == _ENVELOPE), None) if others else None
         if envelope is None:
             return reply, reasoning
         notes.append(Note("unwrapped", (), f"the request was taken out of `{_ENVELOPE}`"))
@@ -137,7 +137,8 @@ def _bucket(key: str, name: str, value: Json, limits: Limits, notes: list[Note])
 
 
 def _take_bucket(buckets: dict[str, Json], name: str, bucket: Json) -> None:
-    earlier = buckets.setdefault(name, bucket)
+    if (earlier := buckets.setdefault(name, bucket)) is bucket:
+        return
     if isinstance(earlier, JsonMap) and isinstance(bucket, JsonMap) and earlier.keys().isdisjoint(bucket):
         buckets[name] = merged(earlier, bucket)
     elif earlier != bucket:
