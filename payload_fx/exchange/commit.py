@@ -31,7 +31,7 @@ from payload_fx.outcome.records import Approval, Blocked, Conflict, Pending, Ver
 from payload_fx.problems import Location, Problem, ProblemCode, Refusal, format_path, require_choice
 from payload_fx.replies.forms import Form
 from payload_fx.replies.intents import Note
-from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, freeze
+from payload_fx.values import ABSENT, STORED_LIMITS, Json, Limits, Slot, freeze
 
 Check: TypeAlias = Callable[[Json, Json], str | None]
 """Is given the payload before a reply and after it. Text refuses the reply, and is told to the agent."""
@@ -110,9 +110,10 @@ def _commit(
     rejected = {n for finding, verdict in reviewed if not verdict.accepted for n in finding.edits}
     stopped = withheld = _withheld_with(rejected.difference(amended), accepted, atomic=options.atomic)
     pending, approval = submission.pending, submission.approval
+    payload: Slot = ABSENT
     if handed.guard.rules:
         holding = Holding(accepted, submission.idle, handed, before, approval.lifted if approval else ())
-        stopped, by_rules, held = holding.held(withheld, atomic=options.atomic)
+        stopped, by_rules, held, payload = holding.held(withheld, atomic=options.atomic)
         blocked, pending = blocked + by_rules, (*pending, *held)
     if handed.guard.rules or handed.guard.read.masks or handed.guard.write.has_selectors:
         # A right guess at a hidden value is stopped later than a wrong one, and the order must not show it.
@@ -122,7 +123,8 @@ def _commit(
     kept = [entry for n, entry in enumerate(accepted) if n not in stopped] if stopped else accepted
     # Edits name positions in `before`, so any subset of them still means the same list items.
     edits = tuple([edit for edit, _ in kept])
-    payload = patch(before, edits)
+    if payload is ABSENT:
+        payload = patch(before, edits)
     _require_fitting(payload, submission.limits)
     require_schema(before, edits, payload, handed.guard)
     if reviewed or options.analysis is None:

@@ -20,7 +20,7 @@ from payload_fx.edits.patch import patch
 from payload_fx.outcome.records import Blocked, Pending
 from payload_fx.paths.lookup import value_at
 from payload_fx.problems import Location, Problem, Refusal
-from payload_fx.values import ABSENT, Json, digest, make_list, make_map, token
+from payload_fx.values import ABSENT, Json, Slot, digest, make_list, make_map, token
 
 _ID_DIGITS = 20
 
@@ -30,6 +30,8 @@ class Held(NamedTuple):
     """The positions of the edits that do not land."""
     blocked: list[Blocked]
     pending: list[Pending]
+    payload: Slot
+    """What all the edits lead to, if none is stopped."""
 
 
 class Holding:
@@ -56,7 +58,8 @@ class Holding:
             pass
         asked = [judgement for judgement in judged if not judgement.holds]
         pending = self._hold(asked, judged, atomic) if asked else []
-        return Held(set(range(self._real)) - self._live, self._blocked, pending)
+        stopped = set(range(self._real)) - self._live
+        return Held(stopped, self._blocked, pending, ABSENT if stopped else self._after)
 
     def _judge(self) -> list[Judgement]:
         live = sorted(self._live)

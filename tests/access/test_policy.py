@@ -84,7 +84,7 @@ def test_replace_gives_a_new_policy_and_reads_its_fields_as_the_constructor_does
 
 
 def test_the_examples_in_docstrings():
-    failed, tried = doctest.testmod(policy_module)
+    failed, tried = doctest.testmod(policy_module, extraglobs={"fx": fx})
     assert tried and not failed
 
 
