@@ -21,7 +21,7 @@ _STAND_IN = re.compile(
     r"|[\d,]++ more (?:key|item|character|hit)s?;)"
 )
 _REFUSAL = (
-    'the reply holds a "<<...>>" mark from a read, which is not data; '
+    'the reply holds a "<<not shown>>" mark from a read, which is not data; '
     "change only the parts that you mean to, each by its own path"
 )
 

@@ -12,6 +12,7 @@ MARKS = [
     "<<not shown: list of 1,200 items>>",
     "Intro. <<not shown: 300 more characters; read report[200:]>>",
     "<<part of items: list of 900 items>>",
+    "<<not shown>>",
     "not shown: object of 3 keys",
     "<not shown: text of 5,000 characters>",
 ]
