@@ -6,7 +6,7 @@ import warnings
 
 from payload_fx.testing import IntentBroken
 
-from . import changes, leaks, teams
+from . import changes, held_out, leaks, teams
 
 KINDS = {"leaks": leaks.CASES, "changes": changes.CASES, "teams": teams.CASES}
 
@@ -27,10 +27,10 @@ def describe(error):
     return "passed" if error is None else f"{type(error).__name__}: {error}".replace("\n", " | ")[:400]
 
 
-def score(seed, timings):
+def score(kinds, seed, timings):
     """Print one seed's score. Only IntentBroken is a catch, and any error fails a twin."""
     counts, missed, failed = [], [], []
-    for kind, cases in KINDS.items():
+    for kind, cases in kinds.items():
         caught = 0
         for case in cases:
             error = attempt(case, "buggy", seed, timings)
@@ -41,7 +41,7 @@ def score(seed, timings):
             if (error := attempt(case, "twin", seed, timings)) is not None:
                 failed.append(f"  twin fails {case.name}: {describe(error)}")
         counts.append(f"{kind} {caught}/{len(cases)}")
-    total = sum(map(len, KINDS.values()))
+    total = sum(map(len, kinds.values()))
     summary = (
         f"seed {seed}: caught {total - len(missed)}/{total} ({', '.join(counts)}); {len(failed)} twins fail"
     )
@@ -51,11 +51,14 @@ def score(seed, timings):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bugs", description=__doc__)
-    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="score seeds 0 to N-1 (default: 1)")
+    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="score N seeds (default: 1)")
+    parser.add_argument("--first-seed", type=int, default=0, metavar="S", help="start at seed S (default: 0)")
+    parser.add_argument("--held-out", action="store_true", help="score the set in held_out/")
+    options = parser.parse_args()
     warnings.filterwarnings("ignore", ".*unjudged")
     timings = []
-    for seed in range(parser.parse_args().seeds):
-        score(seed, timings)
+    for seed in range(options.first_seed, options.first_seed + options.seeds):
+        score(held_out.KINDS if options.held_out else KINDS, seed, timings)
 
 
 if __name__ == "__main__":
