@@ -1,4 +1,4 @@
-"""Try every mutant of some layers, list those that live, and fail if too few die."""
+"""Try every mutant of some layers, list those that live, and fail if too few die in any one."""
 
 import argparse
 import json
@@ -117,13 +117,13 @@ def report(rows):
     for row in sorted(rows, key=lambda row: (row["file"], row["line"])):
         if row["fate"] not in DEAD:
             print("{file}:{line} {fate}\n  - {change[0]}\n  + {change[1]}".format(**row))
+    shares = []
     for layer in (*KILLERS, ""):
         if fates := Counter(row["fate"] for row in rows if row["file"].startswith(layer)):
             dead = sum(fates[fate] for fate in DEAD)
-            print(
-                f"{layer or 'all':9}{dead:5} of {fates.total():4} die, {dead / fates.total():.1%}", {**fates}
-            )
-    return sum(row["fate"] in DEAD for row in rows) >= LEAST_DEAD * len(rows)
+            shares.append(dead / fates.total())
+            print(f"{layer or 'all':9}{dead:5} of {fates.total():4} die, {shares[-1]:.1%}", {**fates})
+    return min(shares) >= LEAST_DEAD
 
 
 def main():
