@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from payload_fx.audit.source import Source
+from payload_fx.audit.source import Source, chosen_id
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, about, complain, name_file, show
 from payload_fx.problems import Problem, Refusal
 from payload_fx.records import unwrap
 from payload_fx.store import LedgerFile
+from payload_fx.store.opening import open_store
 from payload_fx.store.protocol import DEFAULT_ID
 from payload_fx.store.urls import is_url
 
@@ -58,6 +59,21 @@ def ledger_to_extend(file: str) -> Iterator[LedgerFile]:
     require_writable(file)
     with warnings_shown(file):
         yield LedgerFile(file, key=ledger_key())
+
+
+def id_to_write(ledger: str, id: str | None) -> str:
+    """The ledger that a writer means. In a database it is the one that `log` would read, if there is any."""
+    if id is not None:
+        return id
+    if not is_url(ledger):
+        return DEFAULT_ID
+    with about(ledger), closing(unwrap(open_store(ledger))) as store:
+        try:
+            return chosen_id(store)
+        except Refusal as refusal:
+            if refusal.problem.code != "missing_ledger":
+                raise
+            return DEFAULT_ID
 
 
 def is_old_file(ledger: str, id: str | None) -> bool:

@@ -99,6 +99,7 @@ def _erasure_lines(erasure: Erasure, dry_run: bool) -> Iterator[str]:
     if erasure.remaining:
         yield "A copy stays in a policy, a name or another place of the payload:"
         yield from told(erasure.remaining)
+        yield "Erasing by --text reaches other places and a policy's variables, but no name or pattern."
 
 
 @app.command("upgrade")

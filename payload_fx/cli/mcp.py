@@ -11,7 +11,7 @@ from payload_fx.agents.tools import Tools, Worker
 from payload_fx.api import hand_off
 from payload_fx.cli import files, options
 from payload_fx.cli.file_agent import FileAgent
-from payload_fx.cli.ledgers import ledger_key
+from payload_fx.cli.ledgers import id_to_write, ledger_key
 from payload_fx.cli.options import argument, option
 from payload_fx.cli.terminal import STANDARD_STREAM, BadInput, checked, complain, name_file
 from payload_fx.reading.pages import DEFAULT_BUDGET, ENOUGH
@@ -51,7 +51,7 @@ def mcp(
         if ledger is None:
             worker = _on_file(payload, rules, policy, id)
         else:
-            session = stack.enter_context(_opened(payload, ledger, "default" if id is None else id))
+            session = stack.enter_context(_opened(payload, ledger, id_to_write(ledger, id)))
             checked(hand_off(session.payload, rules), without_password(ledger))
             worker = checked(session.agent(rules), without_password(ledger))
         serve(Tools(worker, budget=budget), lambda problem: complain(str(problem)))

@@ -29,7 +29,6 @@ from payload_fx.store.disk import create
 from payload_fx.store.follower import Appending, Follower
 from payload_fx.store.landing import NOT_THE_REPLYS, Reviews, entry_requested
 from payload_fx.store.opening import is_url, open_store
-from payload_fx.store.protocol import DEFAULT_ID
 from payload_fx.turns import Turn
 from payload_fx.values import Json, digest
 
@@ -63,13 +62,14 @@ class Recorded(NamedTuple):
 def record(given: Application, reviews: Reviews, until_reported: ExitStack) -> Recorded:
     """From the moment of writing until `until_reported` ends, a signal waits."""
     ledgers.require_writable(given.ledger)
+    id = ledgers.id_to_write(given.ledger, given.id)
     store = checked(open_store(given.ledger), given.ledger)
-    follower, marker = Follower(store, given.id or DEFAULT_ID, given.key), _Marker(given)
+    follower, marker = Follower(store, id, given.key), _Marker(given)
     recorded = None
 
     def land(write: _Write) -> Recorded:
         nonlocal recorded
-        with about(given.ledger), follower.writing(lambda: _started(given)) as window:
+        with about(given.ledger), follower.writing(lambda: _started(given, id)) as window:
             result = _added(given, window, marker, until_reported)
         recorded = checked(result, given.reply_file)
         if write is not None:
@@ -96,11 +96,11 @@ def record(given: Application, reviews: Reviews, until_reported: ExitStack) -> R
             raise BadInput(cause) from None
 
 
-def _started(given: Application) -> Ledger:
+def _started(given: Application, id: str) -> Ledger:
     at = datetime.now(UTC)
     if not is_url(given.ledger) and (given.id, given.request_id) == (None, None):
         return checked(start_ledger(given.handed, at=at, key=given.key), given.payload_file)
-    id, seed = given.id or DEFAULT_ID, os.urandom(16)
+    seed = os.urandom(16)
     return unwrap(start_ledger(given.handed, at=at, key=given.key, format=2, id=id, seed=seed))
 
 

@@ -5,6 +5,7 @@ import re
 from attrs import frozen
 from returns.result import Failure
 
+from payload_fx.edits.edit import Edit
 from payload_fx.ledger.entry import Entry
 from payload_fx.outcome.records import Pending
 from payload_fx.problems import Refusal, attempt, expect
@@ -32,6 +33,11 @@ class Waiting:
     def path(self) -> str:
         """The place of the held edits, from the payload's root."""
         return self.pending.path
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """What an approval would apply, each with its `before` and `after`."""
+        return self.pending.edits
 
 
 class Holders:

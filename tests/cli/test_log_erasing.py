@@ -56,3 +56,13 @@ def test_what_cannot_be_erased_is_refused(cli):
     assert cli("log", "upgrade", old, "new.jsonl").status == 0
     assert cli("log", "erase", "new.jsonl", "--text", IBAN, *ASKED).status == 0
     assert IBAN not in Path("new.jsonl").read_text()
+
+
+def test_a_selector_in_the_path_is_named_as_the_cause(cli, kept):
+    assert "selector" in cli("log", "erase", kept, "--path", 'items[id="a"].amount', *ASKED).complaint
+
+
+def test_a_copy_that_stays_comes_with_the_way_to_erase_it(cli):
+    kept = stored(begin({"iban": IBAN, "note": f"Pay to {IBAN}"}), "case.jsonl")
+    assert "--text" in cli("log", "erase", kept, "--path", "iban", *ASKED).out and is_on_disk()
+    assert "--text" not in cli("log", "erase", kept, "--text", IBAN, *ASKED).out and not is_on_disk()

@@ -138,3 +138,11 @@ def test_reads_are_recorded_on_request(store):
         ("read", "clerk", [path]) for path in ("b", "a", "")
     ]
     assert reads[0].context == {"call": 1}
+
+
+def test_what_waits_shows_its_edits():
+    policy = {"read": ["*"], "write": ["offer"], "rules": [{"at": "offer", "max": 5, "else": "ask"}]}
+    with Session.open({"offer": 0}).unwrap() as session:
+        session.agent(policy, form="partial").unwrap().change({"offer": 9}).unwrap()
+        (waiting,) = session.pending
+    assert [(edit.path, edit.before, edit.after) for edit in waiting.edits] == [("offer", 0, 9)]

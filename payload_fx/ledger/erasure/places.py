@@ -32,6 +32,8 @@ def read_place(path: object, payload: Json) -> Places:
     is_plain = parts == pattern.parts and not pattern.excludes and pattern.operations == EVERY_OPERATION
     if not is_plain or any(isinstance(part, int) for part in parts[len(fixed) :]):
         cause = 'a path to erase has keys, indices and wildcards, with no index after a wildcard and no "!"'
+        if parts != pattern.parts:
+            cause = "a path to erase cannot hold a selector; name the item by its index or key, or use [*]"
         raise Refusal("bad_path", cause)
     return frozenset({(*locate(payload, fixed)[0], *parts[len(fixed) :])})
 
