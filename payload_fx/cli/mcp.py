@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
 from returns.result import Failure
@@ -35,10 +36,13 @@ def mcp(
     ledger: Annotated[str | None, _LEDGER] = None,
     id: Annotated[str | None, _ID] = None,
     budget: Annotated[int, _BUDGET] = DEFAULT_BUDGET,
+    record_reads: Annotated[bool, option("--record-reads", "Put each read in the ledger too.")] = False,
 ) -> None:
     """Serve one agent's tools to an MCP client: read, search and change."""
     if STANDARD_STREAM in (payload, policy, ledger):
         raise BadInput("the client speaks on standard input, so no file can be `-`")
+    if record_reads and ledger is None:
+        raise BadInput("--record-reads writes to a ledger, so it needs --ledger")
     try:
         from payload_fx.agents.mcp_server import serve
     except ImportError:
@@ -51,7 +55,7 @@ def mcp(
         if ledger is None:
             worker = _on_file(payload, rules, policy, id)
         else:
-            session = stack.enter_context(_opened(payload, ledger, id_to_write(ledger, id)))
+            session = stack.enter_context(_opened(payload, ledger, id_to_write(ledger, id), record_reads))
             checked(hand_off(session.payload, rules), without_password(ledger))
             worker = checked(session.agent(rules), without_password(ledger))
         serve(Tools(worker, budget=budget), lambda problem: complain(str(problem)))
@@ -73,12 +77,12 @@ def _on_file(payload: str, rules: Policy, policy_file: str | None, id: str | Non
     return FileAgent(payload, rules)
 
 
-def _opened(payload: str, ledger: str, id: str) -> Session:
+def _opened(payload: str, ledger: str, id: str, record_reads: bool) -> Session:
     """The ledger is the truth, so the payload's file is read only if there is none yet."""
     if files.is_same_file(payload, ledger):
         raise BadInput(f"{name_file(ledger)}: the ledger needs a file of its own")
-    key = ledger_key()
-    opened = Session.open(store=ledger, id=id, key=key)
+    start = partial(Session.open, store=ledger, id=id, key=ledger_key(), record_reads=record_reads)
+    opened = start()
     if isinstance(opened, Failure) and opened.failure().code == "missing_ledger":
-        opened = Session.open(files.read_json(payload), store=ledger, id=id, key=key)
+        opened = start(files.read_json(payload))
     return checked(opened, without_password(ledger))

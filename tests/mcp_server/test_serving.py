@@ -111,6 +111,18 @@ def test_two_servers_with_different_policies_share_one_ledger(ledger):
     assert main(["log", "verify", ledger]) == 0
 
 
+def test_reads_are_recorded_on_request():
+    async def drive():
+        async with client("billing", "--ledger", "run.jsonl", "--record-reads") as billing:
+            await said(billing, "read_payload", {"path": "card"})
+
+    asyncio.run(drive())
+    with Session.open(store="run.jsonl").unwrap() as session:
+        _, read = session.ledger().unwrap().entries
+    assert (read.kind, read.agent, list(read.content["paths"])) == ("read", "billing", ["card"])
+    assert main(["mcp", "payload.json", "--read", "*", "--record-reads"]) == 2
+
+
 def test_with_no_ledger_the_file_is_the_truth():
     file = Path("payload.json")
 
