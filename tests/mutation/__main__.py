@@ -30,7 +30,17 @@ _OPERATIONS = (
 )
 _REPLYING = ("tests/forms", "tests/exchange", "tests/test_cases.py", *_OPERATIONS)
 KILLERS = {
-    "access": ("tests/access", "tests/exchange", *_OPERATIONS, *_CORE),
+    "access": (
+        "tests/access",
+        "tests/exchange",
+        *_OPERATIONS,
+        *_CORE,
+        "tests/policy_tools/test_values.py",
+        "tests/policy_tools/test_flows.py",
+        "tests/forms/test_guidance.py",
+        "tests/forms/test_masked_moves.py",
+        "tests/forms/test_text_edits.py",
+    ),
     "paths": ("tests/paths", "tests/access", *_CORE),
     "ledger": ("tests/ledger",),
     "edits": ("tests/edits", "tests/exchange", *_CORE),
