@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 
 # Subprocesses must import this checkout, wherever they start.
@@ -10,6 +12,14 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.g
 OPTIONAL = ["PAYLOAD_FX_LLM_URL", "root may"]
 if not (ROOT.parent / "shared").is_dir():
     OPTIONAL += ["../shared", "beside", "PAYLOAD_FX_MJ_DIR"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """The whole suite runs in two processes, unless `-n` says otherwise. A part starts faster in one."""
+    is_whole = config.args_source == pytest.Config.ArgsSource.TESTPATHS and not config.option.usepdb
+    if is_whole and getattr(config.option, "numprocesses", 0) is None and not hasattr(config, "workerinput"):
+        config.option.numprocesses, config.option.dist = 2, "worksteal"
 
 
 def pytest_sessionfinish(session):
