@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from payload_fx.agents.tools import CHANGE, READ, SEARCH, ToolResult, is_of_the_host
+from payload_fx.agents.tools import CHANGE, READ, SEARCH, WRAPPED, ToolResult, is_of_the_host
 from payload_fx.outcome.outcome import Outcome
 from payload_fx.outcome.receipt import ALL_CLEAR
 from payload_fx.problems import Problem, Refusal, attempt, clip, printable
@@ -152,7 +152,7 @@ class Conversation:
             return result.text
         # A small model does not take a receipt with no complaint for success, and sends its change again.
         self._just_landed.append(operations)
-        return f"{result.text}\n{_GO_ON}"
+        return result.text if result.text.endswith(WRAPPED) else f"{result.text}\n{_GO_ON}"
 
     def _made(self, call: Call) -> Generator[Call, object, ToolResult]:
         result = yield call

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from returns.result import Failure, Result
 
+from payload_fx.access.disclosure import Disclosure
 from payload_fx.access.policy import Policy, guard_of
 from payload_fx.agents.mending import mended
 from payload_fx.outcome.outcome import Outcome
@@ -16,7 +17,7 @@ from payload_fx.prompts import TOOL_GUIDE, permissions, tool_schema
 from payload_fx.reading.memory import Version
 from payload_fx.reading.pages import DEFAULT_BUDGET, ENOUGH
 from payload_fx.records import unwrap
-from payload_fx.values import STORED_LIMITS, Plain, loads
+from payload_fx.values import STORED_LIMITS, JsonMap, Plain, loads
 
 READ, SEARCH, CHANGE = "read_payload", "search_payload", "change_payload"
 
@@ -33,6 +34,10 @@ _OF_THE_CALL = {
     "missing_path", "partly_read", "rule_broken", "schema", "stale_read", "stand_in", "strict", "too_complex",
     "too_deep", "too_large",
 }  # fmt: skip
+WRAPPED = (
+    "You stored an object with one key where a plain value was. If you meant only the value inside, "
+    'set that path again, with that value alone in "value_json".'
+)
 _OUT_OF_REACH = "The document cannot be reached just now. Read it again before you send any change."
 
 
@@ -143,6 +148,7 @@ class Tools:
             return _error(CHANGE, changed.failure())
         noted = ["Repaired in your call:", *bullets(repairs)] if repairs else []
         outcome = changed.unwrap()
+        noted += [WRAPPED] if _wraps_a_value(outcome) else []
         return ToolResult("\n".join([outcome.receipt, *noted]), outcome=outcome, repairs=repairs)
 
     def _look(self, name: str, arguments: object) -> str:
@@ -156,6 +162,21 @@ class Tools:
         if "text" not in given:
             raise Refusal("bad_reply", '"text" is required')
         return unwrap(self._agent.search(given["text"], path=given.get("path", ""), budget=self._budget))
+
+
+def _wraps_a_value(outcome: Outcome) -> bool:
+    """Small models set `qty` to `{"qty": 4}`. That could be meant, so it lands, and the model is told."""
+    wrapping = [
+        edit.at
+        for edit in outcome.edits
+        if isinstance(edit.before, str | int | float)
+        and isinstance(edit.after, JsonMap)
+        and len(edit.after) == 1
+    ]
+    if not wrapping:
+        return False
+    told = Disclosure(outcome.before, guard_of(outcome.policy, STORED_LIMITS))
+    return any(map(told.may_quote, wrapping))
 
 
 def require_workable(budget: object) -> None:

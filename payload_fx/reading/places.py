@@ -164,5 +164,8 @@ def _why_missing(holder: Json, segment: Segment) -> str:
         return "this is neither an object nor a list, so it has no parts"
     keys = keys_of(holder)[:_MOST_SUGGESTED]
     near = [key for key in keys if len(key) <= _SHOWN_CHARACTERS]
-    advice = did_you_mean(str(segment), near, "search for it, or read this place to see its keys")
+    listed = ", ".join(map(quote, near))
+    is_short = 0 < len(near) == len(holder) and len(listed) <= _SHOWN_CHARACTERS
+    otherwise = f"its keys are {listed}" if is_short else "search for it, or read this place to see its keys"
+    advice = did_you_mean(str(segment), near, otherwise)
     return f"there is no key {quote(clip(str(segment), _SHOWN_CHARACTERS))} here{advice}"

@@ -68,6 +68,26 @@ def test_a_repair_tells_nothing_of_a_hidden_place():
     assert len(told) == 1
 
 
+@pytest.mark.parametrize(
+    ("read", "value", "is_told"),
+    [
+        ("*", {"qty": 4}, True),
+        ("*", 4, False),
+        ("*", {"n": 4, "unit": "kg"}, False),
+        ("status", {"qty": 4}, False),
+    ],
+)
+def test_a_value_wrapped_in_an_object_lands_and_is_pointed_out_if_the_old_one_was_shown(read, value, is_told):
+    session, agent, _ = team(PAYLOAD, {"read": [read], "write": ["*"]})
+    result = agent.tools().call("change_payload", reply(op("set", "qty", value)))
+    assert (plain(session, "qty"), "value_json" in result.text) == (value, is_told)
+
+
+def test_a_read_of_a_missing_key_lists_the_few_that_are_shown():
+    _, agent, _ = team({"files": {"a.txt": "", "b.txt": "", "pin": 1}}, {"read": ["*", "!**.pin"]})
+    assert agent.tools().call("read_payload", {"path": "files.other"}).text.endswith('"a.txt", "b.txt"')
+
+
 def test_a_strict_agent_gets_no_repair():
     session, agent, _ = team(PAYLOAD, strict=True)
     model = scripted([("change_payload", raw("set", "status", "closed"))], json.dumps(CLOSE[1]), "Done.")
