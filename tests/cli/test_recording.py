@@ -23,8 +23,9 @@ where = fixture_of(["file", "sqlite", "postgresql"])
 APPLY = ["apply", "p.json", "r.json", "--read", "*", "--write", "*"]
 IN_PLACE = [*APPLY, "--output", "p.json", "--ledger", "l.jsonl"]
 STOPPED = """
-import os, sys
+import os, signal, sys
 from payload_fx.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
 number, moment, replace = int(sys.argv[1]), sys.argv[2], os.replace
 def stopping(source, target):
     is_output = os.path.basename(target) == "p.json"
